@@ -1,0 +1,1 @@
+"""Regression sets and their replay, in plain Python."""

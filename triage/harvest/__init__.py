@@ -1,0 +1,1 @@
+"""Finds the answers where memory failed, and opens a case for each."""

@@ -1,0 +1,1 @@
+"""The event format, its readers, and the store's history."""

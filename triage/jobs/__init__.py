@@ -1,0 +1,1 @@
+"""Durable work on Celery. Rows are the truth; queue messages are hints."""

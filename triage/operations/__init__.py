@@ -1,0 +1,1 @@
+"""Work that crosses every step, such as the demo."""

@@ -1,0 +1,1 @@
+"""Projects, members, roles, tokens, registered targets and the audit trail."""

@@ -1,0 +1,1 @@
+"""Set versions, runs and fixes."""

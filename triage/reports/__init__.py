@@ -1,0 +1,1 @@
+"""Piles and what to fix next."""

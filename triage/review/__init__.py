@@ -1,0 +1,1 @@
+"""Evidence, the attribution table, the queue and verdicts."""
