@@ -1,0 +1,86 @@
+"""Decides whether a user's turn is a correction."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+
+from triage.harvest.corrections.context import Context
+from triage.harvest.corrections.language import CODES, Language, Rule, languages_of, rules_of
+from triage.harvest.corrections.phrases import literal_reading, occurrences
+from triage.harvest.corrections.quoting import own_words
+from triage.harvest.corrections.values import KINDS, Correction, Phrasebook, Span, Turn, overlaps
+
+_NO_CHANGES = Phrasebook()
+
+
+def rules() -> Sequence[Rule]:
+    """Every built-in rule, language by language."""
+    return [rule for code in CODES for rule in rules_of(code)]
+
+
+def detect(
+    text: str,
+    *,
+    before: Sequence[Turn],
+    history: Callable[[], Sequence[str]] = tuple,
+    phrasebook: Phrasebook = _NO_CHANGES,
+) -> Correction | None:
+    """The correction that a user's turn makes, if it makes one.
+
+    `before` is the conversation so far, oldest first. `history` gives what the user said in earlier
+    conversations. It is called at most once, and only when the decision depends on it.
+    """
+    text = own_words(text)
+    silenced: list[Span] = []
+    if phrasebook != _NO_CHANGES:
+        turn = literal_reading(text)
+        silenced = [span for phrase in phrasebook.muted for span in occurrences(phrase, turn)]
+        for phrase in phrasebook.added:
+            spans = _outside(occurrences(phrase.text, turn), silenced)
+            if spans and phrase.rule not in phrasebook.muted:
+                return Correction(KINDS[phrase.kind], phrase.rule, _merged(spans), doubtful=False)
+
+    history = cache(history)
+    for language in languages_of(text):
+        for found in _corrections(language, text, before, history):
+            if found.rule in phrasebook.muted:
+                # Otherwise a broader rule would fire on the same words, and muting would do nothing.
+                silenced += found.spans
+            elif spans := _outside(found.spans, silenced):
+                return Correction(found.kind, found.rule, tuple(spans), found.doubtful)
+    return None
+
+
+def _corrections(
+    language: Language, text: str, before: Sequence[Turn], history: Callable[[], Sequence[str]]
+) -> Iterator[Correction]:
+    """What each rule finds, in the order of the language's file."""
+    turn = language.read(text)
+    context = Context(language, turn, before, history)
+    for construction in language.constructions:
+        matches = list(construction.match.find(turn))
+        if not matches:
+            continue
+        excepted = [*language.never.find(turn), *construction.unless.find(turn)]
+        excepted += [(end, len(turn.line)) for _, end in language.pasted.find(turn)]
+        spans = [
+            turn.as_typed(match)
+            for match in _outside(matches, excepted)
+            if all(any(context.holds(condition, match) for condition in need) for need in construction.needs)
+        ]
+        if spans:
+            rule = construction.rule
+            yield Correction(rule.kind, rule.id, _merged(spans), construction.doubtful)
+
+
+def _outside(spans: Iterable[Span], excepted: Sequence[Span]) -> list[Span]:
+    return [span for span in spans if not any(overlaps(span, other) for other in excepted)]
+
+
+def _merged(spans: Iterable[Span]) -> tuple[Span, ...]:
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        else:
+            merged.append((start, end))
+    return tuple(merged)

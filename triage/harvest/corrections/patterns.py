@@ -1,0 +1,142 @@
+"""The notation that the language files are written in.
+
+    told you        these words, in order         <name>      a building block of the same file
+    (a | b c)       one of these                  [a | b c]   one of these, or nothing
+    _               any one word                  word*       any word that starts so
+    ...             a few words of one clause     ~           a few words of one sentence
+    ^  $            a clause starts, or ends      ^^          the message starts
+    ,  .  ?         a pause, a stop, a question   !x          x does not come next
+
+Nothing repeats without a bound, so no pattern can take more than linear time.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from triage.harvest.corrections.values import Span
+from triage.harvest.corrections.words import Passage, fold, tokens
+
+_SYMBOL = re.compile(r"<[\w-]+>|\.\.\.|\^\^|[()\[\]|!^$~,.?]|[^\s()\[\]|!^$~,.?<]+")
+_WORD = r"[^ ,.?][^ ]* "
+_CLOSERS = {"(": ")", "[": "]"}
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Part of a pattern. Text can match it only if it has a word from each set in `needs`."""
+
+    regex: str
+    needs: tuple[frozenset[str], ...] = ()
+
+
+class Notation:
+    """Reads patterns, given one language's building blocks and the most words that a gap may skip."""
+
+    def __init__(self, blocks: Mapping[str, str], gap: int) -> None:
+        self._blocks = blocks
+        self.vocabulary: set[str] = set()
+        self._pieces = {
+            "_": Piece(_WORD),
+            "...": Piece(f"(?:{_WORD}){{0,{gap}}}?"),
+            "~": Piece(f"(?:[^ .?][^ ]* ){{0,{2 * gap}}}?"),
+            "^": Piece("(?<=[,.?] )"),
+            "^^": Piece(r"(?<=\A\. )"),
+            "$": Piece("(?=[,.?] )"),
+            ",": Piece(", "),
+            ".": Piece(r"\. "),
+            "?": Piece(r"\? ", (frozenset("?"),)),
+        }
+
+    def read(self, source: str) -> "Patterns":
+        """One pattern a line. Lines that start with # are comments."""
+        return Patterns([self._parse(line) for line in _lines(source)])
+
+    def _parse(self, source: str) -> Piece:
+        try:
+            return self._choice(iter(_SYMBOL.findall(source)), closer=None)
+        except (KeyError, StopIteration) as error:
+            raise ValueError(f"Check the brackets and block names in this pattern: {source}") from error
+
+    def _choice(self, symbols: Iterator[str], closer: str | None) -> Piece:
+        options: list[list[Piece]] = [[]]
+        while (symbol := next(symbols) if closer else next(symbols, None)) != closer:
+            if symbol == "|":
+                options.append([])
+            elif symbol:
+                options[-1].append(self._piece(symbol, symbols))
+        return _any_of([_in_order(option) for option in options])
+
+    def _piece(self, symbol: str, symbols: Iterator[str]) -> Piece:
+        if symbol == "!":
+            return Piece(f"(?!{self._piece(next(symbols), symbols).regex})")
+        if symbol in _CLOSERS:
+            inner = self._choice(symbols, _CLOSERS[symbol])
+            return inner if symbol == "(" else Piece(f"(?:{inner.regex})?")
+        if symbol not in self._pieces:
+            self._pieces[symbol] = self._block(symbol[1:-1]) if symbol[0] == "<" else self._literal(symbol)
+        return self._pieces[symbol]
+
+    def _block(self, name: str) -> Piece:
+        return self._parse(" | ".join(_lines(self._blocks[name])))
+
+    def _literal(self, symbol: str) -> Piece:
+        words = [fold(token) for token in tokens(symbol)]
+        if not words:
+            raise KeyError(symbol)
+        if symbol.endswith("*"):
+            return Piece(f"{' '.join(words)}[^ ]* ")
+        self.vocabulary.update(words)
+        return Piece(f"{' '.join(words)} ", tuple(frozenset({word}) for word in words))
+
+
+def _lines(source: str) -> list[str]:
+    return [line for line in map(str.strip, source.splitlines()) if line and not line.startswith("#")]
+
+
+def _in_order(pieces: list[Piece]) -> Piece:
+    needs = dict.fromkeys(need for piece in pieces for need in piece.needs)
+    return Piece("".join(piece.regex for piece in pieces), tuple(needs))
+
+
+def _any_of(options: list[Piece]) -> Piece:
+    if len(options) == 1:
+        return options[0]
+    regex = f"(?:{'|'.join(option.regex for option in options)})"
+    if not all(option.needs for option in options):
+        return Piece(regex)
+    # Any one need of each option will do. Long words are the rare ones, so they rule out the most.
+    rarest = (max(option.needs, key=lambda need: min(map(len, need))) for option in options)
+    return Piece(regex, (frozenset().union(*rarest),))
+
+
+class _Pattern:
+    def __init__(self, piece: Piece) -> None:
+        self._source = piece.regex
+        self.needs = sorted(piece.needs, key=lambda need: -min(map(len, need)))
+
+    @cached_property
+    def regex(self) -> re.Pattern[str]:
+        return re.compile(f" (?=({self._source}))")
+
+
+class Patterns:
+    """Alternative patterns. Each is compiled when a passage first has the words that it needs."""
+
+    def __init__(self, pieces: Iterable[Piece]) -> None:
+        self._patterns = [_Pattern(piece) for piece in pieces]
+
+    def find(self, passage: Passage) -> Iterator[Span]:
+        """Every match, as a span of the passage's line."""
+        lacks = passage.vocabulary.isdisjoint
+        for pattern in self._patterns:
+            for need in pattern.needs:
+                if lacks(need):
+                    break
+            else:
+                for found in pattern.regex.finditer(passage.line):
+                    yield found.span(1)
+
+    def occur_in(self, passage: Passage) -> bool:
+        return any(self.find(passage))

@@ -1,0 +1,54 @@
+"""What goes into the detector and what comes out."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+Kind = Literal["told", "repeat", "mixed", "deleted"]
+Span = tuple[int, int]
+
+KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)}
+
+
+@dataclass(frozen=True)
+class Turn:
+    role: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """A project's own wording for a correction. It is literal: only case, accents and punctuation vary."""
+
+    text: str
+    kind: str
+
+    def __post_init__(self) -> None:
+        if self.kind not in KINDS:
+            raise ValueError(f"{self.kind!r} is not a kind of correction. Use one of: {', '.join(KINDS)}.")
+
+    @property
+    def rule(self) -> str:
+        """The rule id that this phrase's corrections carry."""
+        return f"phrase.{self.text}"
+
+
+@dataclass(frozen=True)
+class Phrasebook:
+    """A project's changes to the built-in rules. `muted` holds rule ids or literal phrases."""
+
+    added: tuple[Phrase, ...] = ()
+    muted: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Correction:
+    """`spans` are offsets in the turn as it was typed. A doubtful correction rests on weaker evidence."""
+
+    kind: Kind
+    rule: str
+    spans: tuple[Span, ...]
+    doubtful: bool
+
+
+def overlaps(one: Span, other: Span) -> bool:
+    return one[0] < other[1] and other[0] < one[1]
