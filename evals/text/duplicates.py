@@ -1,5 +1,7 @@
 """Whether two memories say the same thing."""
 
+from functools import lru_cache
+
 from evals.text import lexicon
 from evals.text.folding import fold
 from evals.text.reading import terms
@@ -15,19 +17,20 @@ def same(a: str, b: str) -> bool:
 
     A swapped word is never a repeat, nor is a changed negation, number, date or name.
     """
-    ours, theirs = terms(a), terms(b)
-    fewer, more = sorted((_claims(ours), _claims(theirs)), key=len)
+    fewer, more = sorted((_claims(a), _claims(b)), key=len)
     if not fewer:
         return fold(a) == fold(b)
     if not fewer <= more or len(fewer) < _LEAST_SHARED * len(more):
         return False
+    ours, theirs = terms(a), terms(b)
     # A name that opens a sentence looks like any word, so either text may vouch for it.
     names = {term.key for term in ours + theirs if term.kind is Kind.NAME}
     return _details(ours, names) == _details(theirs, names)
 
 
-def _claims(found: tuple[Term, ...]) -> set[tuple[str, bool]]:
-    return {(_LIKING.get(term.key, term.key), term.negated) for term in found if term.meaningful}
+@lru_cache(maxsize=1024)
+def _claims(text: str) -> frozenset[tuple[str, bool]]:
+    return frozenset((_LIKING.get(t.key, t.key), t.negated) for t in terms(text) if t.meaningful)
 
 
 def _details(found: tuple[Term, ...], names: set[str]) -> tuple[list[str], list[str], set[str]]:

@@ -1,0 +1,123 @@
+"""Reads histories from the database."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from django.db.models import Q
+
+from triage.intake.history.folding import fold_store
+from triage.intake.history.records import Record, SnapshotRecord
+from triage.intake.history.stores import History, StoreHistory
+from triage.intake.models import Listing, Snapshot, User, Write
+from triage.intake.values import fingerprint
+from triage.projects.models import Project
+
+_LISTING_FIELDS = Record._fields[: Record._fields.index("op")]
+_SNAPSHOT_FIELDS = SnapshotRecord._fields[: SnapshotRecord._fields.index("listed")]
+_BATCH = 5000  # Keeps a query under SQLite's limit on parameters.
+
+Wanted = set[tuple[int, str | int]]  # An owner, and a memory's id or fingerprint.
+
+
+def load_history(project: Project, user: User) -> History:
+    """A user's whole history. While neither their store nor their tenant's changes, it takes one query."""
+    owners = User.objects.filter(project=project, tenant=user.tenant, name__in={user.name, ""})
+    parts = {
+        pk: _whole_store(project.created, pk, revision, shared=not name)
+        for pk, name, revision in owners.values_list("pk", "name", "revision")
+    }
+    own = parts.pop(user.pk, StoreHistory())
+    return History(own, next(iter(parts.values()), None), project.settings.every_write_reported)
+
+
+@lru_cache(maxsize=16)
+def _whole_store(created: datetime, owner: int, revision: int, *, shared: bool) -> StoreHistory:
+    """The project's creation time is in the key because a new database uses the same pks again."""
+    rows = _Rows([owner])
+    rows.read(Q(user=owner))
+    return fold_store(rows.events(owner), shared=shared)
+
+
+def load_recalled(
+    project: Project, results: Mapping[User, Iterable[Mapping[str, Any]]]
+) -> dict[User, History]:
+    """For each user, only the memories that these results name, and what those were derived from.
+
+    It is enough for `label_results`. It says nothing true about a store's size or its other memories.
+    """
+    tenants = {user.tenant for user in results if user.tenant}
+    shared = dict(
+        User.objects.filter(project=project, name="", tenant__in=tenants).values_list("tenant", "pk")
+    )
+    tenant_of = {user.pk: shared[user.tenant] for user in results if user.tenant in shared}
+    wanted: Wanted = {
+        (user.pk, result.get("id") or fingerprint(result.get("text", "")))
+        for user, named in results.items()
+        for result in named
+    }
+    rows = _Rows([*(user.pk for user in results), *shared.values()])
+    asked: Wanted = set()
+    while wanted := (wanted | {(tenant_of[pk], key) for pk, key in wanted if pk in tenant_of}) - asked:
+        asked |= wanted
+        wanted = set(_leads(rows.read_only(wanted), wanted))
+    stores = {pk: fold_store(rows.events(pk), shared=True) for pk in shared.values()}
+    return {
+        user: History(fold_store(rows.events(user.pk)), stores.get(tenant_of.get(user.pk, 0)))
+        for user in results
+    }
+
+
+def _leads(records: Iterable[tuple[int, Record]], wanted: Wanted) -> Iterator[tuple[int, str | int]]:
+    """What else must be read to know these memories' states."""
+    for owner, record in records:
+        if (owner, record.memory) in wanted:
+            yield from ((owner, name) for name in record.derived_from)
+            if record.text:
+                yield owner, record.fingerprint  # A delete may name it by text.
+        elif (owner, record.fingerprint) in wanted:
+            yield owner, record.memory
+
+
+class _Rows:
+    def __init__(self, owners: Collection[int]) -> None:
+        self.writes: dict[int, dict[int, Record]] = defaultdict(dict)
+        self.listings: dict[int, dict[int, Record]] = defaultdict(dict)
+        self.snapshots: dict[int, dict[int, SnapshotRecord]] = defaultdict(dict)
+        found = Snapshot.objects.filter(user__in=owners).values_list("user", "pk", *_SNAPSHOT_FIELDS)
+        for owner, pk, *fields in found:
+            self.snapshots[owner][pk] = SnapshotRecord(*fields)
+
+    def read(self, condition: Q) -> list[tuple[int, Record]]:
+        records = []
+        for owner, pk, *fields in Write.objects.filter(condition).values_list("user", "pk", *Record._fields):
+            self.writes[owner][pk] = record = Record(*fields)
+            records.append((owner, record))
+        listings = Listing.objects.filter(condition).values_list("user", "snapshot", "pk", *_LISTING_FIELDS)
+        for owner, snapshot, pk, *fields in listings:
+            self.listings[snapshot][pk] = record = Record(*fields)
+            records.append((owner, record))
+        return records
+
+    def read_only(self, wanted: Wanted) -> list[tuple[int, Record]]:
+        records, ordered = [], sorted(wanted, key=lambda pair: pair[0])
+        for start in range(0, len(ordered), _BATCH):
+            batch = ordered[start : start + _BATCH]
+            owned = Q(user__in={owner for owner, _ in batch})
+            names = {key for _, key in batch if isinstance(key, str)}
+            fingerprints = {key for _, key in batch if isinstance(key, int)}
+            # Apart, each of these has an index. Joined by OR, the planner reads all of an owner's rows.
+            for condition in (
+                Q(memory__in=names),
+                Q(supersedes__in=names) & ~Q(supersedes=""),
+                Q(fingerprint__in=fingerprints),
+            ):
+                records += self.read(owned & condition)
+        return records
+
+    def events(self, owner: int) -> Iterator[Record | SnapshotRecord]:
+        yield from self.writes[owner].values()
+        for pk, snapshot in self.snapshots[owner].items():
+            yield snapshot._replace(listed=[record for _, record in sorted(self.listings[pk].items())])

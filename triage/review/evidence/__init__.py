@@ -1,0 +1,1 @@
+"""The three verification steps of a case, looked up. See docs/evidence.md."""
