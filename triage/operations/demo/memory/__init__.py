@@ -1,0 +1,1 @@
+"""A small assistant with long-term memory. It knows nothing of the simulated people who talk to it."""

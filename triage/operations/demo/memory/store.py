@@ -1,0 +1,118 @@
+"""One user's memories, and the write path that changes them."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import AfterValidator, BaseModel, ConfigDict
+
+from triage.operations.demo.memory.extractor import Candidate, extract, topics_to_forget
+from triage.operations.demo.memory.knowledge import KNOWLEDGE, facts_in, manner_for
+
+FACTS_IN_A_SUMMARY = 3
+
+Moment = Annotated[datetime, AfterValidator(lambda time: time if time.tzinfo else time.replace(tzinfo=UTC))]
+
+
+class Memory(BaseModel):
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+
+    id: str
+    text: str
+    time: Moment | None = None
+    kind: str = "fact"
+    supersedes: str | None = None
+    valid_to: Moment | None = None
+    sources: tuple[str | dict[str, str], ...] = ()
+    derived_from: tuple[str, ...] = ()
+
+    @property
+    def written(self) -> datetime:
+        """For ordering: a memory without a time counts as the oldest."""
+        return self.time or datetime.min.replace(tzinfo=UTC)
+
+    def expired(self, now: datetime) -> bool:
+        return self.valid_to is not None and self.valid_to <= now
+
+    def value(self, topic: str) -> str | None:
+        return dict(facts_in(self.text)).get(topic)
+
+    def as_json(self) -> dict[str, Any]:
+        return {"kind": self.kind} | self.model_dump(mode="json", exclude_defaults=True)
+
+
+class Write(NamedTuple):
+    op: Literal["add", "update", "delete", "noop", "reject"]
+    text: str
+    memory: Memory | None = None
+    reason: str | None = None
+
+
+def superseded_ids(memories: Iterable[Memory]) -> set[str]:
+    return {memory.supersedes for memory in memories if memory.supersedes}
+
+
+class Store:
+    def __init__(self) -> None:
+        self._memories: dict[str, Memory] = {}
+        self._last_number = 0
+
+    @property
+    def memories(self) -> list[Memory]:
+        return list(self._memories.values())
+
+    def put(self, memory: Memory) -> None:
+        self._memories[memory.id] = memory
+
+    def edit(self, memory: Memory, text: str) -> Write:
+        edited = memory.model_copy(update={"text": text})
+        self.put(edited)
+        return Write("update", text, edited)
+
+    def delete(self, ids: Iterable[str]) -> list[Write]:
+        """Summaries of the deleted memories stay behind."""
+        deleted = [self._memories.pop(each) for each in ids if each in self._memories]
+        return [Write("delete", memory.text, memory) for memory in deleted]
+
+    def hear(self, message: str, *, source: str, now: datetime) -> list[Write]:
+        if topics := topics_to_forget(message):
+            return self.delete(fact.id for fact in self._facts() if any(map(fact.value, topics)))
+        writes = [self._consider(candidate, source, now) for candidate in extract(message)]
+        return writes + self._summarise(now)
+
+    def _consider(self, candidate: Candidate, source: str, now: datetime) -> Write:
+        text, fact = candidate
+        if KNOWLEDGE.secret.search(text):
+            return Write("reject", text, reason="Looks like a card or account number")
+        if fact is None:
+            # Notes are not compared with what is stored, so a repeated remark is stored again.
+            return self._add(text=text, time=now, kind="note", sources=(source,))
+        held = next((memory for memory in self._current_facts() if memory.value(fact.topic)), None)
+        if held and held.value(fact.topic) == fact.value:
+            return Write("noop", text, held, "Already known")
+        return self._add(text=text, time=now, sources=(source,), supersedes=held.id if held else None)
+
+    def _summarise(self, now: datetime) -> list[Write]:
+        covered = {parent for memory in self.memories for parent in memory.derived_from}
+        fresh = [fact for fact in self._current_facts() if fact.id not in covered and not fact.supersedes]
+        if len(fresh) < FACTS_IN_A_SUMMARY:
+            return []
+        parts = fresh[:FACTS_IN_A_SUMMARY]
+        body = "; ".join(part.text for part in parts)
+        text = manner_for(body).summary.format(body)
+        return [self._add(text=text, time=now, kind="summary", derived_from=[part.id for part in parts])]
+
+    def _add(self, **fields: Any) -> Write:
+        self._last_number += 1
+        while f"m{self._last_number}" in self._memories:
+            self._last_number += 1
+        memory = Memory(id=f"m{self._last_number}", **fields)
+        self.put(memory)
+        return Write("add", memory.text, memory)
+
+    def _facts(self) -> list[Memory]:
+        return [memory for memory in self.memories if memory.kind == "fact" and not memory.derived_from]
+
+    def _current_facts(self) -> list[Memory]:
+        superseded = superseded_ids(self.memories)
+        return [fact for fact in self._facts() if fact.id not in superseded]
