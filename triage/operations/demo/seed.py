@@ -1,0 +1,34 @@
+"""Builds the demo project, by the same steps that real data takes."""
+
+from django.db import transaction
+
+from triage.intake.imports import import_records, start_import
+from triage.intake.models import Import
+from triage.intake.readers import Record
+from triage.jobs.sweeper import drain
+from triage.operations.demo.people.traffic import Traffic, simulate
+from triage.projects.models import Project
+from triage.projects.projects import DEMO_SLUG
+
+TARGET = "triage.operations.demo.target:target"
+
+
+@transaction.atomic
+def seed_demo() -> Project:
+    """One transaction, so an interrupted start leaves nothing, and a finished demo is never touched again."""
+    project, is_new = Project.objects.get_or_create(
+        slug=DEMO_SLUG, defaults={"name": "Demo", "is_demo": True}
+    )
+    if is_new:
+        traffic = simulate(project.created)
+        _import(project, traffic)
+        project.targets.create(name="demo", spec=TARGET)
+    return project
+
+
+def _import(project: Project, traffic: Traffic) -> None:
+    origin = start_import(project=project, source=Import.Source.COMMAND, name="Simulated conversations")
+    import_records(origin=origin, records=(Record(*numbered) for numbered in enumerate(traffic.events, 1)))
+    origin.state = Import.State.DONE
+    origin.save(update_fields=["state"])
+    drain(project)
