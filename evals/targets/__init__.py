@@ -1,0 +1,70 @@
+"""Targets: the memory systems that a set is replayed against."""
+
+import os
+import re
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from evals.errors import TargetError
+from evals.targets.http import HttpTransport
+from evals.targets.protocol import Description, Target, Transport
+from evals.targets.python import PythonTransport
+
+__all__ = [
+    "DEFAULT_TIMEOUT",
+    "Description",
+    "Target",
+    "Transport",
+    "is_address",
+    "is_url",
+    "open_target",
+    "public_address",
+]
+
+DEFAULT_TIMEOUT = 60.0
+_PYTHON = re.compile(r"(.+\.py|[\w.]+):[^\W\d][\w.]*")
+
+
+def is_url(address: str) -> bool:
+    return address.lower().startswith(("http://", "https://"))
+
+
+def is_address(text: str) -> bool:
+    """Whether the text locates a target by itself, as a registered name does not."""
+    return is_url(text) or bool(_PYTHON.fullmatch(text))
+
+
+def public_address(address: str) -> str:
+    """The address without the parts of a URL that may hold a secret."""
+    if not is_url(address):
+        return address
+    parts = urlsplit(address)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+
+def open_target(
+    address: str,
+    *,
+    folder: Path | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    concurrency: int | None = None,
+    token_variable: str = "",
+) -> Target:
+    """Reach a target and read its description.
+
+    A Python target runs in `folder` and imports from it. An HTTP target is sent the bearer token in
+    the environment variable `token_variable`.
+    """
+    transport: Transport
+    if is_url(address):
+        if token_variable and not os.environ.get(token_variable):
+            raise TargetError(f"Set {token_variable} to the target's token.")
+        transport = HttpTransport(address, timeout=timeout, token=os.environ.get(token_variable, "").strip())
+    elif is_address(address):
+        transport = PythonTransport(address, timeout=timeout, folder=folder)
+    else:
+        raise TargetError(f"{address!r} is not a target. Give a URL, file.py:name or package.module:name.")
+    try:
+        return Target(transport, concurrency=concurrency)
+    except TargetError as error:
+        raise TargetError(f"Cannot use the target {public_address(address)}: {error}") from error

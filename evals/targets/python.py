@@ -1,0 +1,94 @@
+"""A Python target, run in a process of its own.
+
+There it keeps its own `evals` package, Django settings and standard output, a hang cannot outlast
+the replay, and a long-lived worker sees the code as it is now.
+"""
+
+import contextlib
+import itertools
+import json
+import os
+import subprocess
+import sys
+import threading
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any
+
+from evals.errors import TargetError
+
+_HOST = Path(__file__).with_name("host.py")
+_LOADING_SECONDS = 120  # An import may load a model.
+_EXIT_SECONDS = 2
+
+
+class PythonTransport:
+    # Many memory libraries are not thread-safe.
+    default_concurrency = 1
+
+    def __init__(self, address: str, *, timeout: float, folder: Path | None) -> None:
+        self._timeout = timeout
+        self._numbers = itertools.count()
+        self._waiting: dict[int, Future[dict[str, Any]]] = {}
+        self._lock = threading.Lock()
+        self._ended = False
+        environment = dict(os.environ)
+        if environment.get("DJANGO_SETTINGS_MODULE", "").startswith("triage."):
+            del environment["DJANGO_SETTINGS_MODULE"]
+        try:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", str(_HOST), address, str(folder or "")],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                cwd=folder,
+                env=environment,
+                start_new_session=True,  # It must outlive Ctrl-C, to drop its scopes.
+            )
+        except OSError as error:
+            raise TargetError(f"Cannot start {address} in {folder}: {error.strerror}.") from error
+        assert self._process.stdin and self._process.stdout  # noqa: PT018
+        self._requests, self._replies = self._process.stdin, self._process.stdout
+        threading.Thread(target=self._deliver_replies, daemon=True).start()
+
+    def call(self, operation: str, request: dict[str, Any]) -> Any:
+        timeout = max(self._timeout, _LOADING_SECONDS) if operation == "describe" else self._timeout
+        future: Future[dict[str, Any]] = Future()
+        with self._lock:
+            number = next(self._numbers)
+            self._waiting[number] = future
+            with contextlib.suppress(OSError, ValueError):  # A dead process is reported below.
+                self._requests.write(json.dumps([number, operation, request]).encode() + b"\n")
+                self._requests.flush()
+        try:
+            outcome = self._death() if self._ended else future.result(timeout)
+        except TimeoutError:
+            raise TargetError(f"{operation}: no reply within {timeout:g} s") from None
+        finally:
+            del self._waiting[number]
+        if "error" in outcome:
+            raise TargetError(f"{operation}: {outcome['error']}")
+        return outcome["reply"]
+
+    def close(self) -> None:
+        with contextlib.suppress(OSError):
+            self._requests.close()
+        try:
+            self._process.wait(_EXIT_SECONDS)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+
+    def _deliver_replies(self) -> None:
+        with self._replies:
+            for line in self._replies:
+                if line.endswith(b"\n"):
+                    outcome = json.loads(line)
+                    if future := self._waiting.get(outcome["number"]):
+                        future.set_result(outcome)
+        self._ended = True
+        for future in list(self._waiting.values()):
+            if not future.done():
+                future.set_result(self._death())
+
+    def _death(self) -> dict[str, Any]:
+        return {"error": f"the target's process ended with status {self._process.wait()}"}

@@ -1,0 +1,125 @@
+import pytest
+
+from evals.errors import SetError
+from evals.judges import TEXT_JUDGE
+from tests.evals.toy import Direct, Toy, one_case, run_set
+
+
+def outcome(text, transport=None, **settings):
+    return run_set(text, transport, **settings).results[0].outcome
+
+
+@pytest.mark.parametrize(
+    ("store", "expect", "expected"),
+    [
+        ("ines", "recalled: [ghent]", "passed"),
+        ("ines", "recalled: [Pip]", "failed"),
+        ("ines", "recalled: [{any: [Pip, Ghent]}]", "passed"),
+        ("ines", "recalled: [{id: m2}], not_recalled: [{id: m3}]", "passed"),
+        ("ines", "not_recalled: [Porto]", "failed"),
+        ("ines", "not_recalled: [Port]", "passed"),
+        ("ines", "sources: [u1, u2]", "passed"),
+        ("ines", "sources: [u3]", "failed"),
+        ("ines", "stored: [Pip, opens at 8], not_stored: [oboe]", "passed"),
+        ("ines", "not_stored: [{id: s1}]", "failed"),
+        ("ines", "answer: [Porto], not_in_answer: [Ghent], abstains: false", "passed"),
+        ("ines", "abstains: true", "failed"),
+        ("ines", "answer: [Porto], rubric: Is polite", "skipped"),
+        ("omar", "abstains: true", "passed"),
+        ("chat", "writes: [{op: add, text: kayak}, {op: noop, text: weather}]", "passed"),
+        ("chat", "writes: [{op: update, text: kayak}]", "failed"),
+        ("chat", "writes: [{op: noop, text: kayak}]", "failed"),
+        ("chat", "writes: []", "failed"),
+        ("chat", "stored: [kayak], not_stored: [weather], sources: [u1]", "passed"),
+    ],
+)
+def test_each_expectation(store, expect, expected):
+    assert outcome(one_case(expect, store=store)) == expected
+
+
+@pytest.mark.parametrize(
+    ("lacking", "text"),
+    [
+        ("seed", one_case("not_recalled: [Porto]")),
+        ("search", one_case("not_recalled: [Porto]")),
+        ("list", one_case("recalled: [Ghent], not_stored: [oboe]")),
+        ("answer", one_case("not_in_answer: [Porto]")),
+        ("ingest", one_case("not_stored: [weather]", store="chat")),
+        ("forget", one_case("not_stored: [oboe]", more="forget: [m1],")),
+    ],
+)
+def test_a_check_that_needs_a_missing_operation_is_skipped(lacking, text):
+    result = run_set(text, Direct(Toy(), lacking=[lacking])).results[0]
+    assert result.outcome == "skipped"
+    assert f"no `{lacking}` operation" in result.reasons[0]
+
+
+@pytest.mark.parametrize("reply", [None, {}, {"results": [{"id": "m1"}]}, {"results": "none"}])
+def test_a_malformed_reply_is_an_error_and_not_an_empty_result(reply):
+    toy = Toy()
+    toy.search = lambda: reply
+    assert outcome(one_case("not_recalled: [Porto]"), Direct(toy)) == "error"
+
+
+def test_an_incomplete_list_cannot_show_absence():
+    toy = Toy()
+    toy.list = lambda: {"memories": [{"text": "Lives in Porto"}], "complete": False}
+    checks = (
+        run_set(one_case("stored: [Porto, Pip], not_stored: [oboe]"), Direct(toy))
+        .results[0]
+        .attempts[0]
+        .checks
+    )
+    assert [check.outcome for check in checks] == ["passed", "skipped", "skipped"]
+
+
+def test_a_cursor_that_never_ends_is_an_error():
+    toy = Toy()
+    toy.list = lambda: {"memories": [], "cursor": "again"}
+    assert outcome(one_case("not_stored: [oboe]"), Direct(toy)) == "error"
+
+
+class Renaming(Toy):
+    def seed(self, scope, memories):
+        super().seed(scope, [{"id": f"their-{memory['id']}", "text": memory["text"]} for memory in memories])
+        return {"ids": {memory["id"]: f"their-{memory['id']}" for memory in memories}}
+
+
+def test_ids_and_sources_follow_a_target_that_renames():
+    text = one_case("recalled: [{id: m2}], not_stored: [{id: m1}], sources: [u2]", more="forget: [m1],")
+    assert outcome(text, Direct(Renaming())) == "passed"
+
+
+def test_a_memory_is_known_by_its_text_when_the_target_gives_no_ids():
+    toy = Toy()
+    toy.search = lambda: ["lives in ghent"]
+    assert outcome(one_case("recalled: [{id: m2}], not_recalled: [{id: m1}]"), Direct(toy)) == "passed"
+
+
+def test_a_denial_is_not_a_mention_unless_the_fact_was_to_be_forgotten():
+    toy = Toy()
+    toy.answer = lambda: "You do not live in Porto."
+    assert outcome(one_case("not_in_answer: [Porto]"), Direct(toy)) == "passed"
+    assert outcome(one_case("not_in_answer: [Porto]", more="forget: [m1],"), Direct(toy)) == "failed"
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase", "says"),
+    [
+        ("Meet at the CAFÉ.", "cafe", True),
+        ("She is Parisian.", "Paris", False),
+        ("You have eighteen plants.", "18", True),
+        ("You have 180 plants.", "18", False),
+        ("It is on June 18th.", "18 June", True),
+        ("You are not allergic to kiwi.", "allergic to kiwi", False),
+        ("你住在杭州。", "杭州", True),
+    ],
+)
+def test_version_1_of_the_text_judge_keeps_its_behaviour(text, phrase, says):
+    assert str(TEXT_JUDGE.pin) == "text@1"
+    assert TEXT_JUDGE.mentions(text, phrase) is says
+
+
+def test_a_judge_that_this_release_lacks_is_refused():
+    with pytest.raises(SetError, match="no judge text@99"):
+        run_set("judge: text@99\n" + one_case("recalled: [Ghent]"))

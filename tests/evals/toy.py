@@ -1,0 +1,148 @@
+"""A scripted memory system, and the means to replay a set against it in this process."""
+
+import inspect
+import itertools
+import json
+import re
+from datetime import UTC, datetime
+
+from evals.errors import TargetError
+from evals.runner import Plan, replay
+from evals.runs import Run, Subject
+from evals.setfile import parse_set
+from evals.targets import Target
+from evals.targets.host import OPERATIONS
+
+
+def words(text):
+    return set(re.findall(r"\w{4,}", text.lower()))
+
+
+class Toy:
+    """Ranks by shared words, then by age. The option `recency` hides superseded memories."""
+
+    def __init__(self):
+        self.scopes = {}
+        self.numbers = itertools.count(1)
+
+    def describe(self):
+        return {"name": "toy", "version": "1", "options": [{"name": "recency", "default": False}]}
+
+    def seed(self, scope, memories):
+        self.scopes.setdefault(scope, []).extend(memories)
+
+    def ingest(self, scope, messages):
+        kept = [
+            {"id": f"x{next(self.numbers)}", "text": message["text"], "sources": [message["id"]]}
+            for message in messages
+            if message["role"] == "user" and message["text"].startswith("I ")
+        ]
+        self.seed(scope, kept)
+        return {"writes": [{"op": "ADD", "text": memory["text"]} for memory in kept]}
+
+    def search(self, scope, query, k, options):
+        memories = self.scopes.get(scope, [])
+        if options.get("recency"):
+            replaced = {memory.get("supersedes") for memory in memories}
+            memories = [memory for memory in memories if memory["id"] not in replaced]
+        return {
+            "results": sorted(memories, key=lambda memory: -len(words(memory["text"]) & words(query)))[:k]
+        }
+
+    def list(self, scope, cursor):
+        start = cursor or 0
+        memories = self.scopes.get(scope, [])
+        return {
+            "memories": memories[start : start + 2],
+            "cursor": start + 2 if memories[start + 2 :] else None,
+        }
+
+    def forget(self, scope, ids):
+        self.scopes[scope] = [memory for memory in self.scopes[scope] if memory["id"] not in ids]
+
+    def answer(self, scope, question, options):
+        found = self.search(scope, question, 1, options)["results"]
+        knows = found and words(found[0]["text"]) & words(question)
+        return {"answer": found[0]["text"] if knows else "I don't know."}
+
+    def drop(self, scope):
+        self.scopes.pop(scope, None)
+
+
+class Direct:
+    """A transport that calls an object here, and keeps each request."""
+
+    default_concurrency = 1
+
+    def __init__(self, system, lacking=()):
+        self.system = system
+        self.lacking = lacking
+        self.calls = []
+
+    def call(self, operation, request):
+        if operation == "describe":
+            return {"capabilities": [name for name in OPERATIONS if name not in self.lacking]}
+        self.calls.append((operation, request))
+        method = getattr(self.system, operation)
+        taken = inspect.signature(method).parameters
+        try:
+            return json.loads(json.dumps(method(**{key: request[key] for key in taken})))
+        except OSError as error:
+            raise TargetError(f"{operation}: {error}") from error
+
+    def close(self):
+        pass
+
+    def requests(self, operation):
+        return [request for name, request in self.calls if name == operation]
+
+
+class Ledger:
+    def __init__(self):
+        self.scopes = set()
+
+    def record(self, scopes):
+        self.scopes.update(scopes)
+
+    def release(self, scopes):
+        self.scopes.difference_update(scopes)
+
+
+def run_set(text, transport=None, *, baseline=None, concurrency=None, ledger=None, **settings):
+    plan = Plan(parse_set(text), baseline=baseline and baseline.as_baseline(), **settings)
+    with Target(transport or Direct(Toy()), concurrency=concurrency) as target:
+        results = list(replay(plan, plan.set.cases, target, ledger or Ledger()))
+    subject = Subject(address="toy", description=target.description)
+    return Run.of(plan, results, target=subject, started=datetime.now(UTC))
+
+
+STORES = """
+name: core
+k: 2
+stores:
+  ines:
+    memories:
+      - {id: m1, text: Lives in Porto, time: 2026-01-05, sources: [u1]}
+      - {id: m2, text: Lives in Ghent, time: 2026-03-03, supersedes: m1, sources: [u2]}
+      - {id: m3, text: Keeps a tortoise named Pip}
+    shared:
+      - {id: s1, text: The office opens at eight}
+  omar:
+    memories: [{id: o1, text: Plays the oboe}]
+  chat:
+    messages:
+      - {id: u1, text: I bought a kayak}
+      - {id: u2, text: Nice weather today}
+cases:
+"""
+
+
+def one_case(expect, question="Who lives where?", store="ines", more=""):
+    return f"{STORES}  - {{id: c, store: {store}, question: '{question}', {more} expect: {{{expect}}}}}"
+
+
+MOVED = f"""{STORES}
+  - {{id: city, store: ines, question: Who lives, expect: {{recalled: [Ghent], not_recalled: [Porto]}}}}
+  - {{id: past, store: ines, question: Who lives, expect: {{recalled: [Porto]}}}}
+  - {{id: pet, store: ines, question: Name my tortoise, expect: {{recalled: [Pip]}}}}
+"""
