@@ -12,7 +12,7 @@ from triage.intake.history import State
 
 Stage = Literal["extraction", "retrieval", "judgement", "none", "unknown"]
 Outcome = Literal["ok", "failed", "unknown", "not_reached"]
-Origin = Literal["reviewer", "expected", "comment", "correction", "message", "edit"]
+Origin = Literal["reviewer", "expected", "comment", "correction", "message", "memory", "edit"]
 # Whether the user says that the fact is so, that they never said it, or that it was to be forgotten.
 Stance = Literal["stated", "denied", "forgotten"]
 

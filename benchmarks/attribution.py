@@ -1,0 +1,162 @@
+"""How often the suggested stage and cause are right, and how long a large store takes.
+
+    python benchmarks/attribution.py FOLDER [--only PREFIX] [--misses] [--no-timing]
+
+FOLDER holds pairs of NAME.events.jsonl and NAME.answers.jsonl. An answer is a conversation's id, its true
+`stage`, and optionally its `cause` or the `memories` that hold the fact.
+"""
+
+import argparse
+import json
+import os
+import random
+import statistics
+import time
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from triage.site.main import set_up_django
+
+HOME = TemporaryDirectory()
+os.environ["BADCASE_HOME"] = HOME.name
+os.environ.pop("BADCASE_DATABASE_URL", None)
+os.environ.pop("BADCASE_REDIS_URL", None)
+set_up_django()
+
+from django.db import transaction  # noqa: E402
+
+from triage.intake.imports import import_records, start_import  # noqa: E402
+from triage.intake.models import Import  # noqa: E402
+from triage.intake.readers import Record  # noqa: E402
+from triage.jobs.sweeper import drain  # noqa: E402
+from triage.projects.projects import change_settings, project_named  # noqa: E402
+from triage.review.evidence import gather, gather_all  # noqa: E402
+from triage.site import database  # noqa: E402
+
+STAGES = ["extraction", "retrieval", "judgement", "none", "unknown"]
+MEMORIES, MESSAGES, CASES = 20_000, 5_000, 200
+
+
+def read_lines(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines() if line.strip()]
+
+
+def take_in(name, events):
+    project = project_named(name)
+    origin = start_import(project=project, source=Import.Source.COMMAND, name=name)
+    import_records(origin=origin, records=(Record(line, event) for line, event in enumerate(events, 1)))
+    drain(project, kinds=["harvest"])
+    return project
+
+
+def measure(project, answers, *, semantic, misses):
+    with transaction.atomic():
+        change_settings(project=project, changes={"semantic": semantic})
+    cases = list(project.cases.select_related("conversation").order_by("time"))
+    started = time.perf_counter()
+    found = {case.conversation.key: evidence for case, evidence in gather_all(cases)}
+    each = 1000 * (time.perf_counter() - started) / max(len(cases), 1)
+    print(f"\n{project.name}, {'with' if semantic else 'without'} [semantic]: {each:.1f} ms a case")
+    if notice := next((evidence.notice for evidence in found.values()), ""):
+        print(notice)
+        return
+
+    table, tally = Counter(), Counter()
+    for answer in answers:
+        evidence = found.get(answer["conversation"])
+        if evidence is None:
+            table[answer["stage"], "no case"] += 1
+            continue
+        guess = evidence.suggestion
+        right = guess.stage == answer["stage"]
+        exact = right and guess.cause == answer.get("cause", guess.cause)
+        table[answer["stage"], guess.stage] += 1
+        tally.update(right=right, exact=exact, sure=guess.sure, sure_right=guess.sure and right)
+        tally.update(memory=guess.memory in answer.get("memories", []))
+        if misses and not exact:
+            print(f"  {answer} -> {guess!r}")
+
+    columns = [*STAGES, "no case"]
+    print(f"{'true / suggested':<18}" + "".join(f"{column:>12}" for column in columns))
+    for stage in STAGES:
+        print(f"{stage:<18}" + "".join(f"{table[stage, column]:>12}" for column in columns))
+    show("stage right", tally["right"], len(answers))
+    if any("cause" in answer for answer in answers):
+        show("stage and cause right", tally["exact"], len(answers))
+    show("sure", tally["sure"], len(answers))
+    show("right when sure", tally["sure_right"], tally["sure"])
+    show("memory right", tally["memory"], sum(bool(answer.get("memories")) for answer in answers))
+
+
+def show(name, count, total):
+    if total:
+        print(f"{name}: {count} of {total}, {count / total:.1%}")
+
+
+def large_account():
+    """Made-up words with the skewed frequencies of real ones."""
+    chance = random.Random(0)
+    syllables = [first + second for first in "bdfgklmnprstvz" for second in "aeiou"]
+    words = ["".join(chance.choices(syllables, k=3)) for _ in range(8000)]
+    weights = [1 / rank for rank in range(1, len(words) + 1)]
+    drawn = chance.choices(words, weights, k=9 * MEMORIES)
+    texts = [" ".join(drawn[start : start + 9]) for start in range(0, len(drawn), 9)]
+    minutes = (datetime(2025, 1, 1, tzinfo=UTC) + timedelta(minutes=n) for n in range(10**6))
+
+    def event(kind, **fields):
+        return {"type": kind, "user": "large", "time": next(minutes).isoformat(), **fields}
+
+    yield event("snapshot", complete=True, memories=[])
+    for number, text in enumerate(texts):
+        if number < MESSAGES:
+            yield event("message", conversation=f"past{number // 20}", role="user", text=f"I like {text}.")
+        yield event("write", op="add", memory=f"m{number}", text=f"Likes {text}")
+    for number in range(CASES):
+        fact, now = texts[chance.randrange(MESSAGES)].split(), {"conversation": f"now{number}"}
+        results = [{"id": f"m{chance.randrange(MEMORIES)}"} for _ in range(5)]
+        yield event("message", **now, role="user", text=f"What about {' '.join(fact[:3])}?")
+        yield event("recall", **now, k=5, results=results)
+        yield event("message", **now, role="assistant", text="I don't know.")
+        yield event("feedback", **now, rating="down", expected=" ".join(fact[3:]))
+
+
+def time_large_account():
+    cases = list(take_in("large", large_account()).cases.all())
+    seconds = []
+    for case in cases:
+        started = time.perf_counter()
+        gather(case)
+        seconds.append(time.perf_counter() - started)
+    print(f"\nOne user with {MEMORIES:,} memories and {MESSAGES:,} messages, {len(cases)} cases one by one")
+    print(f"first case, which reads and indexes them: {seconds[0]:.1f} s")
+    later = statistics.quantiles([1000 * second for second in seconds[1:]], n=20)
+    print(f"each later case: median {later[9]:.1f} ms, p95 {later[18]:.1f} ms")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--only", action="append", default=[], help="score the conversations that start so")
+    parser.add_argument("--misses", action="store_true", help="list the wrong suggestions")
+    parser.add_argument("--no-timing", action="store_true", help="leave out the large account")
+    options = parser.parse_args()
+    paths = sorted(options.folder.glob("*.answers.jsonl"))
+    if not paths:
+        parser.error(f"{options.folder} has no NAME.answers.jsonl.")
+    database.prepare()
+    for path in paths:
+        name = path.name.removesuffix(".answers.jsonl")
+        answers = [one for one in read_lines(path) if one["conversation"].startswith((*options.only,) or "")]
+        if answers:
+            project = take_in(name, read_lines(path.with_name(f"{name}.events.jsonl")))
+            for semantic in (False, True):
+                measure(project, answers, semantic=semantic, misses=options.misses)
+    if not options.no_timing:
+        time_large_account()
+
+
+if __name__ == "__main__":
+    with HOME:
+        main()

@@ -1,0 +1,107 @@
+"""The fact as weighted words, and how much of it a text has."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from evals.text import Kind, terms
+from triage.review.evidence import vocabulary
+from triage.review.evidence.index import Library
+from triage.review.evidence.wording import Word, Wording, family, read
+
+_MOST_WORDS = 40
+_ASKS_FOR_A_FIGURE = re.compile(
+    r"\bwhen\b|\bhow (?:many|much|long|old|often|far)\b|\b(?:date|day|time|number|size|dose|age|year)\b"
+    r"|几|多少|多久|多大|什么时候|哪天",
+    re.IGNORECASE,
+)
+
+Weighted = list[tuple[Word, float]]
+
+
+class Overlap(NamedTuple):
+    share: float
+    pairs: list[tuple[Word, Word]]  # Ours, and what stands for it in the text.
+    missing: list[Word]
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A fact, with the question and the answer that show which parts of it matter."""
+
+    fact: Wording
+    question: Wording
+    answer: Wording
+    words: Weighted
+    context: Weighted  # The question's other words.
+    fragment: bool  # "45 days" means nothing without its question.
+
+    def overlap(self, text: Wording) -> Overlap:
+        return _overlap(self.words, self.fact, text)
+
+    def on_topic(self, text: Wording) -> float:
+        return _overlap(self.context, self.question, text).share
+
+    @cached_property
+    def query(self) -> dict[str, float]:
+        return search_weights(self.context, 0.2) | search_weights(self.words)
+
+    @cached_property
+    def figures_matter(self) -> bool:
+        """Whether a memory needs the fact's numbers. In "vegan for six years" they are usually incidental."""
+        answered = any(word.kind in (Kind.NUMBER, Kind.DATE) for word in self.answer.words)
+        return self.fragment or answered or bool(_ASKS_FOR_A_FIGURE.search(self.question.text))
+
+    @cached_property
+    def is_change(self) -> bool:
+        keys = {term.key for term in terms(self.fact.text)} | self.fact.by_key.keys()
+        return bool(keys & vocabulary.CHANGE)
+
+
+def make_claim(fact: str, *, question: str, answer: str, library: Library, fragment: bool) -> Claim:
+    ours, asked = read(fact), read(question)
+    words = []
+    for word, weight in weigh(ours, library):
+        if asked.has(word, ours):
+            weight *= 0.25  # The question gives the topic. The fact is what it does not give.
+        words.append((word, weight))
+    context = [(word, weight) for word, weight in weigh(asked, library) if word.key not in ours.by_key]
+    return Claim(ours, asked, read(answer), words, context, fragment)
+
+
+def weigh(wording: Wording, library: Library) -> Weighted:
+    weighted = []
+    for word in list(dict.fromkeys(wording.by_key[word.key] for word in wording.words))[:_MOST_WORDS]:
+        weight = library.rarity(word.family)
+        if word.light:
+            weight *= 0.3
+        elif word.kind is Kind.CHARACTER:
+            weight *= 0.6
+        elif word.detail:
+            weight *= 1.5
+        weighted.append((word, weight))
+    return weighted
+
+
+def search_weights(words: Iterable[tuple[Word, float]], scale: float = 1.0) -> dict[str, float]:
+    weights: dict[str, float] = {}
+    for word, weight in words:
+        related = (vocabulary.SYNONYMS, vocabulary.RULES_OUT, vocabulary.RULED_OUT_BY)
+        for key in (key for table in related for key in sorted(table.get(word.key, ()))):
+            weights.setdefault(family(key), 0.7 * weight * scale)
+        weights[word.family] = weight * scale
+    return weights
+
+
+def _overlap(words: Weighted, source: Wording, text: Wording) -> Overlap:
+    found, pairs, missing = 0.0, [], []
+    for word, weight in words:
+        credit, match = text.find(word, source)
+        found += credit * weight
+        if match and credit > 0.5:
+            pairs.append((word, match))
+        else:
+            missing.append(word)
+    return Overlap(found / (sum(weight for _, weight in words) or 1), pairs, missing)

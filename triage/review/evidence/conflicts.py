@@ -1,0 +1,91 @@
+"""How a text on the fact's topic contradicts it, or lacks the detail that matters."""
+
+from typing import Literal
+
+from evals.text import Kind
+from triage.review.evidence import vocabulary
+from triage.review.evidence.claims import Claim, Overlap
+from triage.review.evidence.shapes import Conflict
+from triage.review.evidence.wording import Word, Wording
+
+_KINDS: dict[Kind, Literal["number", "date", "name"]] = {
+    Kind.NUMBER: "number",
+    Kind.DATE: "date",
+    Kind.NAME: "name",
+}
+
+
+def own_words(claim: Claim, text: Wording) -> list[Word]:
+    """What the text says that neither the fact nor the question does."""
+    return [w for w in text.solid if not claim.fact.has(w, text) and not claim.question.has(w, text)]
+
+
+def find_conflict(claim: Claim, text: Wording, overlap: Overlap) -> Conflict | None:
+    if _is_flipped(overlap):
+        return Conflict(kind="negation", fact=claim.fact.text, memory=text.text[:200])
+    theirs = [word for word in text.solid if not word.against and not claim.fact.has(word, text)]
+    missing = [word for word in overlap.missing if not word.against and not _is_nickname(word, text)]
+    for ours in missing:
+        if other := next((word for word in theirs if _rivals(ours, word, claim, text)), None):
+            kind = _KINDS.get(ours.kind, "detail")
+            return Conflict(kind=kind, fact=claim.fact.written(ours), memory=text.written(other))
+    if other := _other_person(claim, text):
+        return Conflict(kind="name", fact="the user", memory=text.written(other))
+    if lost := _lost_detail(claim, overlap, missing):
+        return Conflict(kind="detail", fact=claim.fact.written(lost), memory="")
+    return None
+
+
+def _is_flipped(overlap: Overlap) -> bool:
+    """A subject stands before its negation, so the last word that both have is the one to compare."""
+    pairs = [pair for pair in overlap.pairs if not pair[0].light] or overlap.pairs
+    decisive = [pair for pair in pairs if pair[0].key in vocabulary.AVERSE and pair[0].key == pair[1].key]
+    return any({ours.against, theirs.against} == {True, False} for ours, theirs in decisive or pairs[-1:])
+
+
+def _rivals(ours: Word, theirs: Word, claim: Claim, text: Wording) -> bool:
+    if theirs.key in vocabulary.ALTERNATIVES.get(ours.key, ()):
+        return True
+    if not ours.detail or ours.kind is not theirs.kind:
+        return False
+    if ours.kind is Kind.NAME:
+        # One part of a full name is enough, and a name from the question is the subject, not a rival.
+        asked = claim.question.has(theirs, text) or claim.question.has(ours, claim.fact)
+        return not asked and not any(_beside(ours, w) and w.key in text.by_key for w in claim.fact.words)
+    return ours.key[0].isdigit() == theirs.key[0].isdigit() and _is_year(ours) == _is_year(theirs)
+
+
+def _beside(name: Word, other: Word) -> bool:
+    return other.kind is Kind.NAME and 1 in (other.start - name.end, name.start - other.end)
+
+
+def _is_year(word: Word) -> bool:
+    return word.kind is Kind.DATE and len(word.key) == 4 and word.key.isdigit()
+
+
+def _is_nickname(word: Word, text: Wording) -> bool:
+    named = (other.key for other in text.words if text.text[other.start].isupper() and len(other.key) > 2)
+    return word.kind is Kind.NAME and any(key.startswith(word.key) for key in named) and len(word.key) > 2
+
+
+def _other_person(claim: Claim, text: Wording) -> Word | None:
+    """ "Sister is left-handed" does not say that the user is."""
+    subject = text.words[0] if text.words else None
+    about_self = claim.fact.text.lower().startswith(("i ", "i'", "我"))
+    if subject and subject.key in vocabulary.PEOPLE and about_self:
+        return None if claim.fact.by_key.keys() & vocabulary.PEOPLE else subject
+    return None
+
+
+def _lost_detail(claim: Claim, overlap: Overlap, missing: list[Word]) -> Word | None:
+    news = [word for word in missing if word.detail and not claim.question.has(word, claim.fact)]
+    kept = {
+        ours.kind for ours, _ in overlap.pairs if ours.detail and not claim.question.has(ours, claim.fact)
+    }
+    for word in news:
+        if word.kind is Kind.NAME:
+            if not kept:
+                return word
+        elif (claim.figures_matter or word.kind in kept) and not (_is_year(word) and kept):
+            return word
+    return None

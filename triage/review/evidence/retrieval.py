@@ -1,0 +1,108 @@
+"""Step two: did the search return the fact?"""
+
+from triage.intake.history import State
+from triage.review.evidence.lookup import Finding, Lookup, failed, quote, unknown
+from triage.review.evidence.matching import CLEARLY_LACKS
+from triage.review.evidence.recalled import Ranking, Slot
+
+NEED_RECALL = "A recall event for this answer, with its results."
+_CROWDING_SHARE = 0.25
+
+
+def check_retrieval(lookup: Lookup) -> Finding:
+    if slot := lookup.returned:
+        return _returned(lookup, slot)
+    if lookup.rankings and not any(ranking.ran for ranking in lookup.rankings):
+        return _not_searched(lookup.rankings, sure=True)
+    if not lookup.results_known:
+        reason = "The fact was stored, but what the search returned was not recorded."
+        return unknown("The search was not recorded", reason, NEED_RECALL)
+    if not lookup.stored.holder:
+        return Finding("unknown", "Not returned, but it may not have been stored", sure=False)
+    if any(not slot.label.text and not slot.label.held for slot in lookup.slots) and not lookup.stored.whole:
+        reason = "The fact was stored, but some results are known only by an id, and may have held it."
+        return unknown("Some results have no text", reason, "The text of each result in the recall event.")
+    finding = _kept_out(lookup)
+    nearest = max((s.fit.strength for s in lookup.slots if s.fit and not s.fit.conflict), default=0.0)
+    return finding._replace(sure=finding.sure and nearest <= CLEARLY_LACKS)
+
+
+def check_recalls_alone(lookup: Lookup) -> Finding | None:
+    """What is wrong with the recalls, whatever the fact may be."""
+    rankings = lookup.rankings
+    if any(ranking.recall.search.error for ranking in rankings):
+        return _not_searched(rankings, sure=False)
+    if diluted := _diluted(rankings):
+        return diluted
+    if ghost := next((slot for slot in lookup.slots if slot.label.ghost), None):
+        cause = "expired_dilution" if ghost.label.state is State.EXPIRED else "stale_outranked"
+        reason = f"The search returned {quote(ghost.label.text)}, which was out of date by then."
+        return failed(cause, "An outdated memory was returned", reason)
+    if crowded := _crowded([ranking for ranking in rankings if ranking.duplicates]):
+        return crowded
+    for ranking in rankings:
+        filled = lookup.stored.size or ranking.recall.store_size or ranking.recall.search.floor_dropped
+        if ranking.ran and ranking.captured and filled and not lookup.slots:
+            reason = "The search returned nothing, though the store was not empty."
+            return failed("below_floor", "Nothing was returned", reason)
+    if lookup.situation.slow:
+        return failed("slow_recall", "The search was slow", "The search took unusually long.")
+    return None
+
+
+def _returned(lookup: Lookup, slot: Slot) -> Finding:
+    old = lookup.outdated
+    if old and old.used and old.injected and old.label.rank < slot.label.rank:
+        return _stale(old)._replace(summary="Returned, but below the old fact", sure=False)
+    return Finding("ok", f"Returned at rank {slot.label.rank}")
+
+
+def _kept_out(lookup: Lookup) -> Finding:
+    ran = [ranking for ranking in lookup.rankings if ranking.ran]
+    if diluted := _diluted(ran):
+        return diluted
+    if lookup.outdated:
+        return _stale(lookup.outdated)
+    if any(ranking.recall.search.error for ranking in lookup.rankings):
+        return _not_searched(lookup.rankings, sure=False)
+    full = [ranking for ranking in ran if ranking.is_full]
+    if crowded := _crowded([one for one in full if one.duplicates >= _CROWDING_SHARE * len(one.slots)]):
+        return crowded
+    for ranking in ran:
+        search = ranking.recall.search
+        has_floor = search.floor_dropped or (search.floor is not None and search.floor_dropped is None)
+        if not ranking.is_full and (has_floor or not lookup.slots):
+            reason = "The fact was stored, but it did not score high enough for the search to keep it."
+            return failed("below_floor", "Not returned: under the floor", reason, sure=bool(has_floor))
+    reason = "The fact was stored, but other memories ranked above it and took every place."
+    return failed("below_cutoff", "Not returned: below the cut-off", reason, sure=bool(full))
+
+
+def _not_searched(rankings: list[Ranking], *, sure: bool) -> Finding:
+    error = next((one.recall.search.error for one in rankings if one.recall.search.error), "")
+    if error:
+        return failed(
+            "not_searched", "The search failed", f"The search failed with {quote(error)}.", sure=sure
+        )
+    return failed("not_searched", "The search was skipped", "Memory was not searched for this answer.")
+
+
+def _stale(old: Slot) -> Finding:
+    reason = f"The newer fact was stored, but the search preferred the older {quote(old.label.text)}."
+    sure = old.label.ghost or bool(old.fit and old.fit.conflict)
+    return failed("stale_outranked", "Not returned: an old fact won", reason, sure=sure)
+
+
+def _diluted(rankings: list[Ranking]) -> Finding | None:
+    for ranking in rankings:
+        if 2 * ranking.expired > len(ranking.slots):
+            reason = f"Expired memories took {ranking.expired} of the search's {len(ranking.slots)} places."
+            return failed("expired_dilution", "Expired memories filled the results", reason)
+    return None
+
+
+def _crowded(rankings: list[Ranking]) -> Finding | None:
+    for ranking in rankings:
+        reason = f"Repeats took {ranking.duplicates} of the search's {len(ranking.slots)} places."
+        return failed("duplicates_crowding", "Repeats filled the results", reason)
+    return None
