@@ -19,6 +19,10 @@ class TargetError(EvalsError):
     """A target could not be reached, or gave no usable reply. Never evidence about its memory."""
 
 
+class Unreachable(TargetError):
+    """A well-formed URL gave no description. The fault may pass, so a replay reports it as inconclusive."""
+
+
 def first_problem(error: ValidationError) -> str:
     problem = error.errors()[0]
     place = ".".join(map(str, problem["loc"]))

@@ -90,6 +90,7 @@ class Observer:
             listing = self.target.listing(self.scratch.scope)
             self.scratch.listing = listing.model_copy(update={"memories": self._in_our_ids(listing.memories)})
         self._seen["listing"] = self.scratch.listing
+        self._seen.setdefault("writes", self.scratch.writes)  # They explain what is in the store.
 
     def _search(self) -> None:
         if not self.target.can("search") and self.target.can("answer"):

@@ -1,7 +1,7 @@
 """What a replay saw for one case, and what its checks made of that."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -103,8 +103,8 @@ class Result(Record):
         return list(dict.fromkeys(lines))
 
 
-def totals(outcomes: Iterable[Outcome]) -> dict[str, int]:
-    counts = Counter(outcomes)
+def totals(outcomes: Iterable[Outcome] | Mapping[Outcome, int]) -> dict[str, int]:
+    counts: Counter[Outcome] = Counter(outcomes)
     return {
         "passed": counts[Outcome.PASSED],
         "failed": counts[Outcome.FAILED],

@@ -13,17 +13,18 @@ from functools import cached_property
 from queue import SimpleQueue
 from typing import Any
 
-from evals.checks import Checker
+from evals.checks import EVIDENCE, Checker
 from evals.comparison import Baseline
 from evals.errors import RunError
 from evals.judges import Judge, judge_for
 from evals.observing import Observer, Scratch, prepare
-from evals.results import Attempt, Result
+from evals.results import Attempt, Gap, Observation, Outcome, Result
 from evals.scopes import Ledger, Scopes
 from evals.sets import Case, Set, digest
 from evals.targets import Target
 
 MOST_REPEATS = 100
+_ASKED = {"question", "query", "time", "history", "forget"}
 
 
 @dataclass(frozen=True)
@@ -49,12 +50,33 @@ class Plan:
     def judge(self) -> Judge:
         return judge_for(self.set.judge)
 
+    @cached_property
+    def _store_digests(self) -> dict[str, str]:
+        return {name: digest(store.as_dict()) for name, store in self.set.stores.items()}
+
+    def result(self, case: Case, attempts: tuple[Attempt, ...]) -> Result:
+        asked = case.model_dump(mode="json", include=_ASKED, exclude_defaults=True)
+        stores = [self._store_digests.get(name or "") for name in (case.store, *case.neighbours)]
+        fingerprint = digest([stores, asked, case.k or self.set.k])[:16]
+        return Result(
+            id=case.id, fingerprint=fingerprint, open=case.open, split=case.split, attempts=attempts
+        )
+
 
 def units(cases: Iterable[Case]) -> list[list[Case]]:
     by_store = defaultdict(list)
     for case in cases:
         by_store[case.store].append(case)
     return list(by_store.values())
+
+
+def divide(cases: Sequence[Case], most: int) -> list[list[Case]]:
+    """Whole units in up to `most` shares of about equal size, the same way every time."""
+    groups = sorted(units(cases), key=len, reverse=True)
+    shares: list[list[Case]] = [[] for _ in range(min(most, round(len(cases) / len(groups[0]))))]
+    for group in groups:
+        min(shares, key=len).extend(group)
+    return shares
 
 
 def replay(plan: Plan, cases: Iterable[Case], target: Target, ledger: Ledger) -> Generator[Result]:
@@ -72,6 +94,15 @@ def replay(plan: Plan, cases: Iterable[Case], target: Target, ledger: Ledger) ->
     finally:
         pool.shutdown(cancel_futures=True)
         scopes.settle()
+
+
+def unreached(plan: Plan, cases: Iterable[Case], reason: str) -> list[Result]:
+    """The results of cases whose target could not be opened: errors, every one."""
+    seen = Observation(gaps=dict.fromkeys(EVIDENCE.values(), Gap(outcome=Outcome.ERROR, reason=reason)))
+    return [
+        plan.result(case, (Attempt(seen=seen, checks=Checker(case, {}, plan.judge).check(seen)),))
+        for case in cases
+    ]
 
 
 def _most_scopes(plan: Plan, cases: Sequence[Case]) -> int:
@@ -106,17 +137,11 @@ class _Unit:
 
     def run(self, case: Case) -> Result:
         attempts = tuple(self._attempt(case) for _ in range(self._plan.repeats))
-        result = Result(
-            id=case.id,
-            fingerprint=self._fingerprint(case),
-            open=case.open,
-            split=case.split,
-            attempts=attempts,
-        )
+        result = self._plan.result(case, attempts)
         if self._plan.baseline and self._plan.baseline.flips(result, self._plan.set.judge):
             # An extractor may be what wavers, so a transcript is fed again.
             again = self._attempt(case, afresh=bool(self._store.messages))
-            result = result.model_copy(update={"attempts": (*attempts, again)})
+            result = self._plan.result(case, (*attempts, again))
         with self._lock:
             self._left -= 1
             if not self._left:
@@ -145,14 +170,3 @@ class _Unit:
                 store = self._plan.set.stores[name] if name else self._store
                 self._copies[name, afresh] = prepare(self._target, self._scopes.take(), store)
             return self._copies[name, afresh]
-
-    @cached_property
-    def _store_digest(self) -> str:
-        return digest(self._store.as_dict())
-
-    def _fingerprint(self, case: Case) -> str:
-        asked = case.model_dump(
-            mode="json", include={"question", "query", "time", "history", "forget"}, exclude_defaults=True
-        )
-        neighbours = [self._plan.set.stores[name].as_dict() for name in case.neighbours]
-        return digest([self._store_digest, neighbours, asked, case.k or self._plan.set.k])[:16]

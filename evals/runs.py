@@ -26,7 +26,7 @@ class Subject(Record):
     """What was replayed against. The address holds no secret."""
 
     address: str
-    description: Description
+    description: Description | None = None
     revision: str = ""
 
 

@@ -218,6 +218,10 @@ class Case(Part):
     open: bool = False
     expect: Expect
 
+    @property
+    def store_names(self) -> list[str]:
+        return [name for name in (self.store, *self.neighbours) if name]
+
     @model_validator(mode="after")
     def _asks_what_it_checks(self) -> Self:
         keys = self.expect.as_dict().keys() - {"stored", "not_stored", "writes"}
@@ -273,7 +277,7 @@ class Set(Part):
         return self
 
     def _broken_reference(self, case: Case, ids: dict[str, set[str]]) -> str | None:
-        names = [name for name in (case.store, *case.neighbours) if name]
+        names = case.store_names
         for name in names:
             if name not in self.stores:
                 key = "store" if name == case.store else "neighbours"

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from evals.errors import TargetError
+from evals.errors import TargetError, Unreachable
 from evals.targets.http import HttpTransport
 from evals.targets.protocol import Description, Target, Transport
 from evals.targets.python import PythonTransport
@@ -15,7 +15,6 @@ __all__ = [
     "Description",
     "Target",
     "Transport",
-    "is_address",
     "is_url",
     "open_target",
     "public_address",
@@ -27,11 +26,6 @@ _PYTHON = re.compile(r"(.+\.py|[\w.]+):[^\W\d][\w.]*")
 
 def is_url(address: str) -> bool:
     return address.lower().startswith(("http://", "https://"))
-
-
-def is_address(text: str) -> bool:
-    """Whether the text locates a target by itself, as a registered name does not."""
-    return is_url(text) or bool(_PYTHON.fullmatch(text))
 
 
 def public_address(address: str) -> str:
@@ -60,11 +54,12 @@ def open_target(
         if token_variable and not os.environ.get(token_variable):
             raise TargetError(f"Set {token_variable} to the target's token.")
         transport = HttpTransport(address, timeout=timeout, token=os.environ.get(token_variable, "").strip())
-    elif is_address(address):
+    elif _PYTHON.fullmatch(address):
         transport = PythonTransport(address, timeout=timeout, folder=folder)
     else:
         raise TargetError(f"{address!r} is not a target. Give a URL, file.py:name or package.module:name.")
     try:
         return Target(transport, concurrency=concurrency)
     except TargetError as error:
-        raise TargetError(f"Cannot use the target {public_address(address)}: {error}") from error
+        kind = Unreachable if is_url(address) else TargetError
+        raise kind(f"Cannot use the target {public_address(address)}: {error}") from error

@@ -47,6 +47,7 @@ class Option(Reply):
     name: str
     default: Any = None
     help: str = ""
+    choices: tuple[Text, ...] = ()
 
 
 class Description(Reply):

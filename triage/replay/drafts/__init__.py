@@ -1,0 +1,106 @@
+"""An attributed case becomes a regression case, in one step."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+
+from evals import sets
+from triage.harvest.models import Case
+from triage.intake.history import State
+from triage.intake.models import User
+from triage.projects.errors import Refused
+from triage.replay.drafts import scenes
+from triage.replay.drafts.expectations import Drafter, Layer, layer_of, results_of
+from triage.replay.models import RegressionCase
+from triage.replay.sets import locked_set, put_case
+from triage.review.evidence.shapes import Evidence
+from triage.review.verdicts import deciding
+
+DEFAULT_SET = "core"
+_CHANGED_FACT = {"stale_outranked", "not_updated"}
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A case and its stores, as in a set file."""
+
+    case: dict[str, Any]
+    stores: dict[str, sets.Store]
+    neighbours: list[User]
+
+
+def add_case(*, case: Case, set_name: str = DEFAULT_SET, expected: str = "") -> RegressionCase:
+    """Adds the case to a set, which is made if it is new. Adding it again changes nothing.
+
+    `expected` replaces the drafted phrase in checks on the store or the answer.
+    """
+    draft = draft_case(case, expected=expected)
+    with transaction.atomic():
+        regression_set = locked_set(case.project, set_name)
+        origin = regression_set.origins.filter(case=case).first()
+        if origin and not origin.removed:
+            return origin
+        # An imported set may already use this name, for a case or a store from elsewhere.
+        taken = {*regression_set.content.stores, *(other.id for other in regression_set.content.cases)}
+        key = f"case-{case.pk}"
+        while key in taken:
+            key += "+"
+        stores = {key + suffix: store for suffix, store in draft.stores.items()}
+        named = {"id": key, "store": key, "neighbours": [name for name in stores if name != key]}
+        put_case(regression_set=regression_set, case=named | draft.case, stores=stores)
+        fields = {"case": case, "user": case.user, "removed": False}
+        origin, _ = regression_set.origins.update_or_create(key=key, defaults=fields)
+        origin.neighbours.add(*draft.neighbours)
+    return origin
+
+
+def settling_evidence(case: Case) -> Evidence | None:
+    """The evidence as it was seen by the reviewer whose verdict settled the case."""
+    verdict = deciding(list(case.verdicts.filter(replaced=None))) if case.cause else None
+    return Evidence.model_validate(verdict.evidence) if verdict else None
+
+
+def draft_case(case: Case, *, expected: str = "") -> Draft:
+    """Its stores are keyed by what they add to the case's name."""
+    layer, evidence = layer_of(case.stage, case.cause), settling_evidence(case)
+    if layer is None or evidence is None:
+        raise Refused("Only a case that is attributed to a memory fault can become a regression case.")
+    search = next((recall for recall in evidence.recalls if not recall.skipped), None)
+    question = evidence.question.text if evidence.question else search.query if search else ""
+    forgotten = _deleted_yet_returned(evidence) if case.cause == "incomplete_cascade" else ()
+    if layer is Layer.WRITE:
+        store = scenes.store_at_telling(case, evidence, until_answer=case.cause == "wrongly_deleted")
+    else:
+        store = scenes.store_at_answer(case, evidence, forgotten)
+    memories = {memory.id: memory for memory in store.seeds}
+    forgotten = tuple(memory for memory in forgotten if memory in memories)
+    data: dict[str, Any] = {
+        "question": question,
+        "query": search.query if search and search.query.strip() not in ("", question) else None,
+        "k": (search.k or len(search.results or ()) or None) if search else None,
+        "time": evidence.time,
+        "forget": forgotten,
+        "tags": [case.cause, *(["changed-fact"] if case.cause in _CHANGED_FACT else [])],
+        "open": True,
+        "expect": Drafter(layer, case.cause, evidence, memories, forgotten, expected.strip()).expect(),
+    }
+    if layer is Layer.ANSWER and case.question:
+        data["history"] = scenes.as_messages(scenes.turns_before(case.question))
+    if case.cause == "wrong_user":
+        return Draft(
+            data, {"": store, "-neighbour": scenes.neighbours_store(evidence)}, _owners(case, evidence)
+        )
+    return Draft(data, {"": store}, [])
+
+
+def _deleted_yet_returned(evidence: Evidence) -> tuple[str, ...]:
+    ids = (r.id if r.state is State.DELETED else r.from_deleted for r in results_of(evidence))
+    return tuple(dict.fromkeys(filter(None, ids)))
+
+
+def _owners(case: Case, evidence: Evidence) -> list[User]:
+    """The evidence names an owner as a page does, with or without their tenant."""
+    owners = {result.owner for result in results_of(evidence) if result.owner}
+    names = {"", *owners, *(owner.rpartition(" / ")[2] for owner in owners)}
+    return [user for user in case.project.users.filter(name__in=names) if {str(user), user.name} & owners]

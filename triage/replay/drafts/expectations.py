@@ -1,0 +1,151 @@
+"""From a cause and its evidence to the checks that would have caught it. No database is read here."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from evals.sets import Memory
+from evals.text import mentions
+from triage.intake.history import State
+from triage.projects.errors import Refused
+from triage.replay.drafts.phrases import key_phrase
+from triage.review.evidence.shapes import Evidence, Match, Result
+
+
+class Layer(StrEnum):
+    WRITE = "write path"
+    READ = "read path"
+    ANSWER = "answer"
+
+
+_LAYERS = {"extraction": Layer.WRITE, "retrieval": Layer.READ, "judgement": Layer.ANSWER}
+_EXCEPTIONS = {
+    "incomplete_cascade": Layer.READ,  # What is left behind shows in a search after the deletion.
+    "not_searched": Layer.ANSWER,  # A direct search would succeed: the fault is that none was made.
+}
+_NEED_NO_FACT = {"failed_abstention", "incomplete_cascade", "wrong_user"}
+
+
+def layer_of(stage: str, cause: str) -> Layer | None:
+    return _EXCEPTIONS.get(cause) or _LAYERS.get(stage)
+
+
+def takes_phrase(layer: Layer, cause: str) -> bool:
+    """Whether the checks turn on a phrase, which a reviewer may know better than we do."""
+    return layer is not Layer.READ and cause not in _NEED_NO_FACT
+
+
+def results_of(evidence: Evidence) -> list[Result]:
+    return [result for recall in evidence.recalls for result in recall.results or ()]
+
+
+def holders_of(evidence: Evidence) -> list[Match | Result]:
+    """The memories that had the fact at the moment of the answer."""
+    known: list[Match | Result] = [*evidence.memories, *results_of(evidence)]
+    if evidence.choice.memory is not None:
+        return [memory for memory in known if memory.id and memory.id == evidence.choice.memory]
+    return [memory for memory in known if memory.holds and memory.state is not State.DELETED]
+
+
+def fact_phrase(evidence: Evidence) -> str:
+    """The words that a right answer has and the bad one lacks."""
+    fact = evidence.fact
+    holders = [memory.text for memory in holders_of(evidence)]
+    tellings = [
+        *holders[:1],
+        *([fact.text] if fact else []),
+        *([fact.said.text] if fact and fact.said else []),
+    ]
+    if evidence.expected:
+        tellings.insert(0, evidence.expected)
+    if not tellings:
+        return ""
+    return key_phrase(
+        tellings[0],
+        witnesses=list(dict.fromkeys([*tellings, evidence.complaint])),
+        avoid=[evidence.answer.text, evidence.question.text if evidence.question else ""],
+        rivals=[memory.text for memory in evidence.memories if memory.text not in holders],
+    )
+
+
+@dataclass(frozen=True)
+class Drafter:
+    layer: Layer
+    cause: str
+    evidence: Evidence
+    memories: Mapping[str, Memory] = field(default_factory=dict)  # Those frozen with the case, by id.
+    forgotten: tuple[str, ...] = ()
+    phrase: str = ""
+
+    def expect(self) -> dict[str, Any]:
+        match self.cause:
+            case "failed_abstention":
+                return {"abstains": True}
+            case "wrong_user":
+                return self._kept_out(
+                    [r.text for r in results_of(self.evidence) if r.owner], "another user's"
+                )
+            case "incomplete_cascade":
+                return self._kept_out(list(self._remnants()), "deleted")
+            case "needless_abstention":
+                return {"answer": [self._phrase()], "abstains": False}
+            case "unreachable_wording":
+                return {"stored": [self._phrase()], "recalled": [self._phrase()]}
+        if self.layer is Layer.READ:
+            return {"recalled": [self._holder()], "not_recalled": [{"id": old} for old in self._stale()]}
+        return {"stored" if self.layer is Layer.WRITE else "answer": [self._phrase()]}
+
+    def _phrase(self) -> str:
+        phrase = self.phrase or fact_phrase(self.evidence)
+        if not phrase:
+            raise Refused(
+                "The evidence does not show what a right answer would say. Give the words to expect."
+            )
+        if self.layer is Layer.ANSWER and mentions(self.evidence.answer.text, phrase):
+            raise Refused(
+                f"The bad answer says “{phrase}” too. Give words that only a right answer would say."
+            )
+        return phrase
+
+    def _holder(self) -> Any:
+        """By text, so that any copy of the memory will do."""
+        texts = list(dict.fromkeys(memory.text for memory in holders_of(self.evidence) if memory.text))
+        if not texts:
+            raise Refused(
+                "No memory is known to have held the fact, so there is nothing that a search should find. "
+                "Pick the memory and give the verdict again."
+            )
+        return texts[0] if len(texts) == 1 else {"any": texts}
+
+    def _stale(self) -> list[str]:
+        """The old versions of the fact that came back."""
+        if self.cause != "stale_outranked":
+            return []
+        holders, results = holders_of(self.evidence), results_of(self.evidence)
+        earlier: set[str] = set()
+        for holder in holders:
+            memory = self.memories.get(holder.id)
+            while memory and memory.supersedes and memory.supersedes not in earlier:
+                earlier.add(memory.supersedes)
+                memory = self.memories.get(memory.supersedes)
+        stale = [result.id for result in results if result.id in earlier]
+        if not stale and any(result in holders for result in results):
+            # A store that only adds does not say what replaced what.
+            stale = [result.id for result in results if result.conflict]
+        return [memory for memory in dict.fromkeys(stale) if memory in self.memories]
+
+    def _remnants(self) -> Iterator[str]:
+        """What the deleted memories said, so that a summary which is rewritten without it passes."""
+        for result in results_of(self.evidence):
+            if (deleted := result.from_deleted or result.id) in self.forgotten:
+                text = self.memories[deleted].text
+                question = self.evidence.question.text if self.evidence.question else ""
+                phrase = key_phrase(text, witnesses=[result.text], avoid=[question], rivals=[])
+                options = (text, phrase, result.text)
+                yield next((one for one in options if one and mentions(result.text, one)), result.text)
+
+    def _kept_out(self, texts: list[str], kind: str) -> dict[str, Any]:
+        if not any(texts):
+            raise Refused(f"The recall does not show the text of any {kind} memory, so none can be kept out.")
+        return {"not_recalled": list(dict.fromkeys(filter(None, texts)))}

@@ -1,0 +1,107 @@
+import shlex
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django import forms
+from django.forms.boundfield import BoundField
+from django.http import QueryDict
+
+from evals.errors import EvalsError
+from evals.runner import MOST_REPEATS
+from evals.scalars import option_text, read_options
+from evals.setfile import parse_document
+from evals.targets.protocol import Option
+from triage.replay.models import Run
+
+_OPTION = "option-"
+_K = Option(name="k", help="How many memories a search is asked for.")
+
+
+class RunForm(forms.Form):
+    """A field for each option that the target describes. One that is left at its default is not sent."""
+
+    baseline = forms.TypedChoiceField(label="Compare with", required=False, coerce=int, empty_value=None)
+    repeats = forms.IntegerField(
+        label="Attempts at each case", initial=1, min_value=1, max_value=MOST_REPEATS
+    )
+    other = forms.CharField(
+        label="Other options",
+        required=False,
+        widget=forms.TextInput({"placeholder": "name=value name=value"}),
+    )
+
+    def __init__(
+        self, data: QueryDict | None, *, offered: Sequence[Option], earlier: Sequence[Run], like: Run | None
+    ) -> None:
+        """`like` is the run to start from: its options are filled in, and it is the baseline."""
+        super().__init__(data)
+        self.offered = {option.name: option for option in (_K, *offered)}
+        self.earlier = {run.pk: run for run in [*([like] if like else []), *earlier]}
+        baseline = self.fields["baseline"]
+        assert isinstance(baseline, forms.ChoiceField)
+        baseline.choices = [("", "Nothing"), *((pk, _label(run)) for pk, run in self.earlier.items())]
+        chosen = like.options if like else {}
+        for name, option in self.offered.items():
+            self.fields[_OPTION + name] = _field_for(option, chosen)
+        if like:
+            unknown = [pair for pair in like.option_pairs if pair.partition("=")[0] not in self.offered]
+            self.initial = {"baseline": like.pk, "repeats": like.repeats, "other": shlex.join(unknown)}
+
+    def option_fields(self) -> list[BoundField]:
+        return [self[_OPTION + name] for name in self.offered]
+
+    def clean_other(self) -> dict[str, Any]:
+        try:
+            return read_options(shlex.split(self.cleaned_data["other"]))
+        except (EvalsError, ValueError) as error:
+            raise forms.ValidationError(str(error)) from error
+
+    def options(self) -> dict[str, Any]:
+        options = {}
+        for name, option in self.offered.items():
+            given = self.cleaned_data[_OPTION + name]
+            if given not in ("", None):
+                value = read_options([f"_={given}"])["_"] if isinstance(given, str) else given
+                if value != option.default or name == "k":  # With no k, each case has its own.
+                    options[name] = value
+        return {**options, **self.cleaned_data["other"]}
+
+
+def _label(run: Run) -> str:
+    return f"{run}: {run.version}, {' '.join(run.option_pairs) or 'no options'}"
+
+
+def _field_for(option: Option, chosen: Mapping[str, Any]) -> forms.Field:
+    common: dict[str, Any] = {"label": option.name, "help_text": option.help, "required": False}
+    value = chosen.get(option.name, option.default)
+    if option.name == "k":
+        widget = forms.NumberInput({"placeholder": "as in the set"})
+        return forms.IntegerField(min_value=1, initial=chosen.get("k"), widget=widget, **common)
+    if isinstance(option.default, bool):
+        return forms.BooleanField(initial=bool(value), **common)
+    text = "" if value is None else option_text(value)
+    if option.choices:
+        return forms.ChoiceField(
+            choices=[(one, one) for one in dict.fromkeys([*option.choices, text])], initial=text, **common
+        )
+    return forms.CharField(initial=text, **common)
+
+
+class _YamlField(forms.CharField):
+    widget = forms.Textarea({"class": "yaml", "rows": 18, "spellcheck": "false"})
+
+    def clean(self, value: Any) -> dict[str, Any]:
+        try:
+            data = parse_document(super().clean(value)) or {}
+        except EvalsError as error:
+            raise forms.ValidationError(str(error)) from error
+        if not isinstance(data, dict):
+            raise forms.ValidationError("Write keys and values, as in a set file.")
+        return data
+
+
+class CaseForm(forms.Form):
+    case = _YamlField(strip=False, help_text="As in a set file. Remove “open” once it is fixed.")
+    stores = _YamlField(
+        strip=False, required=False, help_text="By name. Other cases that use a store see the change too."
+    )

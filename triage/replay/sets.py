@@ -1,0 +1,108 @@
+"""Changing a stored set, and freezing it into versions."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from django.db import transaction
+
+from evals import sets
+from evals.setfile import build_set
+from triage.projects.errors import Refused
+from triage.projects.models import Member, Project
+from triage.replay.models import Set, Version
+from triage.replay.refusals import refusing
+
+_NAME = re.compile(r"\w[\w .-]{0,99}")
+
+
+def find_set(project: Project, reference: str) -> Set | Version:
+    """`NAME` is the set as it is now, and `NAME@N` one of its versions."""
+    name, at, number = reference.partition("@")
+    found = project.sets.filter(name=name).first()
+    if found is None:
+        names = ", ".join(project.sets.values_list("name", flat=True))
+        hint = f"It has: {names}." if names else "Add one with: badcase set import FILE"
+        raise Refused(f"The project {project} has no set named {name!r}. {hint}")
+    if not at:
+        return found
+    if number.isdecimal() and (version := found.versions.filter(number=int(number)).first()):
+        return version
+    raise Refused(f"The set {name} has no version {number!r}; it has {found.versions.count()}.")
+
+
+def locked_set(project: Project, name: str) -> Set:
+    """The set of that name, made if it is new, and held until the caller's transaction ends."""
+    if not _NAME.fullmatch(name):
+        raise Refused(f"{name!r} cannot name a set. Use up to 100 letters, digits, spaces, dots and dashes.")
+    empty = Set()
+    empty.hold(sets.Set(name=name, cases=()))
+    defaults = {"document": empty.document, "hash": empty.hash, "size": 0}
+    return project.sets.select_for_update().get_or_create(name=name, defaults=defaults)[0]
+
+
+@transaction.atomic
+def import_set(*, project: Project, content: sets.Set, member: Member | None = None) -> Version:
+    """Makes the content the set's newest version. Edits that it replaces are frozen first, and so kept."""
+    stored = locked_set(project, content.name)
+    if stored.size:
+        freeze(regression_set=stored, member=member)
+    _save(stored, content)
+    return freeze(regression_set=stored, member=member)
+
+
+@transaction.atomic
+def freeze(*, regression_set: Set, member: Member | None = None) -> Version:
+    """The next numbered version, or the newest if nothing has changed since."""
+    stored = locked_set(regression_set.project, regression_set.name)
+    if not stored.size:
+        raise Refused(f"The set {stored} has no cases yet.")
+    newest = stored.versions.first()
+    if newest and newest.hash == stored.hash:
+        return newest
+    number = newest.number + 1 if newest else 1
+    return stored.versions.create(
+        number=number, member=member, document=stored.document, hash=stored.hash, size=stored.size
+    )
+
+
+@transaction.atomic
+def put_case(*, regression_set: Set, case: Any, stores: Mapping[str, Any], replacing: str = "") -> sets.Case:
+    """Adds a case, given as in a set file, or rewrites one. Only a rewrite may change a store."""
+    stored = locked_set(regression_set.project, regression_set.name)
+    data = stored.content.as_dict()
+    ids = [old.id for old in stored.content.cases]
+    place = ids.index(replacing) if replacing in ids else len(ids)
+    data["cases"][place : place + 1] = [case]
+    data["stores"].update(stores)
+    with refusing():
+        content = build_set(data)
+    for name in stores if not replacing else ():
+        if name in stored.content.stores and stored.content.stores[name] != content.stores[name]:
+            raise Refused(f"The set already has a store named {name!r}. Rename yours, or leave it out.")
+    if replacing and content.cases[place].id != replacing:
+        raise Refused("A case keeps its id, which ties it to earlier runs. To rename it, add a new case.")
+    _save(stored, content)
+    return content.cases[place]
+
+
+@transaction.atomic
+def remove_case(*, regression_set: Set, key: str) -> None:
+    """Its stores go too, unless another case uses them."""
+    stored = locked_set(regression_set.project, regression_set.name)
+    content = stored.content
+    kept = tuple(case for case in content.cases if case.id != key)
+    unused = {name for case in content.cases if case.id == key for name in case.store_names}
+    unused -= {name for case in kept for name in case.store_names}
+    stores = {name: store for name, store in content.stores.items() if name not in unused}
+    _save(stored, content.model_copy(update={"cases": kept, "stores": stores}))
+
+
+def _save(stored: Set, content: sets.Set) -> None:
+    stored.hold(content)
+    stored.save()
+    keys = {case.id for case in content.cases}
+    for origin in stored.origins.all():
+        if origin.removed == (origin.key in keys):
+            origin.removed = not origin.removed
+            origin.save(update_fields=["removed"])

@@ -1,0 +1,95 @@
+"""Registering targets, and reaching the ones that are registered."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from django.db import transaction
+
+from evals import targets
+from evals.runs import revision_of
+from triage.projects.errors import Refused
+from triage.projects.models import Project, Target
+from triage.replay.models import TargetProfile
+from triage.replay.refusals import refusing
+
+TARGET_NAME = re.compile(r"\w[\w-]{0,99}")
+_DESCRIBE_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Reach:
+    """All that it takes to open a target. `target` is its registration, if it has one."""
+
+    address: str
+    folder: str = ""
+    token_variable: str = ""
+    concurrency: int | None = None
+    timeout: float = targets.DEFAULT_TIMEOUT
+    target: Target | None = None
+
+    @classmethod
+    def of(cls, target: Target) -> Self:
+        folder = TargetProfile.objects.filter(target=target).values_list("folder", flat=True).first()
+        return cls(target.spec, folder or "", target.token_variable, target.concurrency, target=target)
+
+    def open(self) -> targets.Target:
+        return targets.open_target(
+            self.address,
+            folder=Path(self.folder) if self.folder else None,
+            timeout=self.timeout,
+            concurrency=self.concurrency,
+            token_variable=self.token_variable,
+        )
+
+    def revision(self) -> str:
+        return revision_of(Path(self.folder)) if self.folder else ""
+
+    def refuse_secrets(self) -> None:
+        if targets.public_address(self.address) != self.address:
+            raise Refused(
+                "A stored URL cannot hold a password or a query. "
+                "Put the secret in an environment variable and name that with --token-variable."
+            )
+
+
+def find_target(project: Project, name: str) -> Target:
+    if found := project.targets.filter(name=name).first():
+        return found
+    names = ", ".join(project.targets.values_list("name", flat=True))
+    raise Refused(
+        f"The project {project} has no target named {name!r}. "
+        f"Give a URL, file.py:name or package.module:name{f', or one of: {names}' if names else ''}."
+    )
+
+
+def register_target(*, project: Project, name: str, reach: Reach) -> Target:
+    """Adds a target that answers `describe`, or points an existing name at it."""
+    if not TARGET_NAME.fullmatch(name):
+        raise Refused(f"{name!r} cannot name a target. Use up to 100 letters, digits and dashes.")
+    reach.refuse_secrets()
+    with refusing(), reach.open() as opened, transaction.atomic():
+        fields = {
+            "spec": reach.address,
+            "token_variable": reach.token_variable,
+            "concurrency": opened.concurrency,
+        }
+        target, _ = project.targets.update_or_create(name=name, defaults=fields)
+        remember(target, reach.folder, opened.description)
+    return target
+
+
+def remember(target: Target, folder: str, description: targets.Description) -> None:
+    fields = {"folder": folder, "description": description.model_dump(mode="json")}
+    TargetProfile.objects.update_or_create(target=target, defaults=fields)
+
+
+def description_of(target: Target) -> targets.Description:
+    """What it said when it was registered or last replayed. It is asked only if neither has happened."""
+    if profile := TargetProfile.objects.filter(target=target).first():
+        return targets.Description.model_validate(profile.description)
+    reach = Reach(target.spec, token_variable=target.token_variable, timeout=_DESCRIBE_SECONDS)
+    with refusing(), reach.open() as opened:
+        remember(target, "", opened.description)
+        return opened.description

@@ -1,0 +1,75 @@
+"""Commands that move sets between files and the database."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evals.setfile import export_set, read_set
+from triage.projects.errors import Refused
+from triage.replay.models import Set, Version
+from triage.replay.refusals import refusing
+from triage.replay.sets import find_set, freeze, import_set
+from triage.site.cli.common import AsJson, ProjectName, open_project, out, print_json
+
+set_ = typer.Typer(help="Move regression sets to and from files, and freeze them.", no_args_is_help=True)
+
+
+def write_file(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8", newline="\n")
+    except OSError as error:
+        raise Refused(f"Cannot write {path}: {error.strerror}.") from error
+
+
+@set_.command("import")
+def import_(
+    file: Path,
+    name: Annotated[str, typer.Option(help="Default: the name in the file.")] = "",
+    project_name: ProjectName = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Store a YAML or JSON set file as the set's newest version."""
+    with refusing():
+        content = read_set(file)
+    content = content.model_copy(update={"name": name or content.name})
+    _announce(import_set(project=open_project(project_name), content=content), as_json)
+
+
+@set_.command()
+def export(
+    reference: Annotated[str, typer.Argument(metavar="NAME[@N]")],
+    path: Annotated[
+        Path | None, typer.Option("--out", metavar="FILE", help="Default: standard output.")
+    ] = None,
+    project_name: ProjectName = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Write a set as it is now, or one of its versions, as a set file."""
+    content = find_set(open_project(project_name), reference).content
+    text = (
+        json.dumps(content.as_dict(), ensure_ascii=False, indent=2) + "\n" if as_json else export_set(content)
+    )
+    if path:
+        write_file(path, text)
+    else:
+        sys.stdout.buffer.write(text.encode())
+
+
+@set_.command("freeze")
+def freeze_(name: str, project_name: ProjectName = "default", as_json: AsJson = False) -> None:
+    """Number the set as it is now. If it has not changed, its newest version stands."""
+    found = find_set(open_project(project_name), name)
+    _announce(freeze(regression_set=found) if isinstance(found, Set) else found, as_json)
+
+
+def _announce(version: Version, as_json: bool) -> None:
+    if as_json:
+        print_json(
+            {"name": version.set.name, "version": version.number, "hash": version.hash, "cases": version.size}
+        )
+    else:
+        out.print(f"{version}: {version.size:,} case(s), hash {version.hash[:12]}")

@@ -1,0 +1,107 @@
+"""Commands for targets, and the options that choose one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evals.conformance import check_target
+from evals.results import Outcome
+from evals.scopes import FileLedger
+from evals.targets import DEFAULT_TIMEOUT, Target, is_url
+from triage.replay.refusals import refusing
+from triage.replay.targets import TARGET_NAME, Reach, find_target, register_target
+from triage.site.cli.common import AsJson, Exit, ProjectName, err, open_project, out, print_json
+
+target = typer.Typer(
+    help="Register and test the memory systems that sets replay against.", no_args_is_help=True
+)
+
+ADDRESS = "A URL, file.py:name or package.module:name"
+STYLES = {Outcome.PASSED: "green", Outcome.FAILED: "red"}
+
+Concurrency = Annotated[
+    int | None,
+    typer.Option(
+        min=1, max=256, help="Calls at once. Default: the target's own, else 4 by HTTP and 1 in Python."
+    ),
+]
+Timeout = Annotated[float, typer.Option(min=0.001, max=86_400, metavar="SECONDS", help="For each call.")]
+TokenVariable = Annotated[
+    str,
+    typer.Option(metavar="NAME", help="The environment variable that holds an HTTP target's bearer token."),
+]
+
+
+def reach_for(
+    given: str, project_name: str, *, concurrency: int | None, timeout: float, token_variable: str
+) -> Reach:
+    """Only a registered name needs the database."""
+    if not TARGET_NAME.fullmatch(given):
+        reach = _here(given)
+    else:
+        reach = Reach.of(find_target(open_project(project_name), given))
+    return replace(
+        reach,
+        timeout=timeout,
+        concurrency=concurrency or reach.concurrency,
+        token_variable=token_variable or reach.token_variable,
+    )
+
+
+def _here(address: str) -> Reach:
+    return Reach(address, folder="" if is_url(address) else str(Path.cwd()))
+
+
+@contextmanager
+def opened_here(reach: Reach) -> Iterator[tuple[Target, FileLedger]]:
+    """A target for this process to call, and the ledger of its scratch scopes."""
+    with reach.open() as opened:
+        ledger = FileLedger(reach.folder + reach.address)
+        ledger.drop_orphans(opened)
+        try:
+            yield opened, ledger
+        finally:
+            if left := len(ledger.outstanding):
+                err.print(f"The target did not drop {left} scratch scope(s), listed in {ledger.path}")
+
+
+@target.command()
+def add(
+    name: str,
+    address: Annotated[str, typer.Argument(help=f"{ADDRESS}. Python runs in the current folder.")],
+    concurrency: Concurrency = None,
+    token_variable: TokenVariable = "",
+    project_name: ProjectName = "default",
+) -> None:
+    """Register a target under a name, so that members can replay against it."""
+    reach = replace(_here(address), concurrency=concurrency, token_variable=token_variable)
+    added = register_target(project=open_project(project_name), name=name, reach=reach)
+    out.print(f"Registered {added}. Test it with: badcase target check {added}")
+
+
+@target.command()
+def check(
+    given: Annotated[str, typer.Argument(metavar="TARGET", help=f"{ADDRESS}, or a registered name.")],
+    timeout: Timeout = DEFAULT_TIMEOUT,
+    token_variable: TokenVariable = "",
+    project_name: ProjectName = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Test a target against the protocol, in scratch scopes."""
+    reach = reach_for(given, project_name, concurrency=1, timeout=timeout, token_variable=token_variable)
+    with refusing(), opened_here(reach) as (opened, ledger):
+        findings = list(check_target(opened, ledger))
+    if as_json:
+        checks = [dict(zip(("check", "outcome", "reason"), found, strict=True)) for found in findings]
+        print_json({"capabilities": opened.description.capabilities, "checks": checks})
+    else:
+        for title, outcome, reason in findings:
+            out.print(f"{outcome:<8}{title}{reason and ': '}{reason}", style=STYLES.get(outcome, "yellow"))
+    outcomes = {outcome for _, outcome, _ in findings}
+    if outcomes & {Outcome.FAILED, Outcome.ERROR}:
+        raise typer.Exit(Exit.FAILED)
+    raise typer.Exit(Exit.DONE if Outcome.PASSED in outcomes else Exit.INCONCLUSIVE)
