@@ -1,10 +1,18 @@
-"""The conditions that a rule can put on the rest of the turn, the answer and what the user said before."""
+"""Weighs a match against the rest of the turn, the answer before it and what the user said earlier."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from itertools import pairwise
 
+from triage.harvest.corrections.answer import Answer
+from triage.harvest.corrections.constructions import Needs, conditions
 from triage.harvest.corrections.language import Language
+from triage.harvest.corrections.quoting import ends_of
 from triage.harvest.corrections.values import Span, Turn
-from triage.harvest.corrections.words import Passage
+from triage.harvest.corrections.words import MARKS, SENTENCE_ENDS, Passage, plain
+
+_SCORN = re.compile(r"[🙄😒🤦😑😤😡😠🙃]|(?<!\S)/s\b|-_-")
 
 
 class Context:
@@ -13,6 +21,156 @@ class Context:
     ) -> None:
         self._language = language
         self._turn = turn
+        self._before = before
+        self._history = history
+        self._cues: dict[str, bool] = {}
 
-    def holds(self, condition: str, match: Span) -> bool:
-        return self._language.turn_cues[condition].occur_in(self._turn)
+    def meets(self, needs: Needs, match: Span) -> bool:
+        return all(any(self._holds(condition, match) for condition in need) for need in needs)
+
+    def _holds(self, condition: str, match: Span) -> bool:
+        if condition.startswith("!"):
+            return not self._holds(condition[1:], match)
+        if condition in conditions():
+            return self.meets(conditions()[condition], match)
+        if condition in COMPARISONS:
+            return COMPARISONS[condition](self, match)
+        if condition not in self._cues:
+            cue = self._language.turn_cues.get(condition)
+            self._cues[condition] = cue.occur_in(self._turn) if cue else self._answer.shows(condition)
+        return self._cues[condition]
+
+    def scornful(self, match: Span) -> bool:
+        """The turn rolls its eyes."""
+        return bool(_SCORN.search(self._turn.original))
+
+    def terse(self, match: Span) -> bool:
+        """The match is much of what the turn says."""
+        return len(self._language.topic(self._turn.words)) <= 2 * len(self._topic(match)) + 3
+
+    def up_front(self, match: Span) -> bool:
+        """Little comes before the match."""
+        return len(self._language.topic(self._turn.within((2, match[0])))) <= self._language.gap
+
+    def novel(self, match: Span) -> bool:
+        """The match ends in a word that the answer did not use."""
+        return not self._answer.topic.issuperset(self._language.stems(self._turn.within(match))[-1:])
+
+    def asked(self, match: Span) -> bool:
+        """The answer asked the user for something."""
+        return bool(self._answer.questions)
+
+    def asked_about(self, match: Span) -> bool:
+        """The answer asked about the very thing that the match names."""
+        return _mostly_in(self._topic(match), self._answer.question_topic - self._answer.claim_topic)
+
+    def asked_whether(self, match: Span) -> bool:
+        """The answer asked whether it is so, and did not also claim it."""
+        topic = self._topic(match)
+        return bool(topic & self._answer.open_topic) and not topic & self._answer.claim_topic
+
+    def presumes(self, match: Span) -> bool:
+        """The answer claimed something about the user."""
+        return bool(self._answer.claims)
+
+    def claimed(self, match: Span) -> bool:
+        """The answer claimed of the user what the match is about."""
+        return _mostly_in(self._topic(match), self._answer.claim_topic)
+
+    def touches_claim(self, match: Span) -> bool:
+        """Some word of the turn is in one of the answer's claims."""
+        return bool(self._language.topic(self._turn.words) & self._answer.claim_topic)
+
+    def echoed(self, match: Span) -> bool:
+        """The answer spoke of what the match is about."""
+        return _mostly_in(self._topic(match), self._answer.topic)
+
+    def acknowledged(self, match: Span) -> bool:
+        """The answer already reflects what the match's sentence says, so nothing was forgotten."""
+        topic = self._language.topic(self._turn.around(match, SENTENCE_ENDS))
+        stated = self._answer.claim_topic | (self._answer.topic - self._answer.question_topic)
+        return _mostly_in(topic, stated, share=2 / 3)
+
+    def swapped(self, match: Span) -> bool:
+        """The match names another of the same sort as a claim did: Friday for Monday, a cat for a dog."""
+        new = self._topic(match) - self._answer.topic
+        dropped = self._answer.claim_topic - self._language.topic(self._turn.words)
+        return bool(self._language.sorts(new) & self._language.sorts(dropped))
+
+    def replaced(self, match: Span) -> bool:
+        """The match completes a claim's words differently: "lives in Denver" for "lives in Boston"."""
+        said = self._language.topic(self._turn.words)
+        anchors = {
+            anchor
+            for anchor, value in self._pairs(self._turn.within(match))
+            if value not in self._answer.topic
+        }
+        return any(
+            anchor in anchors and value not in said
+            for claim in self._answer.claims
+            for anchor, value in self._pairs(claim)
+        )
+
+    def quizzed(self, match: Span) -> bool:
+        """The user's last turn asked the assistant to recall something about them."""
+        return any(
+            self._language.turn_cues["quiz"].occur_in(self._language.read(ends_of(text)))
+            for text in self._said_by("user")[-1:]
+        )
+
+    def said_before(self, match: Span) -> bool:
+        """The user has said this before, in this conversation or an earlier one."""
+        topic = self._topic(match)
+        return bool(topic) and (
+            self._any_says(self._said_by("user"), topic) or self._any_says(self._history(), topic)
+        )
+
+    @cached_property
+    def _answer(self) -> Answer:
+        return Answer(self._language, "".join(self._said_by("assistant")[-1:]))
+
+    def _said_by(self, role: str) -> list[str]:
+        return [turn.text for turn in self._before if turn.role == role]
+
+    def _topic(self, match: Span) -> set[str]:
+        return self._language.topic(self._turn.within(match))
+
+    def _pairs(self, words: list[str]) -> Iterable[tuple[str, str]]:
+        return pairwise(self._language.stems(word for word in words if word not in MARKS))
+
+    def _any_says(self, texts: Iterable[str], topic: set[str]) -> bool:
+        # A history can be long, so a text is read word by word only if a substring search finds a trace.
+        traces = [stem[:4] for stem in topic]
+        for text in map(ends_of, texts):
+            if any(map(plain(text).__contains__, traces)):
+                said = self._language.topic(self._language.read(text).vocabulary)
+                if _mostly_in(topic, said, share=2 / 3):
+                    return True
+        return False
+
+
+COMPARISONS: dict[str, Callable[[Context, Span], bool]] = {
+    comparison.__name__.replace("_", "-"): comparison
+    for comparison in (
+        Context.acknowledged,
+        Context.asked,
+        Context.asked_about,
+        Context.asked_whether,
+        Context.claimed,
+        Context.echoed,
+        Context.novel,
+        Context.presumes,
+        Context.quizzed,
+        Context.replaced,
+        Context.said_before,
+        Context.scornful,
+        Context.swapped,
+        Context.terse,
+        Context.touches_claim,
+        Context.up_front,
+    )
+}
+
+
+def _mostly_in(topic: set[str], other: set[str], share: float = 1 / 2) -> bool:
+    return bool(topic) and len(topic & other) >= share * len(topic)

@@ -4,17 +4,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 
 from triage.harvest.corrections.context import Context
-from triage.harvest.corrections.language import CODES, Language, Rule, languages_of, rules_of
+from triage.harvest.corrections.language import Language, languages_of
 from triage.harvest.corrections.phrases import literal_reading, occurrences
 from triage.harvest.corrections.quoting import own_words
-from triage.harvest.corrections.values import KINDS, Correction, Phrasebook, Span, Turn, overlaps
+from triage.harvest.corrections.values import KINDS, Correction, Phrasebook, Span, Turn, outside
 
 _NO_CHANGES = Phrasebook()
-
-
-def rules() -> Sequence[Rule]:
-    """Every built-in rule, language by language."""
-    return [rule for code in CODES for rule in rules_of(code)]
 
 
 def detect(
@@ -35,7 +30,7 @@ def detect(
         turn = literal_reading(text)
         silenced = [span for phrase in phrasebook.muted for span in occurrences(phrase, turn)]
         for phrase in phrasebook.added:
-            spans = _outside(occurrences(phrase.text, turn), silenced)
+            spans = outside(occurrences(phrase.text, turn), silenced)
             if spans and phrase.rule not in phrasebook.muted:
                 return Correction(KINDS[phrase.kind], phrase.rule, _merged(spans), doubtful=False)
 
@@ -45,7 +40,7 @@ def detect(
             if found.rule in phrasebook.muted:
                 # Otherwise a broader rule would fire on the same words, and muting would do nothing.
                 silenced += found.spans
-            elif spans := _outside(found.spans, silenced):
+            elif spans := outside(found.spans, silenced):
                 return Correction(found.kind, found.rule, tuple(spans), found.doubtful)
     return None
 
@@ -53,27 +48,23 @@ def detect(
 def _corrections(
     language: Language, text: str, before: Sequence[Turn], history: Callable[[], Sequence[str]]
 ) -> Iterator[Correction]:
-    """What each rule finds, in the order of the language's file."""
+    """What each rule finds, in the order of the constructions."""
     turn = language.read(text)
     context = Context(language, turn, before, history)
-    for construction in language.constructions:
-        matches = list(construction.match.find(turn))
+    ruled_out: list[Span] | None = None
+    for wording in language.wordings:
+        matches = set(wording.match.find(turn))
         if not matches:
             continue
-        excepted = [*language.never.find(turn), *construction.unless.find(turn)]
-        excepted += [(end, len(turn.line)) for _, end in language.pasted.find(turn)]
-        spans = [
-            turn.as_typed(match)
-            for match in _outside(matches, excepted)
-            if all(any(context.holds(condition, match) for condition in need) for need in construction.needs)
-        ]
-        if spans:
-            rule = construction.rule
+        if ruled_out is None:
+            pasted = [(end, len(turn.line)) for _, end in language.pasted.find(turn)]
+            ruled_out = [*language.never.find(turn), *pasted]
+        matches_left = outside(matches, [*ruled_out, *wording.unless.find(turn)])
+        rule, construction = wording.rule, wording.construction
+        if spans := [
+            turn.as_typed(match) for match in matches_left if context.meets(construction.needs, match)
+        ]:
             yield Correction(rule.kind, rule.id, _merged(spans), construction.doubtful)
-
-
-def _outside(spans: Iterable[Span], excepted: Sequence[Span]) -> list[Span]:
-    return [span for span in spans if not any(overlaps(span, other) for other in excepted)]
 
 
 def _merged(spans: Iterable[Span]) -> tuple[Span, ...]:

@@ -1,82 +1,81 @@
 """Loads a language's data file, and tells which languages a turn is written in."""
 
 import re
-import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from importlib.resources import files
 from typing import Any
 
 import Stemmer
 
+from triage.harvest.corrections.constructions import Construction, constructions, data_file
 from triage.harvest.corrections.patterns import Notation, Patterns
-from triage.harvest.corrections.values import KINDS, Kind
+from triage.harvest.corrections.values import Rule
 from triage.harvest.corrections.words import HAN, HIRAGANA, MARKS, Passage, Spelling, fold, tokens
 
-ALPHABETIC = ("en",)
-CODES = (*ALPHABETIC,)
+ALPHABETIC = ("en", "es", "de", "fr", "pt")
+CODES = (*ALPHABETIC, "zh", "ja")
 
 _HIRAGANA = re.compile(f"[{HIRAGANA}]")
 _HAN = re.compile(f"[{HAN}]")
+_SAMPLE = 300
+# A stemmer keeps "teacher" apart from "teaching". Their first letters do not.
+_STEM_LENGTH = 5
 
 
 @dataclass(frozen=True)
-class Rule:
-    id: str
-    language: str
-    kind: Kind
-    example: str
-
-
-@dataclass(frozen=True)
-class Construction:
-    """How a rule is recognised. Each line of `needs` must hold, through any one of its conditions."""
+class Wording:
+    """One construction in one language. A match that overlaps one of `unless` does not count."""
 
     rule: Rule
+    construction: Construction
     match: Patterns
     unless: Patterns
-    needs: tuple[tuple[str, ...], ...]
-    doubtful: bool
 
 
 class Language:
     def __init__(self, code: str) -> None:
         data = _data(code)
-        notation = Notation(data["blocks"], data["gap"])
-        self.constructions = [
-            Construction(
-                rule=rule,
-                match=notation.read(entry["match"]),
-                unless=notation.read(entry.get("unless", "")),
-                needs=tuple(tuple(need.split(" | ")) for need in entry.get("needs", ())),
-                doubtful=entry.get("doubtful", False),
-            )
-            for rule, entry in zip(rules_of(code), data["rules"], strict=True)
+        words = data["words"]
+        self.gap: int = data["gap"]
+        notation = Notation(data["blocks"], self.gap)
+        self.wordings = [
+            Wording(rule, construction, notation.read(entry["match"]), notation.read(entry.get("unless", "")))
+            for rule, construction, entry in _entries(code)
         ]
         self.never = notation.read(data["never"])
         self.pasted = notation.read(data["pasted"])
         self.turn_cues = {name: notation.read(source) for name, source in data["turn"].items()}
         self.answer_cues = {name: notation.read(source) for name, source in data["answer"].items()}
-        self._empty = _common_words(code) | _folded(data.get("light", "")) | MARKS
+
+        self._empty = _common_words(code) | _folded(words["light"]) | MARKS
         self._spelling = Spelling(
             variants={
                 variant: standard
-                for standard, variants in data.get("spellings", {}).items()
+                for standard, variants in data["spellings"].items()
                 for variant in variants.split()
             },
-            keywords=_folded(data.get("misspelt", "")),
-            known=notation.vocabulary | self._empty | _folded(data.get("lookalikes", "")),
+            keywords=_folded(words.get("misspelt", "")),
+            known=notation.vocabulary | self._empty | _folded(words.get("lookalikes", "")),
         )
-        stem = Stemmer.Stemmer(code, 0).stemWord if code in ALPHABETIC else str
-        self._stem = lru_cache(maxsize=50_000)(stem)
+        self._stem = lru_cache(50_000)(Stemmer.Stemmer(code, 0).stemWord) if code in ALPHABETIC else str
+        self._sorts = {
+            stem: sort for sort, members in data["sorts"].items() for stem in self.stems(_folded(members))
+        }
 
     def read(self, text: str) -> Passage:
         return Passage(text, self._spelling)
 
-    def topic(self, words: Iterable[str]) -> set[str]:
+    def stems(self, words: Iterable[str]) -> list[str]:
         """The stems of the words that say what something is about."""
-        return {self._stem(word) for word in words if word not in self._empty}
+        return [self._stem(word)[:_STEM_LENGTH] for word in words if word not in self._empty]
+
+    def topic(self, words: Iterable[str]) -> set[str]:
+        return set(self.stems(words))
+
+    def sorts(self, stems: Iterable[str]) -> set[str]:
+        """Which sorts of thing (weekday, relative, number) the stems name."""
+        return {self._sorts.get(stem, "number") for stem in stems if stem in self._sorts or stem[0].isdigit()}
 
 
 @cache
@@ -84,30 +83,47 @@ def language(code: str) -> Language:
     return Language(code)
 
 
-def rules_of(code: str) -> list[Rule]:
+def languages_of(text: str) -> list[Language]:
+    """Chinese and Japanese are known by their script, and the others by their commonest words."""
+    sample = text.lstrip()[:_SAMPLE] + text.rstrip()[_SAMPLE:][-_SAMPLE:]
+    codes = []
+    if not sample.isascii():
+        kana, han = len(_HIRAGANA.findall(sample)), len(_HAN.findall(sample))
+        codes += ["ja"] if kana else []
+        codes += ["zh"] if han > 4 * kana else []
+    words = set(map(fold, tokens(sample.replace("'", " ").replace("’", " "))))
+    counts = {code: len(words & _common_words(code)) for code in ALPHABETIC}
+    most = max(counts.values())
+    # Close languages share words and people mix languages, so a near second is tried too.
+    codes += [code for code, count in counts.items() if 3 * count > 2 * most]
+    return [language(code) for code in codes or ["en"]]
+
+
+def rules() -> list[Rule]:
+    """Every built-in rule, language by language."""
+    return [rule for code in CODES for rule, _, _ in _entries(code)]
+
+
+def _entries(code: str) -> list[tuple[Rule, Construction, dict[str, str]]]:
+    entries = _data(code)["rules"]
     return [
-        Rule(id=f"{code}.{entry['id']}", language=code, kind=KINDS[entry["kind"]], example=entry["example"])
-        for entry in _data(code)["rules"]
+        (
+            Rule(f"{code}.{each.name}", code, each.kind, entries[each.name]["example"]),
+            each,
+            entries[each.name],
+        )
+        for each in constructions()
+        if each.name in entries
     ]
 
 
-def languages_of(text: str) -> list[Language]:
-    """Chinese and Japanese are known by their script, the others by their commonest words."""
-    words = set(map(fold, tokens(text)))
-    counts = {code: len(words & _common_words(code)) for code in ALPHABETIC}
-    most = max(counts.values())
-    codes = [code for code, count in counts.items() if count == most]
-    return [language(code) for code in codes]
-
-
-@cache
 def _data(code: str) -> dict[str, Any]:
-    return tomllib.loads((files(__package__) / "languages" / f"{code}.toml").read_text(encoding="utf-8"))
+    return data_file(f"languages/{code}")
 
 
 @cache
 def _common_words(code: str) -> frozenset[str]:
-    return _folded(_data(code)["common"])
+    return _folded(_data(code)["words"]["common"])
 
 
 def _folded(words: str) -> frozenset[str]:

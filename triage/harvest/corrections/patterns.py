@@ -5,6 +5,7 @@
     _               any one word                  word*       any word that starts so
     ...             a few words of one clause     ~           a few words of one sentence
     ^  $            a clause starts, or ends      ^^          the message starts
+    +               the rest of the clause
     ,  .  ?         a pause, a stop, a question   !x          x does not come next
 
 Nothing repeats without a bound, so no pattern can take more than linear time.
@@ -18,7 +19,7 @@ from functools import cached_property
 from triage.harvest.corrections.values import Span
 from triage.harvest.corrections.words import Passage, fold, tokens
 
-_SYMBOL = re.compile(r"<[\w-]+>|\.\.\.|\^\^|[()\[\]|!^$~,.?]|[^\s()\[\]|!^$~,.?<]+")
+_SYMBOL = re.compile(r"<[\w-]+>|\.\.\.|\^\^|[()\[\]|!^$~+,.?]|[^\s()\[\]|!^$~+,.?<]+")
 _WORD = r"[^ ,.?][^ ]* "
 _CLOSERS = {"(": ")", "[": "]"}
 
@@ -41,6 +42,7 @@ class Notation:
             "_": Piece(_WORD),
             "...": Piece(f"(?:{_WORD}){{0,{gap}}}?"),
             "~": Piece(f"(?:[^ .?][^ ]* ){{0,{2 * gap}}}?"),
+            "+": Piece(f"(?:{_WORD}){{0,{2 * gap}}}+"),
             "^": Piece("(?<=[,.?] )"),
             "^^": Piece(r"(?<=\A\. )"),
             "$": Piece("(?=[,.?] )"),

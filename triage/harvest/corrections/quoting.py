@@ -33,6 +33,11 @@ def own_words(text: str) -> str:
     return text
 
 
+def ends_of(text: str) -> str:
+    """A long text without its middle, for when offsets do not matter."""
+    return text if len(text) <= HEAD + TAIL else f"{text[:HEAD]}\n{text[-TAIL:]}"
+
+
 def _blank(found: re.Match[str]) -> str:
     return " " * len(found[0])
 

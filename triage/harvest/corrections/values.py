@@ -1,5 +1,6 @@
 """What goes into the detector and what comes out."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -50,5 +51,14 @@ class Correction:
     doubtful: bool
 
 
-def overlaps(one: Span, other: Span) -> bool:
-    return one[0] < other[1] and other[0] < one[1]
+@dataclass(frozen=True)
+class Rule:
+    id: str
+    language: str
+    kind: Kind
+    example: str
+
+
+def outside(spans: Iterable[Span], others: Sequence[Span]) -> list[Span]:
+    """The spans that overlap none of the others."""
+    return [span for span in spans if not any(span[0] < end and start < span[1] for start, end in others)]

@@ -12,7 +12,8 @@ from rapidfuzz.distance import OSA
 from triage.harvest.corrections.values import Span
 
 PAUSE, STOP, QUESTION = ",", ".", "?"
-MARKS = frozenset({PAUSE, STOP, QUESTION})
+SENTENCE_ENDS = frozenset({STOP, QUESTION})
+MARKS = SENTENCE_ENDS | {PAUSE}
 
 HAN = "\u3400-\u9fff"
 HIRAGANA = "\u3041-\u309f"
@@ -22,7 +23,8 @@ _LETTER = rf"[^\W_{HAN}{HIRAGANA}{KATAKANA}]"
 _TOKEN = re.compile(
     rf"{_LETTER}+(?:(?:['’`´]|[\u0300-\u036f]+|(?<=\d)[.:,](?=\d)){_LETTER}+)*"
     rf"|[{HAN}{HIRAGANA}]|[{KATAKANA}]+"
-    r"|[.!?。！？\n][.!?。！？\s]*|[,;:，、；：…—–()（）¿]|(?<= )-+(?= )"
+    rf"|(?<=[{HAN}{HIRAGANA}])[ \u3000]+(?=[{HAN}{HIRAGANA}])"
+    r"|[.!?。！？\n][.!?。！？\s]*|[,;:，、；：…—–()（）¿～\U0001f300-\U0001faff]|(?<= )-+(?= )"
 )
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _APOSTROPHES = re.compile("[’`´]")
@@ -36,14 +38,18 @@ def tokens(text: str) -> list[str]:
     return _TOKEN.findall(text)
 
 
+def plain(text: str) -> str:
+    """Without case and accents."""
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()))
+
+
 @lru_cache(maxsize=50_000)
 def _fold(token: str) -> str:
     if not token[0].isalnum():
         if "?" in token or "？" in token:
             return QUESTION
         return STOP if token[0] in ".!。！\n" and not token.startswith("..") else PAUSE
-    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", _APOSTROPHES.sub("'", token).casefold()))
-    return "".join(unicodedata.normalize("NFC", bare).split())
+    return plain(_APOSTROPHES.sub("'", token)).replace(" ", "") or PAUSE
 
 
 def fold(token: str) -> str:
@@ -89,16 +95,20 @@ class Passage:
     """Text as standard words and marks, each followed by a space, between two full stops."""
 
     def __init__(self, original: str, spell: Speller) -> None:
-        self._original = original
+        self.original = original
         self._spell = spell
         self.words = list(chain.from_iterable(map(spell, tokens(original))))
         self.vocabulary = frozenset(self.words)
         self.line = f"{STOP} {' '.join(self.words)} {STOP} "
 
-    def word_range(self, span: Span) -> Span:
+    def _word_range(self, span: Span) -> Span:
         """The indexes in `words` of a span of `line`."""
         first = self.line.count(" ", 0, span[0]) - 1
         return first, min(first + self.line.count(" ", *span), len(self.words))
+
+    def within(self, span: Span) -> list[str]:
+        """The words of a span of `line`."""
+        return self.words[slice(*self._word_range(span))]
 
     def around(self, span: Span, ends: Collection[str]) -> list[str]:
         """The words of a span of `line`, widened on both sides to the nearest mark in `ends`."""
@@ -115,7 +125,7 @@ class Passage:
         return self._offsets[first][0], self._offsets[last - 1][1]
 
     def _trimmed(self, span: Span) -> Span:
-        first, last = self.word_range(span)
+        first, last = self._word_range(span)
         while last - first > 1 and self.words[last - 1] in MARKS:
             last -= 1
         while last - first > 1 and self.words[first] in MARKS:
@@ -124,4 +134,4 @@ class Passage:
 
     @cached_property
     def _offsets(self) -> list[Span]:
-        return [found.span() for found in _TOKEN.finditer(self._original) for _ in self._spell(found[0])]
+        return [found.span() for found in _TOKEN.finditer(self.original) for _ in self._spell(found[0])]
