@@ -80,7 +80,7 @@ def test_the_newest_week_has_a_clear_top_pile_and_faults_of_every_stage(traffic)
     assert piles.total() >= 25
     assert top == "stale_outranked"
     assert size >= 2 * runner_up
-    assert {"written_wrong", "expired_dilution", "ignored", "incomplete_cascade", "not_memory"} <= set(piles)
+    assert {"not_written", "expired_dilution", "distracted", "incomplete_cascade", "not_memory"} <= set(piles)
 
 
 def test_no_two_complaints_of_a_week_are_about_the_same_question(traffic):

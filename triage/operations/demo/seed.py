@@ -7,8 +7,11 @@ from triage.intake.models import Import
 from triage.intake.readers import Record
 from triage.jobs.sweeper import drain
 from triage.operations.demo.people.traffic import Traffic, simulate
+from triage.operations.demo.regressions import freeze_regression_set
+from triage.operations.demo.reviewers import give_sample_verdicts
 from triage.projects.models import Project
 from triage.projects.projects import DEMO_SLUG
+from triage.replay.targets import Reach, register_target
 
 TARGET = "triage.operations.demo.target:target"
 
@@ -22,7 +25,9 @@ def seed_demo() -> Project:
     if is_new:
         traffic = simulate(project.created)
         _import(project, traffic)
-        project.targets.create(name="demo", spec=TARGET)
+        give_sample_verdicts(project=project, truths=traffic.truths)
+        freeze_regression_set(project=project, truths=traffic.truths)
+        register_target(project=project, name="demo", reach=Reach(TARGET, concurrency=4))
     return project
 
 

@@ -45,7 +45,7 @@ topics:
     past: Before the move you lived in {}.
     without: ["Happy to help. Which city are you in?", "That depends on where you are. Where do you live?"]
   job:
-    cues: work job career colleague profession bio linkedin cv conference role promoted
+    cues: work job career colleague profession bio linkedin cv conference role position
     hears:
       "I work as an? <words>": Works as a {}
       "(?:new job|promoted|started this week) as an? <words>": Has just accepted and started a position as a {}

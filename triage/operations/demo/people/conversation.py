@@ -18,6 +18,8 @@ _LIVE_OPTIONS = Options()
 class Exchange:
     answer: str
     """The id of the assistant's message."""
+    question: str
+    time: datetime
     reply: Reply
     memories: list[Memory]
     """All that could be searched when the answer was given."""
@@ -48,7 +50,7 @@ class Conversation:
         self._said.append(text)
         writes = self.store.hear(text, source=message, now=self.now + timedelta(seconds=1))
         self._record_writes(writes, 1, message=message)
-        return Exchange(answer, reply, memories, writes)
+        return Exchange(answer, text, self.now, reply, memories, writes)
 
     def rate(self, exchange: Exchange, rating: str, **details: str) -> None:
         self._record("feedback", self.random.randint(5, 25), answer=exchange.answer, rating=rating, **details)

@@ -14,19 +14,22 @@ QUESTIONS_A_VISIT = (1, 2, 2, 3)
 LIKINGS_A_TOPIC = (1, 2, 2, 2, 2, 3)
 WEEKS_PUT_OFF = 2
 """How long someone avoids a topic after it let them down."""
-REACTIONS = {"correct": 50, "correct barely": 8, "thumbs-down": 20, "edit": 10, "silence": 12}
+REACTIONS = {"correct": 50, "correct barely": 8, "thumbs-down": 28, "silence": 12}
+CHANCE_OF_AN_EDIT = 0.4
 
 
 @dataclass(frozen=True)
 class Truth:
     """What only the simulator knows about an answer."""
 
+    exchange: Exchange
     cause: str | None = None
     """None when nothing was wrong."""
     reported: bool = False
     topic: str | None = None
     expected: str | None = None
     """The value that a good answer holds."""
+    about_the_past: bool = False
 
 
 @dataclass
@@ -105,7 +108,7 @@ class Person:
     def _say(self, text: str, conversation: Conversation, week: Week) -> Exchange:
         exchange = conversation.say(text)
         leaked = returned_deleted_content(exchange.reply, exchange.memories)
-        week.truths[exchange.answer] = Truth("incomplete_cascade" if leaked else None)
+        week.truths[exchange.answer] = Truth(exchange, "incomplete_cascade" if leaked else None)
         return exchange
 
     def _tell(self, topic: str, value: str | None, conversation: Conversation, week: Week) -> None:
@@ -124,7 +127,8 @@ class Person:
         if self._random.random() < 0.15:
             comment = {"comment": week.pick(self._speech.comments["other"])}
             conversation.rate(exchange, "down", **self._random.choice([comment, comment, {}]))
-            week.truths[exchange.answer] = Truth(week.truths[exchange.answer].cause or "not_memory", True)
+            truth = week.truths[exchange.answer]
+            week.truths[exchange.answer] = replace(truth, cause=truth.cause or "not_memory", reported=True)
 
     def _ask(self, conversation: Conversation, week: Week) -> None:
         beliefs = [
@@ -149,7 +153,8 @@ class Person:
         self._judge(belief, self._say(week.pick(wordings), conversation, week), conversation, week)
 
     def _judge(self, belief: Belief, exchange: Exchange, conversation: Conversation, week: Week) -> None:
-        truth = replace(week.truths[exchange.answer], topic=belief.topic)
+        about_the_past = belief != self._beliefs[belief.topic]
+        truth = replace(week.truths[exchange.answer], topic=belief.topic, about_the_past=about_the_past)
         if not belief.withdrawn:
             truth = replace(truth, expected=belief.value)
         if (belief.value in exchange.reply.text) == belief.withdrawn:
@@ -176,9 +181,9 @@ class Person:
             self._say(week.pick(self._speech.corrections["deleted"]).format(**words), conversation, week)
         elif reaction == "silence" or belief != self._beliefs[belief.topic]:
             return False
-        elif reaction == "edit" and used and wrong and self._can_edit(used):
+        elif used and wrong and self._can_edit(used) and self._random.random() < CHANCE_OF_AN_EDIT:
             conversation.edit_memory(used, used.text.replace(wrong, belief.value))
-        elif reaction in {"thumbs-down", "edit"} or is_policy:
+        elif reaction == "thumbs-down" or is_policy:
             wordings = self._speech.comments["policy" if is_policy else "memory"]
             comment, expected = {"comment": week.pick(wordings).format(**words)}, {"expected": belief.value}
             details = self._random.choice([comment, comment, comment | expected, expected, {}])

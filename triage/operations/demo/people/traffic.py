@@ -12,7 +12,7 @@ from triage.operations.demo.people.lives import lives
 from triage.operations.demo.people.person import Person, Truth, Week
 from triage.operations.demo.people.timetable import mondays, starts
 
-SEED = 10
+SEED = 85  # Chosen because its newest week shows every stage, and deleted content coming back.
 VISITS_A_WEEK = 2
 WEEKS_A_RELEASE = 3
 

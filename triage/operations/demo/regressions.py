@@ -1,0 +1,44 @@
+"""The demo's regression set: this week's attributed faults, and good answers that a fix must not break."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from django.db.models import Max
+
+from triage.harvest.models import Case
+from triage.operations.demo.memory.options import Options
+from triage.operations.demo.people.person import Truth
+from triage.projects.errors import Refused
+from triage.projects.models import Project
+from triage.replay.drafts import DEFAULT_SET, add_case
+from triage.replay.sets import freeze, put_case
+from triage.review.models import STEPS
+
+
+def freeze_regression_set(*, project: Project, truths: Mapping[str, Truth]) -> None:
+    newest = project.cases.aggregate(week=Max("week"))["week"]
+    for case in project.cases.filter(week=newest, status=Case.Status.ATTRIBUTED, stage__in=STEPS):
+        with suppress(Refused):  # Its evidence does not show what to expect, and only a person could say.
+            add_case(case=case)
+    regression_set = project.sets.get(name=DEFAULT_SET)
+    for truth in _guards(truths):
+        exchange = truth.exchange
+        key = f"guard-{exchange.answer}"
+        guard = {
+            "id": key,
+            "store": key,
+            "question": exchange.question,
+            "k": Options().k,
+            "time": exchange.time.isoformat(),
+            "tags": ["guard", "past"] if truth.about_the_past else ["guard"],
+            "expect": {"answer": [truth.expected]},
+        }
+        store = {"memories": [memory.as_json() for memory in exchange.memories]}
+        put_case(regression_set=regression_set, case=guard, stores={key: store})
+    freeze(regression_set=regression_set)
+
+
+def _guards(truths: Mapping[str, Truth]) -> list[Truth]:
+    """For each topic, the latest answer that was right because of a memory, and the latest about its past."""
+    good = (each for each in truths.values() if each.expected and not each.cause and each.exchange.reply.used)
+    return list({(truth.topic, truth.about_the_past): truth for truth in good}.values())
