@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from django.db.models import Max
 
+from evals.text import mentions
 from triage.harvest.models import Case
 from triage.operations.demo.memory.options import Options
 from triage.operations.demo.people.person import Truth
@@ -40,5 +41,11 @@ def freeze_regression_set(*, project: Project, truths: Mapping[str, Truth]) -> N
 
 def _guards(truths: Mapping[str, Truth]) -> list[Truth]:
     """For each topic, the latest answer that was right because of a memory, and the latest about its past."""
-    good = (each for each in truths.values() if each.expected and not each.cause and each.exchange.reply.used)
+    good = filter(_makes_a_guard, truths.values())
     return list({(truth.topic, truth.about_the_past): truth for truth in good}.values())
+
+
+def _makes_a_guard(truth: Truth) -> bool:
+    """The judge must agree: it does not take "no peanuts" for "peanuts"."""
+    reply = truth.exchange.reply
+    return bool(not truth.cause and reply.used and truth.expected and mentions(reply.text, truth.expected))

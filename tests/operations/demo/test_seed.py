@@ -1,0 +1,87 @@
+from collections import Counter
+
+import pytest
+
+from triage.harvest.models import Case
+from triage.operations.demo import seed
+from triage.operations.demo.seed import seed_demo
+from triage.projects.members import add_member, instance_owner
+from triage.projects.models import Member, Project, Role
+from triage.projects.projects import project_named
+from triage.replay.runs import start_run, wait_for
+from triage.replay.targets import Reach
+from triage.review.models import Verdict
+from triage.review.queue import Queue, claim
+from triage.review.steps import steps_to
+from triage.review.verdicts import give_verdict
+
+pytestmark = pytest.mark.django_db
+
+
+def replay(demo, baseline=None, **options):
+    version = demo.sets.get().versions.get()
+    run = start_run(source=version, reach=Reach.of(demo.targets.get()), options=options, baseline=baseline)
+    wait_for(run)
+    return run
+
+
+def test_a_visitor_finds_a_clear_top_pile_and_cases_left_to_review():
+    demo = seed_demo()
+    week = demo.cases.filter(week=demo.cases.latest("time").week)
+    faults = week.filter(status=Case.Status.ATTRIBUTED).exclude(stage="none")
+    (top, size), (_, runner_up) = Counter(faults.values_list("cause", flat=True)).most_common(2)
+    assert demo.imports.get().rejected == 0
+    assert not demo.jobs.filter(failures__gt=0).exists()
+    assert week.count() >= 25
+    assert top == "stale_outranked"
+    assert size >= 2 * runner_up
+    assert week.filter(status=Case.Status.OPEN).count() >= 12
+    assert week.filter(status=Case.Status.OPEN, suggestion__cause=top).exists()
+    assert demo.cases.filter(status=Case.Status.DISPUTED).count() == 1
+    assert set(Verdict.objects.filter(adjudicates=False).values_list("is_demo", "drawn")) == {(True, True)}
+
+    first = claim(Queue(demo, instance_owner()))
+    give_verdict(
+        case=first, member=instance_owner(), steps=steps_to("extraction"), cause="incomplete_cascade"
+    )
+    assert first.urgent
+    assert first.status == Case.Status.ATTRIBUTED
+
+
+def test_recency_fixes_the_top_pile_and_strict_recency_breaks_the_past():
+    demo = seed_demo()
+    cases = demo.sets.get().content.cases
+
+    def tagged(tag):
+        return {case.id for case in cases if tag in case.tags}
+
+    before = replay(demo)
+    assert {result.key for result in before.results.filter(outcome="passed")} == tagged("guard")
+    after = replay(demo, before, recency="on")
+    assert set(after.comparison["fixed"]) >= tagged("stale_outranked") != set()
+    assert after.comparison["broken"] == []
+    overdone = replay(demo, after, recency="strict")
+    assert set(overdone.comparison["broken"]) == tagged("past") != set()
+
+
+def test_it_is_made_once_and_leaves_real_namesakes_alone():
+    real = project_named("demo")
+    namesake = add_member(project=real, name="Ada (demo)", role=Role.ADMIN)
+    demo = seed_demo()
+    verdicts = Verdict.objects.count()
+    assert seed_demo() == demo != real
+    assert Verdict.objects.count() == verdicts
+    assert demo.is_demo
+    assert not real.cases.exists()
+    assert list(Member.objects.filter(is_active=True)) == [namesake]
+    assert not namesake.verdicts.exists()
+
+
+def test_an_interrupted_start_leaves_nothing(monkeypatch):
+    def interrupt(project):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(seed, "drain", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        seed_demo()
+    assert not Project.objects.exists()
