@@ -35,7 +35,7 @@ class _Finding(NamedTuple):
     ranks: tuple[int, ...] = ()
 
 
-def expectations(expect: Expect) -> Iterator[tuple[str, Expected]]:
+def _expectations(expect: Expect) -> Iterator[tuple[str, Expected]]:
     """One pair for each check. `writes: []` is the single check ("writes", None)."""
     for key in EVIDENCE:
         value = getattr(expect, key)
@@ -47,14 +47,18 @@ def expectations(expect: Expect) -> Iterator[tuple[str, Expected]]:
             yield key, value
 
 
-def label(expected: Expected) -> str:
+def _label(expected: Expected) -> str:
     if isinstance(expected, bool):
         return "yes" if expected else "no"
     return "nothing" if expected is None else str(expected)
 
 
+def labelled(expect: Expect) -> list[tuple[str, str]]:
+    return [(key, _label(expected)) for key, expected in _expectations(expect)]
+
+
 def evidence_needed(expect: Expect) -> set[str]:
-    return {EVIDENCE[key] for key, _ in expectations(expect)}
+    return {EVIDENCE[key] for key, _ in _expectations(expect)}
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,7 @@ class Checker:
     judge: Judge
 
     def check(self, seen: Observation) -> tuple[Check, ...]:
-        return tuple(self._check(key, expected, seen) for key, expected in expectations(self.case.expect))
+        return tuple(self._check(key, expected, seen) for key, expected in _expectations(self.case.expect))
 
     def _check(self, key: str, expected: Expected, seen: Observation) -> Check:
         ranks: tuple[int, ...] = ()
@@ -77,7 +81,7 @@ class Checker:
             isinstance(expected, Wanted) and expected.id and EVIDENCE[key] != "answer"
         )
         return Check(
-            key=key, expected=label(expected), outcome=outcome, detail=detail, ranks=ranks, judged=not by_id
+            key=key, expected=_label(expected), outcome=outcome, detail=detail, ranks=ranks, judged=not by_id
         )
 
     def _find(self, key: str, expected: Expected, seen: Observation) -> _Finding:

@@ -38,7 +38,7 @@ def locked_set(project: Project, name: str) -> Set:
     empty = Set()
     empty.hold(sets.Set(name=name, cases=()))
     defaults = {"document": empty.document, "hash": empty.hash, "size": 0}
-    return project.sets.select_for_update().get_or_create(name=name, defaults=defaults)[0]
+    return Set.objects.select_for_update().get_or_create(project=project, name=name, defaults=defaults)[0]
 
 
 @transaction.atomic

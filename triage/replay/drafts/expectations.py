@@ -24,6 +24,7 @@ _EXCEPTIONS = {
     "incomplete_cascade": Layer.READ,  # What is left behind shows in a search after the deletion.
     "not_searched": Layer.ANSWER,  # A direct search would succeed: the fault is that none was made.
 }
+_INTRUDERS = {"stale_outranked": State.SUPERSEDED, "expired_dilution": State.EXPIRED}
 _NEED_NO_FACT = {"failed_abstention", "incomplete_cascade", "wrong_user"}
 
 
@@ -93,7 +94,7 @@ class Drafter:
             case "unreachable_wording":
                 return {"stored": [self._phrase()], "recalled": [self._phrase()]}
         if self.layer is Layer.READ:
-            return {"recalled": [self._holder()], "not_recalled": [{"id": old} for old in self._stale()]}
+            return self._search()
         return {"stored" if self.layer is Layer.WRITE else "answer": [self._phrase()]}
 
     def _phrase(self) -> str:
@@ -108,21 +109,34 @@ class Drafter:
             )
         return phrase
 
-    def _holder(self) -> Any:
-        """By text, so that any copy of the memory will do."""
-        texts = list(dict.fromkeys(memory.text for memory in holders_of(self.evidence) if memory.text))
-        if not texts:
-            raise Refused(
-                "No memory is known to have held the fact, so there is nothing that a search should find. "
-                "Pick the memory and give the verdict again."
-            )
-        return texts[0] if len(texts) == 1 else {"any": texts}
+    def _search(self) -> dict[str, Any]:
+        """The fact is expected by its text, so that any copy of the memory will do."""
+        intruding = _INTRUDERS.get(self.cause)
+        holders = [
+            one
+            for one in holders_of(self.evidence)
+            if one.text and not (intruding and one.state is intruding)
+        ]
+        texts: list[str] = []
+        for text in sorted({holder.text for holder in holders}, key=lambda text: (len(text), text)):
+            if not any(mentions(text, shorter) for shorter in texts):
+                texts.append(text)
+        if texts:
+            wanted = texts[0] if len(texts) == 1 else {"any": texts}
+            return {"recalled": [wanted], "not_recalled": [{"id": old} for old in self._stale(holders)]}
+        intruders = [r.id for r in results_of(self.evidence) if intruding and r.state is intruding]
+        if intruders := [memory for memory in dict.fromkeys(intruders) if memory in self.memories]:
+            return {"not_recalled": [{"id": memory} for memory in intruders]}
+        raise Refused(
+            "No memory is known to have held the fact, so there is nothing that a search should find. "
+            "Pick the memory and give the verdict again."
+        )
 
-    def _stale(self) -> list[str]:
+    def _stale(self, holders: list[Match | Result]) -> list[str]:
         """The old versions of the fact that came back."""
         if self.cause != "stale_outranked":
             return []
-        holders, results = holders_of(self.evidence), results_of(self.evidence)
+        results = results_of(self.evidence)
         earlier: set[str] = set()
         for holder in holders:
             memory = self.memories.get(holder.id)

@@ -4,6 +4,7 @@ from typing import Any
 
 from django import template
 
+from evals.checks import labelled
 from triage.harvest.models import Case
 from triage.replay.drafts import DEFAULT_SET, settling_evidence
 from triage.replay.drafts.expectations import fact_phrase, layer_of, takes_phrase
@@ -14,10 +15,11 @@ register = template.Library()
 
 @register.simple_tag
 def regression_panel(case: Case) -> dict[str, Any]:
-    origin = case.regression_cases.filter(removed=False).select_related("set").defer("set__document").first()
+    origin = case.regression_cases.filter(removed=False).select_related("set").first()
     if origin:
         results = Result.objects.filter(run__version__set=origin.set, key=origin.key).defer("document")
-        return {"origin": origin, "last": results.order_by("run").last()}
+        drafted = next(one for one in origin.set.content.cases if one.id == origin.key)
+        return {"origin": origin, "checks": labelled(drafted.expect), "last": results.order_by("run").last()}
     layer, evidence = layer_of(case.stage, case.cause), settling_evidence(case)
     if layer is None or evidence is None:
         return {}

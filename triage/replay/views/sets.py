@@ -8,7 +8,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from evals import sets
-from evals.checks import expectations, label
+from evals.checks import labelled
 from evals.setfile import dump_document, export_set, parse_set
 from triage.projects.access import ProjectRequest, back, project_view
 from triage.projects.errors import Refused
@@ -50,10 +50,7 @@ def set_detail(request: ProjectRequest, pk: int) -> HttpResponse:
         "versions": versions,
         "is_frozen": bool(versions) and versions[0].hash == stored.hash,
         "page": page,
-        "rows": [
-            (case, [(key, label(one)) for key, one in expectations(case.expect)], origins.get(case.id))
-            for case in page
-        ],
+        "rows": [(case, labelled(case.expect), origins.get(case.id)) for case in page],
     }
     return render(request, "replay/set.html", context)
 

@@ -1,0 +1,76 @@
+import pytest
+
+from evals.setfile import build_set
+from tests.evals.toy import MOVED, run_set
+from tests.support.events import work
+from triage.projects.errors import Refused
+from triage.replay.runs import jobs_of, record_of, start_run, wait_for
+from triage.replay.sets import import_set
+from triage.replay.targets import Reach, register_target
+
+
+def finished(source, reach, **settings):
+    run = start_run(source=source, reach=reach, **settings)
+    wait_for(run)
+    return run
+
+
+def many(count):
+    cases = [
+        {"id": f"c{n}", "store": f"s{n}", "question": "Pets?", "expect": {"recalled": ["Pip"]}}
+        for n in range(count)
+    ]
+    return build_set(
+        {"name": "many", "stores": {case["store"]: {"memories": ["Pip"]} for case in cases}, "cases": cases}
+    )
+
+
+def test_a_stored_run_agrees_with_a_local_one(version, target):
+    before = finished(version, Reach.of(target))
+    after = finished(version.set, Reach.of(target), options={"recency": True}, baseline=before)
+    local = run_set(MOVED, options={"recency": True}, baseline=run_set(MOVED))
+    assert record_of(after).comparison == local.comparison
+    assert (after.gate, after.totals["passed"], after.description["name"]) == ("fail", 2, "toy")
+    assert not after.scopes.exists()
+
+
+def test_a_saved_run_can_be_the_baseline_and_is_not_kept(version, target):
+    run = finished(version, Reach.of(target), options={"recency": True}, baseline=run_set(MOVED))
+    assert (run.comparison["fixed"], run.outside_baseline) == (["city"], "")
+
+
+def test_in_team_mode_a_run_is_spread_over_jobs(project, folder, settings, monkeypatch):
+    settings.EMBEDDED = False
+    monkeypatch.setattr("triage.jobs.queue.hint", lambda job: None)
+    run = finished(
+        import_set(project=project, content=many(9)), Reach("toy.py:Toy", str(folder), concurrency=3)
+    )
+    assert (run.shares, run.totals["passed"], jobs_of(run).count()) == (3, 9, 0)
+
+
+def test_results_and_scopes_are_written_in_batches(project, target, django_assert_max_num_queries):
+    run = start_run(source=import_set(project=project, content=many(300)), reach=Reach.of(target))
+    with django_assert_max_num_queries(150):
+        work(project)
+    assert run.results.count() == 300
+
+
+def test_a_target_that_has_gone_errs_every_case(version, target, folder):
+    (folder / "toy.py").unlink()
+    run = finished(version, Reach.of(target))
+    assert (run.gate, run.totals["errors"]) == ("inconclusive", 3)
+    assert "there is no file toy.py" in record_of(run).results[0].reasons[0]
+
+
+def test_an_unfinished_run_is_no_baseline(version, target):
+    running = start_run(source=version, reach=Reach.of(target))
+    with pytest.raises(Refused, match="has not finished"):
+        start_run(source=version, reach=Reach.of(target), baseline=running)
+
+
+def test_a_url_with_a_secret_is_never_stored(project, version):
+    reach = Reach("https://me:sesame@memory.invalid/v1")
+    with pytest.raises(Refused, match="--token-variable"):
+        register_target(project=project, name="remote", reach=reach)
+    with pytest.raises(Refused, match="--token-variable"):
+        start_run(source=version, reach=reach)
