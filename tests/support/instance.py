@@ -1,0 +1,93 @@
+"""badcase as its users run it: real processes, on a data folder and a database of their own."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import uuid
+from contextlib import ExitStack
+from pathlib import Path
+
+import httpx
+import psycopg
+
+from tests.support.services import Redis, free_port, until
+
+
+class Instance(ExitStack):
+    """In team mode if it is given a PostgreSQL server's URL."""
+
+    def __init__(self, folder, *, postgres_url="", program=None):
+        super().__init__()
+        self.folder = Path(folder)
+        self.program = program or [sys.executable, "-P", "-m", "triage.site.main"]
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith("BADCASE_")}
+        self.env["BADCASE_HOME"] = str(self.folder / "home")
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.is_team = bool(postgres_url)
+        self.workers = []
+        if self.is_team:
+            name = f"instance_{uuid.uuid4().hex}"
+            with psycopg.connect(postgres_url, autocommit=True) as connection:
+                connection.execute(f"CREATE DATABASE {name}")
+            self.redis = self.enter_context(Redis())
+            self.env["BADCASE_DATABASE_URL"] = f"{postgres_url.rsplit('/', 1)[0]}/{name}"
+            self.env["BADCASE_REDIS_URL"] = self.redis.url
+
+    def run(self, *arguments, status=0, **options):
+        command = [*self.program, *map(str, arguments)]
+        options = {"env": self.env, "cwd": self.folder, "timeout": 180} | options
+        done = subprocess.run(command, capture_output=True, text=True, **options)
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    def json(self, *arguments, status=0):
+        return json.loads(self.run(*arguments, "--json", status=status).stdout)
+
+    def write(self, name, events):
+        path = self.folder / name
+        path.write_text("".join(json.dumps(event) + "\n" for event in events))
+        return path
+
+    def start(self, *arguments):
+        """A background process, whose output is in its `log`."""
+        log = self.folder / f"{arguments[0]}-{uuid.uuid4().hex[:6]}.log"
+        with log.open("w") as stream:
+            command = [*self.program, *map(str, arguments)]
+            process = subprocess.Popen(command, env=self.env, cwd=self.folder, stdout=stream, stderr=stream)
+        process.log = log
+        self.callback(process.wait)
+        self.callback(process.kill)
+        return process
+
+    def serve(self, *options):
+        """Starts the server, with a worker and beat in team mode. Returns the first URL that it prints."""
+        self.server = self.start("serve", "--no-browser", "--port", self.port, *options)
+
+        def printed():
+            assert self.server.poll() is None, self.server.log.read_text()
+            return re.search(r"http://\S+(?=\s)", self.server.log.read_text())
+
+        link = until(printed, seconds=120).group()
+        if self.is_team and not self.workers:
+            self.workers.append(self.start("worker"))
+            self.beat = self.start("beat")
+        return link
+
+    def api(self, *token_options):
+        headers = {"Authorization": f"Bearer {self.run('token', 'create', *token_options).stdout.strip()}"}
+        return self.enter_context(
+            httpx.Client(base_url=self.url, headers=headers, timeout=60, trust_env=False)
+        )
+
+
+def settled(api):
+    """The project's status, once its workers owe nothing."""
+
+    def status():
+        found = api.get("/api/v1/status").json()
+        return found if found["jobs"]["pending"] == 0 else None
+
+    return until(status, seconds=120)

@@ -1,0 +1,108 @@
+"""Throwaway PostgreSQL and Redis servers on free loopback ports."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import psycopg
+import redis
+
+
+class Missing(Exception):
+    """A program that some tests need is not installed."""
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def until(condition, *, seconds=60, ignore=()):
+    """Waits for a true value, and returns it."""
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            if value := condition():
+                return value
+        except ignore:
+            if time.monotonic() > deadline:
+                raise
+        assert time.monotonic() < deadline, f"still waiting after {seconds} s"
+        time.sleep(0.05)
+
+
+class Service:
+    stop_signal = signal.SIGTERM
+
+    def __enter__(self):
+        self.port = free_port()
+        self.folder = Path(tempfile.mkdtemp(prefix="badcase-service-"))
+        self.set_up()
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self.folder)
+
+    def set_up(self):
+        pass
+
+    def stop(self):
+        self.process.send_signal(self.stop_signal)
+        self.process.wait()
+
+
+class Redis(Service):
+    def __init__(self):
+        self.program = shutil.which("redis-server") or shutil.which("valkey-server")
+        if not self.program:
+            raise Missing("Install Redis: `apt-get install redis-server` or `brew install redis`.")
+
+    @property
+    def url(self):
+        return f"redis://127.0.0.1:{self.port}/0"
+
+    def start(self):
+        command = [self.program, "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        self.process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL)
+        with redis.Redis.from_url(self.url) as client:
+            until(client.ping, ignore=redis.ConnectionError)
+
+
+class Postgres(Service):
+    stop_signal = signal.SIGINT  # Does not wait for clients to leave.
+
+    def __init__(self, *, durable=False):
+        debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+        initdb = debian[-1] if debian else shutil.which("initdb")
+        if not initdb:
+            raise Missing("Install PostgreSQL: `apt-get install postgresql` or `brew install postgresql`.")
+        self.programs = Path(initdb).resolve().parent
+        self.durable = durable
+        self.account = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
+
+    @property
+    def url(self):
+        return f"postgresql://badcase@127.0.0.1:{self.port}/postgres"
+
+    def set_up(self):
+        if self.account:
+            shutil.chown(self.folder, self.account)
+        options = ["--auth=trust", "--username=badcase", "--encoding=UTF8", "--no-locale", "--no-sync"]
+        assert self._spawn("initdb", *options).wait() == 0, "initdb failed"
+
+    def start(self):
+        fsync = f"--fsync={'on' if self.durable else 'off'}"
+        self.process = self._spawn("postgres", "-h", "127.0.0.1", "-p", str(self.port), "-k", "", fsync)
+        until(lambda: psycopg.connect(self.url), ignore=psycopg.OperationalError).close()
+
+    def _spawn(self, program, *options):
+        command = [self.programs / program, "-D", self.folder, *options]
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        return subprocess.Popen(command, user=self.account, cwd=self.folder, **quiet)
