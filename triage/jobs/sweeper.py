@@ -1,0 +1,66 @@
+"""Finds the work that no message will announce, and does it where there is no worker."""
+
+import time
+from collections.abc import Callable, Collection
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from triage.jobs import leases
+from triage.jobs.models import Heartbeat, Job
+from triage.projects.models import Project
+
+SWEEP_EVERY = timedelta(seconds=2)
+SILENCE = timedelta(seconds=15)
+
+
+def startable() -> QuerySet[Job]:
+    """Jobs that are due and whose lane is free, oldest first."""
+    running = Job.objects.filter(state=Job.State.RUNNING).exclude(lane="")
+    lane_taken = Exists(running.filter(project=OuterRef("project"), lane=OuterRef("lane")))
+    due = Job.objects.filter(~lane_taken, state=Job.State.PENDING, due__lte=timezone.now())
+    return due.order_by("due", "pk")
+
+
+def requeue_overdue() -> None:
+    overdue = Job.objects.filter(state=Job.State.RUNNING, due__lt=timezone.now())
+    if overdue.exists():
+        with transaction.atomic():
+            for job in overdue.select_for_update():
+                leases.release(job, error="Its worker stopped before it finished.", wait=False)
+
+
+def beat_heart() -> None:
+    Heartbeat.objects.update_or_create(pk=1, defaults={"time": timezone.now()})
+
+
+def worker_is_alive() -> bool:
+    return Heartbeat.objects.filter(time__gt=timezone.now() - SILENCE).exists()
+
+
+def counts(project: Project) -> dict[str, int]:
+    """Pending work is due, running, or waiting to be tried again."""
+    jobs = project.jobs.all()
+    pending = Q(due__lte=timezone.now()) | Q(state=Job.State.RUNNING) | Q(failures__gt=0)
+    return {
+        "pending": jobs.filter(pending).exclude(state=Job.State.FAILED).count(),
+        "failed": jobs.filter(state=Job.State.FAILED).count(),
+    }
+
+
+def drain(
+    project: Project, *, kinds: Collection[str] = (), tick: Callable[[], object] = lambda: None
+) -> None:
+    """Does the project's jobs in this process, beside any workers, until none is due or running."""
+    mine = Q(project=project, kind__in=kinds) if kinds else Q(project=project)
+    while True:
+        requeue_overdue()
+        job_id = startable().filter(mine).values_list("pk", flat=True).first()
+        if job_id is None or not leases.run(job_id):
+            owed = Q(state=Job.State.RUNNING) | Q(state=Job.State.PENDING, due__lte=timezone.now())
+            if not Job.objects.filter(mine, owed).exists():
+                return
+            time.sleep(0.05)
+        tick()

@@ -1,0 +1,51 @@
+"""Tokens and one-time links. Only a hash of each is stored."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+
+from django.urls import reverse
+from django.utils import timezone
+
+from triage.projects.models import Link, Member, Project, Token
+
+LINK_LIFETIME = timedelta(days=7)
+
+
+def _digest(secret: str) -> str:
+    # The secrets are long and random, so a fast hash is enough.
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def create_token(*, project: Project, member: Member | None = None, label: str = "") -> str:
+    secret = f"bc_{secrets.token_urlsafe(32)}"
+    project.tokens.create(member=member, label=label, digest=_digest(secret), ending=secret[-4:])
+    return secret
+
+
+def find_token(secret: str) -> Token | None:
+    tokens = Token.objects.select_related("project", "member")
+    return tokens.filter(digest=_digest(secret), revoked=None).first()
+
+
+def revoke_token(*, token: Token) -> None:
+    Token.objects.filter(pk=token.pk, revoked=None).update(revoked=timezone.now())
+
+
+def create_link(*, member: Member, purpose: Link.Purpose, project: Project | None = None) -> str:
+    """Returns the link's path."""
+    now, secret = timezone.now(), secrets.token_hex(20)
+    Link.objects.filter(expires__lt=now).delete()
+    member.links.create(purpose=purpose, project=project, digest=_digest(secret), expires=now + LINK_LIFETIME)
+    return reverse("link", args=[secret])
+
+
+def find_link(secret: str) -> Link | None:
+    links = Link.objects.select_related("member", "project")
+    return links.filter(digest=_digest(secret), expires__gt=timezone.now(), member__is_active=True).first()
+
+
+def spend_link(*, link: Link) -> bool:
+    """False if another request spent it first."""
+    deleted, _ = Link.objects.filter(pk=link.pk).delete()
+    return bool(deleted)

@@ -1,0 +1,54 @@
+"""Streams rows to a browser as CSV or JSON."""
+
+import csv
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from django.core.serializers.json import DjangoJSONEncoder
+from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+
+
+class _Echo:
+    def write(self, line: str) -> str:
+        return line
+
+
+def csv_download(name: str, columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> StreamingHttpResponse:
+    def lines() -> Iterator[str]:
+        # Quoting every cell stops a spreadsheet that splits on semicolons from starting a new one mid-text.
+        writer = csv.writer(_Echo(), quoting=csv.QUOTE_ALL)
+        yield "\ufeff" + writer.writerow(columns)  # Without the mark, Excel garbles Chinese.
+        for row in rows:
+            yield writer.writerow([cell(row.get(column)) for column in columns])
+
+    return _download(f"{name}.csv", "text/csv; charset=utf-8", lines())
+
+
+def json_download(name: str, rows: Iterable[dict[str, Any]]) -> StreamingHttpResponse:
+    def parts() -> Iterator[str]:
+        yield "["
+        for number, row in enumerate(rows):
+            yield ("," if number else "") + "\n" + json.dumps(row, cls=DjangoJSONEncoder, ensure_ascii=False)
+        yield "\n]\n"
+
+    return _download(f"{name}.json", "application/json", parts())
+
+
+def cell(value: Any) -> str:
+    """Only None is empty. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, str) and (
+        value.lstrip().startswith(_FORMULA_STARTS) or value.startswith(("\t", "\r"))
+    ):
+        return f"'{value}"
+    return "" if value is None else str(value)
+
+
+def _download(filename: str, content_type: str, content: Iterator[str]) -> StreamingHttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, filename) or ""}
+    return StreamingHttpResponse(content, content_type=content_type, headers=headers)

@@ -1,0 +1,119 @@
+from datetime import date, datetime, timedelta
+from functools import cached_property
+
+from django.contrib.auth.models import AbstractBaseUser, BaseUserManager
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from triage.projects.settings import ProjectSettings
+
+
+class Member(AbstractBaseUser):
+    """Someone who signs in here, as opposed to a user, who talks to the assistant."""
+
+    name = models.CharField(max_length=100, unique=True)
+    is_owner = models.BooleanField(default=False, help_text="Runs this instance, and is admin everywhere.")
+    is_active = models.BooleanField(default=True)
+
+    objects = BaseUserManager["Member"]()
+
+    USERNAME_FIELD = "name"
+
+
+class Project(models.Model):
+    name = models.CharField(max_length=100)
+    slug = models.SlugField(max_length=100, unique=True, allow_unicode=True)
+    is_demo = models.BooleanField(default=False)
+    stored_settings = models.JSONField(default=dict)
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["is_demo", "name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @cached_property
+    def settings(self) -> ProjectSettings:
+        return ProjectSettings.model_validate(self.stored_settings)
+
+    def week_of(self, moment: datetime) -> date:
+        """The Monday that starts the moment's week, in this project's time zone."""
+        day = moment.astimezone(self.settings.zone).date()
+        return day - timedelta(days=day.weekday())
+
+
+class Role(models.TextChoices):
+    VIEWER = "viewer"
+    REVIEWER = "reviewer"
+    ADMIN = "admin"
+
+
+class Membership(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="memberships")
+    member = models.ForeignKey(Member, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=10, choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "member"], name="one_role_a_project")]
+
+    def allows(self, role: Role) -> bool:
+        return Role.values.index(self.role) >= Role.values.index(role)
+
+    @property
+    def can_review(self) -> bool:
+        return self.allows(Role.REVIEWER)
+
+    @property
+    def is_admin(self) -> bool:
+        return self.allows(Role.ADMIN)
+
+
+class Token(models.Model):
+    """Names a project to the API. With a member it acts in their role; without, it only sends events."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="tokens")
+    member = models.ForeignKey(Member, models.CASCADE, null=True, related_name="tokens")
+    label = models.CharField(max_length=100, blank=True)
+    digest = models.CharField(max_length=64, unique=True)
+    ending = models.CharField(max_length=4, help_text="Its last characters, to tell tokens apart.")
+    created = models.DateTimeField(default=timezone.now)
+    revoked = models.DateTimeField(null=True)
+
+
+class Link(models.Model):
+    """A secret URL that works once: it signs a member in, or lets them choose a password."""
+
+    class Purpose(models.TextChoices):
+        SIGN_IN = "sign_in"
+        PASSWORD = "password"
+
+    member = models.ForeignKey(Member, models.CASCADE, related_name="links")
+    project = models.ForeignKey(Project, models.CASCADE, null=True, help_text="Where it leads.")
+    purpose = models.CharField(max_length=10, choices=Purpose)
+    digest = models.CharField(max_length=64, unique=True)
+    expires = models.DateTimeField()
+
+
+class Target(models.Model):
+    """A memory system that this project may replay against."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="targets")
+    name = models.CharField(max_length=100)
+    spec = models.TextField(help_text="A URL, file.py:name or package.module:name.")
+    token_variable = models.CharField(
+        max_length=100, blank=True, help_text="The environment variable that holds its bearer token."
+    )
+    concurrency = models.PositiveSmallIntegerField(default=4)
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [
+            models.UniqueConstraint(fields=["project", "name"], name="target_name_is_unique"),
+            models.CheckConstraint(condition=Q(concurrency__gte=1), name="target_allows_one_call"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,112 @@
+"""What a project can set. The settings page and `badcase project set` both read this model."""
+
+import os
+from typing import Any, Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from evals.chat import ChatModel
+from triage.projects.errors import Refused
+
+OWNER_ONLY = {"model_url", "live_scope"}
+"""These decide where the server sends requests and whose memories it reads."""
+
+
+class ProjectSettings(BaseModel):
+    model_config = ConfigDict(frozen=True, str_strip_whitespace=True, allow_inf_nan=False)
+
+    time_zone: str = Field(
+        "UTC", title="Time zone", description="Weeks start on Monday in this zone, such as Asia/Shanghai."
+    )
+    every_write_reported: bool = Field(
+        False,
+        title="Every write is reported",
+        description="Lets a missing write prove that a fact was never stored, with no snapshot.",
+    )
+    semantic: bool = Field(
+        False,
+        title="Match paraphrases with local embeddings",
+        description="Needs the semantic extra. The model is downloaded once and runs on this machine.",
+    )
+    weekly_goal: int = Field(
+        20, ge=1, le=10_000, title="Weekly goal", description="Memory faults to confirm each week."
+    )
+    reviews_per_case: int = Field(
+        1, ge=1, le=9, title="Reviews for each case", description="Verdicts needed to attribute a case."
+    )
+    double_review_share: float = Field(
+        0.0,
+        ge=0,
+        le=1,
+        title="Share of cases to review twice",
+        description="From 0 to 1. These cases get a second verdict, which measures agreement.",
+    )
+    withhold_suggestion: bool = Field(
+        False,
+        title="Withhold the suggestion",
+        description="Reviewers see the evidence, but not the suggestion until they have given a verdict.",
+    )
+    model_url: str = Field(
+        "",
+        max_length=500,
+        title="Model's base URL",
+        description="An OpenAI-compatible API, such as http://localhost:11434/v1. Empty: nothing is sent.",
+    )
+    model_name: str = Field("", max_length=200, title="Model's name")
+    second_opinion: bool = Field(
+        False,
+        title="Ask it for a second opinion when a suggestion is not sure",
+        description="Sends the case's question, answer and complaint, the fact and the message where it was "
+        "said, the best matching memories and the recall's results. No ids of users or tenants.",
+    )
+    live_scope: str = Field(
+        "{user}",
+        max_length=200,
+        title="A user's scope in the live store",
+        description="What a target is given for search now and list now. {user} and {tenant} are filled in.",
+    )
+
+    @field_validator("model_url")
+    @classmethod
+    def _web_address(cls, url: str) -> str:
+        if url and not (url.startswith(("http://", "https://")) and "@" not in url and "?" not in url):
+            raise ValueError("use a plain http(s) URL, and put its key in BADCASE_MODEL_API_KEY")
+        return url
+
+    @field_validator("live_scope")
+    @classmethod
+    def _names_the_user(cls, scope: str) -> str:
+        if "{user}" not in scope:
+            raise ValueError("must contain {user}")
+        return scope
+
+    @field_validator("time_zone")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise ValueError("use a name from the time zone database, such as Europe/Paris") from None
+        return name
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone)
+
+    @property
+    def model(self) -> ChatModel | None:
+        if not self.model_url:
+            return None
+        return ChatModel(self.model_url, self.model_name, os.environ.get("BADCASE_MODEL_API_KEY", ""))
+
+    def changed(self, changes: dict[str, Any]) -> Self:
+        known = type(self).model_fields
+        if unknown := sorted(changes.keys() - known.keys()):
+            raise Refused(f"There is no setting called {unknown[0]}. Choose from: {', '.join(known)}.")
+        try:
+            return self.model_validate(self.model_dump() | changes)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            reason = problem["msg"].removeprefix("Value error, ")
+            raise Refused(f"{problem['loc'][0]}: {reason}.") from None
