@@ -1,0 +1,93 @@
+"""A conversation in order, and each answer with what led to it and what came after."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import TypeVar
+
+from triage.intake.models import Event, Feedback, Message, Recall
+
+E = TypeVar("E", bound=Event)
+
+_START = datetime.min.replace(tzinfo=UTC)
+
+
+@dataclass
+class Exchange:
+    answer: Message
+    position: int
+    """The answer's index in its transcript's messages."""
+    question: Message | None = None
+    """The user's last message before the answer."""
+    recalls: list[Recall] = field(default_factory=list)
+    feedback: list[Feedback] = field(default_factory=list)
+    replies: list[Message] = field(default_factory=list)
+    """What the user said between this answer and the next."""
+
+
+@dataclass
+class Transcript:
+    messages: list[Message] = field(default_factory=list)
+    exchanges: list[Exchange] = field(default_factory=list)
+    stray_recalls: list[Recall] = field(default_factory=list)
+    """Recalls whose answer has not arrived."""
+
+    def exchange(self, answer_pk: int) -> Exchange:
+        return next(exchange for exchange in self.exchanges if exchange.answer.pk == answer_pk)
+
+
+def in_order(events: Iterable[E]) -> list[E]:
+    """By time, then seq, then place. An event that lacks one keeps its place behind the one sent before."""
+    keyed, time, seq = [], _START, -(2**63)
+    for event in sorted(events, key=lambda event: event.place):
+        time = event.time or time
+        seq = seq if event.seq is None else event.seq
+        keyed.append(((time, seq, event.place), event))
+    return [event for _, event in sorted(keyed, key=lambda pair: pair[0])]
+
+
+def transcribe(events: Iterable[Message | Recall | Feedback]) -> Transcript:
+    """Puts one conversation's events together."""
+    transcript, question = Transcript(), None
+    waiting: list[Recall] = []
+    addressed: list[Recall | Feedback] = []
+    for event in in_order(events):
+        last = transcript.exchanges[-1] if transcript.exchanges else None
+        if isinstance(event, Message):
+            if event.role == Message.Role.USER:
+                question = event
+                if last:
+                    last.replies.append(event)
+            elif event.role == Message.Role.ASSISTANT:
+                transcript.exchanges.append(Exchange(event, len(transcript.messages), question, waiting))
+                waiting = []
+            transcript.messages.append(event)
+        elif event.answer:
+            addressed.append(event)
+        elif isinstance(event, Recall):
+            waiting.append(event)
+        elif last:
+            last.feedback.append(event)
+
+    transcript.stray_recalls = waiting
+    by_id = {exchange.answer.key: exchange for exchange in transcript.exchanges}
+    for event in addressed:
+        exchange = by_id.get(event.answer)
+        if isinstance(event, Recall):
+            (exchange.recalls if exchange else transcript.stray_recalls).append(event)
+        elif exchange:
+            exchange.feedback.append(event)
+    for exchange in transcript.exchanges:
+        if len(exchange.recalls) > 1 or len(exchange.feedback) > 1:
+            exchange.recalls, exchange.feedback = in_order(exchange.recalls), in_order(exchange.feedback)
+    return transcript
+
+
+def load_transcripts(conversation_pks: Collection[int]) -> dict[int, Transcript]:
+    """Three queries, however many conversations."""
+    events: dict[int, list[Message | Recall | Feedback]] = defaultdict(list)
+    for model in (Message, Recall, Feedback):
+        for event in model.objects.filter(conversation__in=conversation_pks):
+            events[event.conversation_id].append(event)
+    return {pk: transcribe(events[pk]) for pk in conversation_pks}

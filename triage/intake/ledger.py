@@ -1,0 +1,208 @@
+"""Commits a batch of events: each at most once, and with the harvest that it calls for."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import reduce
+from operator import or_
+
+from django.db import transaction
+from django.db.models import Q
+
+from triage.intake import rows
+from triage.intake.events import BadRecord, Event, SnapshotEvent, WriteEvent
+from triage.intake.identity import Identified
+from triage.intake.models import Conversation, Import, Ledger, Listing, Message, Snapshot, User
+from triage.intake.owners import Owners
+from triage.jobs.queue import enqueue
+from triage.projects.models import Project
+
+BATCH = 1000
+EDIT_WINDOW = timedelta(hours=1)
+"""How long after an answer a user's change to a memory is still taken to be about that answer."""
+
+Scope = Conversation | User
+
+
+@dataclass(frozen=True, order=True)
+class Rejected:
+    line: int
+    reason: str
+
+
+@dataclass
+class Outcome:
+    accepted: int = 0
+    duplicates: int = 0
+    rejected: list[Rejected] = field(default_factory=list)
+    conversations: list[int] = field(default_factory=list)
+    """Those that the batch used last under each id, for the file's next batch."""
+
+
+@transaction.atomic
+def store(
+    *, origin: Import, batch: Sequence[Identified], recent: Sequence[int] = (), wait: timedelta = timedelta()
+) -> Outcome:
+    """Stores up to BATCH events. `wait` puts harvest off, for a file that has more to come."""
+    project, outcome = origin.project, Outcome()
+    revision = next_revision(project)
+    owners = Owners(project, [item.event for item in batch], recent)
+
+    placed: list[tuple[Identified, Scope]] = []
+    for item in batch:
+        try:
+            placed.append((item, _scope(item.event, owners)))
+        except BadRecord as error:
+            outcome.rejected.append(Rejected(item.line, str(error)))
+
+    fresh = _fresh(placed, outcome)
+    if fresh or owners.adopted:
+        _save_conversations(fresh, owners.adopted, revision)
+        _save_events(origin, fresh, revision)
+        _revise_what_follows(project, fresh, owners.adopted, revision)
+        request_harvest(project, wait=wait)
+    outcome.conversations = [found.pk for found in owners.last_used.values() if found.pk]
+    return outcome
+
+
+@transaction.atomic
+def adopt_ownerless(*, origin: Import, name: str) -> None:
+    """Gives the import's conversations that name no user to this one."""
+    project, revision = origin.project, next_revision(origin.project)
+    ownerless = project.conversations.filter(
+        user=None, pk__in=Message.objects.filter(origin=origin).values("conversation")
+    )
+    for tenant in set(ownerless.values_list("tenant", flat=True)):
+        user, _ = project.users.get_or_create(tenant=tenant, name=name)
+        ownerless.filter(tenant=tenant).update(user=user, revision=revision)
+        request_harvest(project)
+
+
+def next_revision(project: Project) -> int:
+    """Locks the project's ledger until the transaction ends."""
+    ledger, _ = Ledger.objects.select_for_update().get_or_create(project=project)
+    ledger.revision += 1
+    ledger.save(update_fields=["revision"])
+    return ledger.revision
+
+
+def request_harvest(project: Project, *, wait: timedelta = timedelta()) -> None:
+    enqueue("harvest", project=project, key="harvest", lane="cases", delay=wait)
+
+
+def _scope(event: Event, owners: Owners) -> Scope:
+    if not isinstance(event, WriteEvent | SnapshotEvent):
+        return owners.conversation(event.conversation, event.tenant, event.user)
+    if isinstance(event, WriteEvent) and event.conversation and event.user:
+        owners.conversation(event.conversation, event.tenant, event.user)
+    return owners.user(event.tenant, event.user)
+
+
+def _fresh(placed: list[tuple[Identified, Scope]], outcome: Outcome) -> list[tuple[Identified, Scope]]:
+    digests = _stored_digests(placed)
+    fresh = []
+    for item, scope in placed:
+        key = (rows.model_for(item.event), scope.pk or -id(scope), item.identity)
+        if key not in digests:
+            digests[key] = item.digest
+            fresh.append((item, scope))
+            outcome.accepted += 1
+        elif digests[key] == item.digest:
+            outcome.duplicates += 1
+        else:
+            reason = "This id is already stored with other content. Events never change: use a new id."
+            outcome.rejected.append(Rejected(item.line, reason))
+    return fresh
+
+
+def _stored_digests(placed: list[tuple[Identified, Scope]]) -> dict[tuple[type, int, int], int]:
+    wanted: dict[tuple[type[rows.Row], str], dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for item, scope in placed:
+        if scope.pk:
+            column = "user" if isinstance(scope, User) else "conversation"
+            wanted[rows.model_for(item.event), column][scope.pk].append(item.identity)
+
+    digests: dict[tuple[type, int, int], int] = {}
+    for (model, column), by_scope in wanted.items():
+        # One condition for each scope: two plain IN lists would probe the index for every pair.
+        conditions = [Q(**{column: pk, "identity__in": found}) for pk, found in by_scope.items()]
+        for start in range(0, len(conditions), 200):
+            stored = model.objects.filter(reduce(or_, conditions[start : start + 200]))
+            for pk, identity, digest in stored.values_list(column, "identity", "digest"):
+                digests[model, pk, identity] = digest
+    return digests
+
+
+def _save_conversations(
+    fresh: list[tuple[Identified, Scope]], adopted: list[Conversation], revision: int
+) -> None:
+    changed = {id(conversation): conversation for conversation in adopted}
+    for item, scope in fresh:
+        if isinstance(scope, Conversation):
+            changed[id(scope)] = scope
+            if time := item.event.time:
+                scope.started, scope.ended = min(scope.started or time, time), max(scope.ended or time, time)
+    for conversation in changed.values():
+        conversation.revision = revision
+    Conversation.objects.bulk_create(
+        [conversation for conversation in changed.values() if conversation.pk],
+        update_conflicts=True,
+        unique_fields=["id"],
+        update_fields=["tenant", "user", "started", "ended", "revision"],
+    )
+    Conversation.objects.bulk_create(
+        [conversation for conversation in changed.values() if not conversation.pk]
+    )
+
+
+def _save_events(origin: Import, fresh: list[tuple[Identified, Scope]], revision: int) -> None:
+    by_model: dict[type[rows.Row], list[rows.Row]] = defaultdict(list)
+    snapshots: list[tuple[SnapshotEvent, Snapshot]] = []
+    for index, (item, scope) in enumerate(fresh):
+        row = rows.row_for(
+            item.event,
+            origin_id=origin.pk,
+            identity=item.identity,
+            digest=item.digest,
+            place=revision * BATCH + index,
+            **{"user_id" if isinstance(scope, User) else "conversation_id": scope.pk},
+        )
+        by_model[type(row)].append(row)
+        if isinstance(item.event, SnapshotEvent) and isinstance(row, Snapshot):
+            snapshots.append((item.event, row))
+    for model, new in by_model.items():
+        model.objects.bulk_create(new)  # type: ignore[arg-type]
+    for event, snapshot in snapshots:
+        Listing.objects.bulk_create(rows.listings_for(event, snapshot), batch_size=BATCH)
+    if stores := {scope.pk for _, scope in fresh if isinstance(scope, User)}:
+        User.objects.filter(pk__in=stores).update(revision=revision)
+
+
+def _revise_what_follows(
+    project: Project, fresh: list[tuple[Identified, Scope]], adopted: list[Conversation], revision: int
+) -> None:
+    """A late event changes what is known about its owner's later conversations."""
+    changes = [
+        (scope if isinstance(scope, User) else scope.user, _bears_from(item.event)) for item, scope in fresh
+    ]
+    changes += [(conversation.user, conversation.started) for conversation in adopted]
+    times = [time for user, time in changes if user and time]
+    users = {user for user, _ in changes if user}
+    if not users:
+        return
+    owners = Q(user__in=[user.pk for user in users])
+    if tenants := [user.tenant for user in users if user.is_shared]:
+        owners = Q(
+            user__in=project.users.filter(Q(tenant__in=tenants) | Q(pk__in=[user.pk for user in users]))
+        )
+    later = Q(ended__gte=min(times)) if times else Q(ended=None)
+    Conversation.objects.filter(owners, later, revision__lt=revision).update(revision=revision)
+
+
+def _bears_from(event: Event) -> datetime | None:
+    if isinstance(event, SnapshotEvent):
+        return min([event.time, *(memory.time for memory in event.memories if memory.time)])
+    if isinstance(event, WriteEvent) and event.requested and event.time:
+        return event.time - EDIT_WINDOW
+    return event.time

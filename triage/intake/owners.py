@@ -1,0 +1,73 @@
+"""Finds the user and the conversation that each event of a batch belongs to."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from triage.intake.events import BadRecord, Event
+from triage.intake.models import Conversation, User
+from triage.projects.models import Project
+
+
+class Owners:
+    """Must be used under the ledger's lock. New conversations are left for the caller to save.
+
+    Senders often number conversations for each user, so one id may name several. An event goes to the one
+    that fits the owner that it names, and otherwise to the one that its file used last.
+    """
+
+    def __init__(self, project: Project, events: Sequence[Event], recent: Sequence[int] = ()) -> None:
+        self._project = project
+        self._users = {
+            (user.tenant, user.name): user
+            for user in project.users.filter(name__in={event.user for event in events})
+            .filter(tenant__in={event.tenant for event in events})
+            .iterator()
+        }
+        self._create_users({(event.tenant, event.user) for event in events if event.user})
+        self._candidates: dict[str, list[Conversation]] = defaultdict(list)
+        self.last_used: dict[str, Conversation] = {}
+        self.adopted: list[Conversation] = []
+        keys, recent_pks = {getattr(event, "conversation", "") for event in events}, set(recent)
+        for conversation in project.conversations.filter(key__in=keys).select_related("user"):
+            self._candidates[conversation.key].append(conversation)
+            if conversation.pk in recent_pks:
+                self.last_used[conversation.key] = conversation
+
+    def user(self, tenant: str, name: str) -> User:
+        if (tenant, name) not in self._users:
+            self._users[tenant, name] = self._project.users.get_or_create(tenant=tenant, name=name)[0]
+        return self._users[tenant, name]
+
+    def conversation(self, key: str, tenant: str, name: str) -> Conversation:
+        fitting = [found for found in self._candidates[key] if _fits(found, tenant, name)]
+        exact = [found for found in fitting if name and (found.tenant, _name(found)) == (tenant, name)]
+        last = [found for found in fitting if found is self.last_used.get(key)]
+        if not fitting:
+            conversation = Conversation(project=self._project, key=key)
+            self._candidates[key].append(conversation)
+        elif len(fitting) == 1 or exact or last:
+            conversation = (exact or last or fitting)[0]
+        else:
+            raise BadRecord("Several users have a conversation with this id. Add the user and their tenant.")
+
+        owner = (tenant or conversation.tenant, name or _name(conversation))
+        if owner != (conversation.tenant, _name(conversation)):
+            conversation.tenant = owner[0]
+            conversation.user = self.user(*owner) if owner[1] else None
+            self.adopted.append(conversation)
+        self.last_used[key] = conversation
+        return conversation
+
+    def _create_users(self, owners: set[tuple[str, str]]) -> None:
+        new = sorted(owners - self._users.keys())
+        rows = [User(project=self._project, tenant=tenant, name=name) for tenant, name in new]
+        self._users.update(zip(new, User.objects.bulk_create(rows), strict=True))
+
+
+def _name(conversation: Conversation) -> str:
+    return conversation.user.name if conversation.user else ""
+
+
+def _fits(conversation: Conversation, tenant: str, name: str) -> bool:
+    pairs = [(conversation.tenant, tenant), (_name(conversation), name)]
+    return all(known == named or not known or not named for known, named in pairs)

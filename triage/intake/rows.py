@@ -1,0 +1,61 @@
+"""Turns events into the rows that store them."""
+
+from typing import Any
+
+from triage.intake import events, models
+from triage.intake.values import fingerprint
+
+Row = models.Message | models.Recall | models.Feedback | models.Write | models.Snapshot
+
+_MODELS: dict[type[events.Event], type[Row]] = {
+    events.MessageEvent: models.Message,
+    events.RecallEvent: models.Recall,
+    events.FeedbackEvent: models.Feedback,
+    events.WriteEvent: models.Write,
+    events.SnapshotEvent: models.Snapshot,
+}
+_NOT_COLUMNS = {"id", "tenant", "user", "conversation", "memories"}
+
+
+def model_for(event: events.Event) -> type[Row]:
+    return _MODELS[type(event)]
+
+
+def row_for(event: events.Event, **columns: Any) -> Row:
+    columns |= {name: value for name, value in vars(event).items() if name not in _NOT_COLUMNS}
+    if isinstance(event, events.RecallEvent) and event.results is not None:
+        columns["results"] = [result.model_dump(exclude_defaults=True) for result in event.results]
+    elif isinstance(event, events.WriteEvent):
+        columns |= _memory_columns(event, event.memory) | {"conversation": event.conversation}
+        columns["trimmed"] = event.trimmed or (event.op == "add" and not event.text)
+    return model_for(event)(key=event.id, **columns)
+
+
+def listings_for(event: events.SnapshotEvent, snapshot: models.Snapshot) -> list[models.Listing]:
+    return [
+        models.Listing(
+            snapshot=snapshot,
+            user_id=snapshot.user_id,
+            time=memory.time,
+            **_memory_columns(memory, memory.id),
+        )
+        for memory in event.memories
+    ]
+
+
+def _memory_columns(memory: events.MemoryDescription, memory_id: str) -> dict[str, Any]:
+    mark = fingerprint(memory.text)
+    return {
+        "memory": memory_id or (f"text-{mark % 2**48:012x}" if memory.text else ""),
+        "text": memory.text,
+        "fingerprint": mark,
+        "sources": [
+            {"conversation": source.conversation or memory.conversation or None, "message": source.message}
+            for source in memory.sources
+        ],
+        "supersedes": memory.supersedes,
+        "derived_from": memory.derived_from,
+        "valid_from": memory.valid_from,
+        "valid_to": memory.valid_to,
+        "kind": memory.kind,
+    }

@@ -1,0 +1,120 @@
+"""The kinds of value in an event, read leniently and made safe for either database."""
+
+import hashlib
+import json
+import math
+import re
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from triage.intake.models import ID_LENGTH
+
+MOST_CHARACTERS = 1_000_000
+MOST_NESTING = 32
+YEARS = range(1971, 2200)
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_EPOCH = re.compile(r"-?\d{9,}(\.\d*)?")
+
+
+def storable(text: str) -> str:
+    """PostgreSQL refuses NUL, and half a surrogate pair cannot be encoded at all."""
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+def storable_json(value: Any, depth: int = 0) -> Any:
+    if depth > MOST_NESTING:
+        raise ValueError(f"is nested deeper than the limit of {MOST_NESTING} levels")
+    match value:
+        case str():
+            return storable(value)
+        case float() if not math.isfinite(value):
+            return None
+        case dict():
+            return {storable(str(key)): storable_json(item, depth + 1) for key, item in value.items()}
+        case list():
+            return [storable_json(item, depth + 1) for item in value]
+    return value
+
+
+def hash64(*parts: Any) -> int:
+    """A signed 64-bit hash. It only tells apart the events of one conversation or one owner."""
+    encoded = json.dumps(parts, sort_keys=True, default=str).encode()
+    return int.from_bytes(hashlib.blake2b(encoded, digest_size=8).digest(), signed=True)
+
+
+def fingerprint(text: str) -> int:
+    """The same for texts that differ only in case and spacing."""
+    return hash64(" ".join(text.casefold().split()))
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise ValueError("must be text")
+    text = storable(str(value))
+    if len(text) > MOST_CHARACTERS:
+        raise ValueError(f"is longer than the limit of {MOST_CHARACTERS:,} characters")
+    return text
+
+
+def _id(value: Any) -> str:
+    text = _text(int(value) if isinstance(value, float) and value.is_integer() else value)
+    if len(text) > ID_LENGTH:
+        raise ValueError(f"is longer than the limit of {ID_LENGTH} characters")
+    return text
+
+
+def _time(value: Any) -> datetime:
+    try:
+        moment = _moment(value)
+    except (ValueError, OverflowError, OSError, TypeError):
+        raise ValueError("must be ISO 8601, such as 2026-04-13T09:00:05Z, or epoch (milli)seconds") from None
+    if moment.year not in YEARS:
+        raise ValueError(f"must be between the years {YEARS[0]} and {YEARS[-1]}")
+    return moment
+
+
+def _moment(value: Any) -> datetime:
+    if isinstance(value, str) and _EPOCH.fullmatch(value.strip()):
+        value = float(value)
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
+    moment = value if isinstance(value, datetime) else datetime.fromisoformat(str(value).strip().upper())
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _bound(value: Any) -> datetime | None:
+    """Stores spell "always" and "never" as the years 1 and 9999."""
+    try:
+        moment = _moment(value)
+    except OverflowError:
+        return None
+    except (ValueError, OSError, TypeError):
+        return _time(value)
+    return moment if moment.year in YEARS else None
+
+
+def _finite(value: Any) -> Any:
+    try:
+        return value if math.isfinite(float(value)) else None
+    except OverflowError:
+        return None
+    except (TypeError, ValueError):
+        raise ValueError("must be a number") from None
+
+
+def lowered(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Text = Annotated[str, BeforeValidator(_text)]
+Id = Annotated[str, BeforeValidator(_id)]
+RequiredId = Annotated[str, Field(min_length=1), BeforeValidator(_id)]
+Time = Annotated[datetime, BeforeValidator(_time)]
+Bound = Annotated[datetime | None, BeforeValidator(_bound)]
+Number = Annotated[float | None, BeforeValidator(_finite)]
+Count = Annotated[Annotated[int, Field(ge=0, lt=2**63)] | None, BeforeValidator(_finite)]
+Position = Annotated[int, Field(gt=-(2**63), lt=2**63)]
+Metadata = Annotated[dict[str, Any], BeforeValidator(lambda value: storable_json(value))]
