@@ -1,0 +1,103 @@
+"""Keeps one case for each answer that has a signal."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from evals.text import fold
+from triage.harvest.models import Case, Signal, Source
+from triage.intake.exchanges import Exchange
+from triage.intake.models import Conversation
+from triage.intake.values import hash64
+from triage.jobs.queue import enqueue
+from triage.projects.models import Project
+
+URGENT_KINDS = {"deleted", "wrong_user"}
+MOST_SEARCHED = 2000
+DESCRIBED = ["user", "question", "time", "week", "source", "urgent", "words", "stale"]
+
+
+@dataclass
+class Found:
+    """An answer, and the signals that its events give it now."""
+
+    conversation: Conversation
+    exchange: Exchange
+    signals: list[Signal] = field(default_factory=list)
+
+
+def reconcile(project: Project, conversations: Collection[int], answers: Sequence[Found]) -> None:
+    """Makes these conversations' cases follow their answers' signals. Runs in the caller's transaction.
+
+    A case whose signals are all gone goes too, unless a member has worked on it. Status is never changed.
+    """
+    stored = Case.objects.filter(conversation__in=conversations).order_by("pk").select_for_update(no_key=True)
+    known = {case.answer_id: case for case in stored.prefetch_related("signals__message")}
+    new: list[Case] = []
+    kept: list[Case] = []
+    new_signals: list[Signal] = []
+    outdated: list[int] = []
+    for found in answers:
+        case = known.pop(found.exchange.answer.pk, None)
+        had = list(case.signals.all()) if case else []
+        flags = [signal for signal in had if signal.source == Source.MANUAL]
+        signals = found.signals + flags or (had if case and case.touched else [])
+        if not signals:
+            if case:
+                case.delete()
+            continue
+        case = case or Case(project=project, answer=found.exchange.answer, conversation=found.conversation)
+        (kept if case.pk else new).append(case)
+        describe(case, found.exchange, found.conversation, signals)
+        if _contents(signals) != _contents(had):
+            outdated += [signal.pk for signal in had if signal not in flags]
+            for signal in found.signals:
+                signal.case = case
+            new_signals += found.signals
+
+    Signal.objects.filter(pk__in=outdated).delete()
+    Case.objects.bulk_create(kept, update_conflicts=True, unique_fields=["id"], update_fields=DESCRIBED)
+    Case.objects.bulk_create(new)
+    Signal.objects.bulk_create(new_signals)
+    if new or kept:
+        request_suggestions(project)
+
+
+def describe(case: Case, exchange: Exchange, conversation: Conversation, signals: Sequence[Signal]) -> None:
+    answer = exchange.answer
+    texts = [exchange.question.text if exchange.question else "", answer.text]
+    for signal in signals:
+        texts += [signal.message.text if signal.message else "", signal.text, signal.expected]
+    case.user_id, case.question = conversation.user_id, exchange.question
+    case.time = answer.time or answer.origin.created
+    case.week = conversation.project.week_of(case.time)
+    case.source = min((signal.source for signal in signals), key=Source.values.index)
+    case.urgent = any(signal.kind in URGENT_KINDS and signal.source != Source.EDIT for signal in signals)
+    case.lot = lot("draw", conversation, exchange)
+    case.words = fold("\n".join(text[:MOST_SEARCHED] for text in texts if text))
+    case.stale = True
+
+
+def lot(purpose: str, conversation: Conversation, exchange: Exchange) -> float:
+    """As good as random, but the same however often and in whatever order the events are sent."""
+    return hash64(purpose, conversation.key, exchange.answer.identity) % 2**53 / 2**53
+
+
+def request_suggestions(project: Project) -> None:
+    enqueue("suggest", project=project, key="suggest", lane="cases")
+
+
+def _contents(signals: Sequence[Signal]) -> list[tuple[Any, ...]]:
+    return sorted(
+        (
+            each.source,
+            each.kind,
+            each.rule,
+            each.message_id or 0,
+            each.memory,
+            each.text,
+            each.expected,
+            each.spans,
+        )
+        for each in signals
+    )

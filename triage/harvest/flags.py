@@ -1,0 +1,32 @@
+"""A member opens a case by hand."""
+
+from django.db import transaction
+
+from triage.harvest.cases import DESCRIBED, describe, request_suggestions
+from triage.harvest.models import Case, Signal, Source
+from triage.intake.exchanges import load_transcripts
+from triage.intake.models import Message
+from triage.projects.errors import Refused
+from triage.projects.models import Member
+
+
+@transaction.atomic
+def flag(*, answer: Message, member: Member, note: str = "", expected: str = "") -> Case:
+    """Flagging an answer again replaces the member's earlier flag. A dismissed case stays dismissed."""
+    if answer.role != Message.Role.ASSISTANT:
+        raise Refused("Only an assistant's answer can be flagged.")
+    conversation = answer.conversation
+    exchange = load_transcripts([conversation.pk])[conversation.pk].exchange(answer.pk)
+    signal = Signal(source=Source.MANUAL, kind="flagged", rule=member.name, text=note, expected=expected)
+    new = Case(project=conversation.project, answer=answer, conversation=conversation)
+    describe(new, exchange, conversation, [signal])
+    Case.objects.bulk_create([new], ignore_conflicts=True)
+
+    case = signal.case = Case.objects.select_for_update(no_key=True).get(answer=answer)
+    case.signals.filter(source=Source.MANUAL, rule=member.name).delete()
+    signal.save()
+    describe(case, exchange, conversation, list(case.signals.all()))
+    case.touched = True
+    case.save(update_fields=[*DESCRIBED, "touched"])
+    request_suggestions(conversation.project)
+    return case

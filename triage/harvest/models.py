@@ -1,0 +1,104 @@
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from triage.intake.models import Conversation, Message, User
+from triage.projects.models import Member, Project
+
+
+class Source(models.TextChoices):
+    """Where a signal came from. A case counts under the first of these that it has."""
+
+    CORRECTION = "correction"
+    FEEDBACK = "feedback", "Thumbs-down"
+    EDIT = "edit", "Memory edit"
+    MANUAL = "manual", "Flagged"
+    TRACE = "trace", "Trace rule"
+    AUDIT = "audit", "Random audit"
+
+
+SIGNAL_TITLES: dict[str, dict[str, str]] = {
+    Source.CORRECTION: {
+        "told": "Their correction: it forgot",
+        "repeat": "Their correction: it asked again",
+        "mixed": "Their correction: a wrong or outdated detail",
+        "deleted": "Their correction: it was told to forget this",
+    },
+    Source.FEEDBACK: {"down": "They gave a thumbs-down"},
+}
+
+
+class Case(models.Model):
+    """One assistant answer that may show a memory fault. Later steps fill in what became of it."""
+
+    class Status(models.TextChoices):
+        OPEN = "open"
+        DISPUTED = "disputed"
+        ATTRIBUTED = "attributed"
+        DISMISSED = "dismissed"
+        FIXED = "fixed"
+        REGRESSED = "regressed"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="cases", db_index=False)
+    answer = models.OneToOneField(Message, models.CASCADE, related_name="case")
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="cases")
+    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="cases")
+    question = models.ForeignKey(Message, models.SET_NULL, null=True, related_name="+")
+    time = models.DateTimeField(help_text="Its answer's, or else its import's.")
+    week = models.DateField(help_text="The Monday of that time's week, in the project's time zone.")
+    source = models.CharField(max_length=10, choices=Source)
+    urgent = models.BooleanField(default=False, help_text="A leak, or deleted content that came back.")
+    lot = models.FloatField(help_text="Uniform in [0, 1): its place in the week's random draw.")
+    words = models.TextField(help_text="Its question, answer and complaints, folded for search.")
+    stale = models.BooleanField(default=True, help_text="Events arrived since its evidence was gathered.")
+    created = models.DateTimeField(default=timezone.now)
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.OPEN)
+    stage = models.CharField(max_length=10, blank=True, help_text="Of its attribution.")
+    cause = models.CharField(max_length=50, blank=True, help_text="Of its attribution.")
+    assignee = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="assigned_cases")
+    drawn = models.BooleanField(default=False, help_text="It was judged or dismissed in the random draw.")
+    touched = models.BooleanField(default=False, help_text="A member worked on it, so harvest keeps it.")
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["project", "time"]),
+            models.Index(fields=["project", "week", "source", "lot"]),
+            models.Index(fields=["project", "status", "week"]),
+            models.Index(fields=["project", "user"], condition=Q(stale=True), name="case_is_stale"),
+        ]
+
+
+class Signal(models.Model):
+    """One reason to look at an answer."""
+
+    case = models.ForeignKey(Case, models.CASCADE, related_name="signals")
+    source = models.CharField(max_length=10, choices=Source)
+    kind = models.CharField(max_length=30, help_text="Such as told, down, or a trace rule's name.")
+    rule = models.CharField(max_length=255, blank=True, help_text="The phrase or rule that fired.")
+    message = models.ForeignKey(Message, models.CASCADE, null=True, related_name="+")
+    memory = models.CharField(max_length=255, blank=True, help_text="The memory that was edited or seen.")
+    text = models.TextField(blank=True, help_text="The comment on a thumbs-down, or the note on a flag.")
+    expected = models.TextField(blank=True)
+    spans: "models.JSONField[list[list[int]]]" = models.JSONField(
+        default=list, help_text="Where in the message the rule fired."
+    )
+
+    class Meta:
+        ordering = ["pk"]
+
+    @property
+    def title(self) -> str:
+        return (
+            f"Flagged by {self.rule}"
+            if self.source == Source.MANUAL
+            else SIGNAL_TITLES[self.source][self.kind]
+        )
+
+
+class Cursor(models.Model):
+    """How far harvest has followed a project's conversations, in order of revision."""
+
+    project = models.OneToOneField(Project, models.CASCADE, primary_key=True)
+    revision = models.BigIntegerField(default=0)
+    conversation = models.BigIntegerField(default=0)

@@ -1,0 +1,4 @@
+from triage.harvest.harvest import harvest
+from triage.jobs.queue import handler
+
+handler("harvest")(harvest)
