@@ -1,0 +1,55 @@
+"""What members do to a case besides judging it. Each leaves a line in its trail."""
+
+from django.db import transaction
+
+from triage.harvest.models import Case
+from triage.projects.errors import Conflict, Refused
+from triage.projects.members import reviewers_of
+from triage.projects.models import Member
+from triage.review import seats
+from triage.review.models import Activity
+from triage.review.verdicts import MOST_NOTE, settle
+
+
+@transaction.atomic
+def dismiss(*, case: Case, member: Member) -> None:
+    """For a case that should not have been opened. Harvest never opens it again."""
+    seats.lock(case)
+    if case.status != Case.Status.OPEN:
+        raise Conflict(f"Case {case.pk} is {case.status}, and only an open case can be dismissed.")
+    case.status = Case.Status.DISMISSED
+    case.drawn = case.drawn or case.seats.filter(member=member, drawn=True).exists()
+    case.save(update_fields=["status", "drawn"])
+    case.seats.update(until=None)
+    case.activities.create(member=member, kind=Activity.Kind.DISMISSED)
+
+
+@transaction.atomic
+def reopen(*, case: Case, member: Member) -> None:
+    seats.lock(case)
+    if case.status != Case.Status.DISMISSED:
+        raise Conflict(f"Case {case.pk} is not dismissed.")
+    case.status = Case.Status.OPEN
+    settle(case)
+    case.activities.create(member=member, kind=Activity.Kind.REOPENED)
+
+
+@transaction.atomic
+def assign(*, case: Case, member: Member, assignee: Member | None) -> None:
+    if assignee and not reviewers_of(case.project).filter(pk=assignee.pk).exists():
+        raise Refused(f"{assignee} cannot review in this project.")
+    seats.lock(case)
+    if case.assignee_id != (assignee and assignee.pk):
+        case.assignee = assignee
+        case.save(update_fields=["assignee"])
+        case.activities.create(
+            member=member, kind=Activity.Kind.ASSIGNED, text=assignee.name if assignee else ""
+        )
+
+
+@transaction.atomic
+def comment(*, case: Case, member: Member, text: str) -> None:
+    if not 0 < len(text.strip()) <= MOST_NOTE:
+        raise Refused(f"A comment needs between 1 and {MOST_NOTE:,} characters.")
+    seats.lock(case)
+    case.activities.create(member=member, kind=Activity.Kind.COMMENTED, text=text.strip())

@@ -1,0 +1,97 @@
+"""How far reviewers agree with each other, and with the suggestion."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from django.db.models import QuerySet
+
+from evals.figures import Figure
+from triage.harvest.models import Case
+from triage.review.models import Stage, Verdict
+
+LEAST_FOR_ALPHA = 10
+
+
+@dataclass(frozen=True)
+class Tally:
+    agreed: int
+    of: int
+
+    @property
+    def rate(self) -> Figure:
+        return Figure.rate(self.agreed, self.of, minimum=5)
+
+
+@dataclass(frozen=True)
+class Level:
+    """Agreement on the stage alone, or on the cause."""
+
+    reviewers: Tally
+    alpha: Figure
+    suggestion_seen: Tally
+    suggestion_unseen: Tally
+
+
+@dataclass(frozen=True)
+class Agreement:
+    stage: Level
+    cause: Level
+    confused: list[tuple[tuple[str, str], int]]
+
+
+def alpha(units: Sequence[Sequence[Hashable]]) -> Figure:
+    """Krippendorff's alpha for nominal labels. A unit is one case's labels; one label alone says nothing."""
+    units = [unit for unit in units if len(unit) > 1]
+    totals = Counter(label for unit in units for label in unit)
+    if len(units) < LEAST_FOR_ALPHA:
+        return Figure(None, len(units), "insufficient_data", f"{LEAST_FOR_ALPHA} cases with two verdicts")
+    if len(totals) < 2:
+        return Figure(None, len(units), "insufficient_data", "more than one label in use")
+    observed = sum(_unlike_pairs(Counter(unit)) / (len(unit) - 1) for unit in units)
+    expected = _unlike_pairs(totals) / (totals.total() - 1)
+    return Figure(1 - observed / expected, len(units))
+
+
+def _unlike_pairs(counts: Counter[Hashable]) -> int:
+    return counts.total() ** 2 - sum(count**2 for count in counts.values())
+
+
+def agreement_of(cases: QuerySet[Case]) -> Agreement:
+    """Over the verdicts that were given blind: one revised after seeing the others counts as first given.
+
+    Open cases are left out, since a figure that moved would tell their second reviewer what the first said.
+    """
+    verdicts = Verdict.objects.filter(case__in=cases.exclude(status=Case.Status.OPEN), adjudicates=False)
+    verdicts = verdicts.defer("evidence", "wording", "note")
+    standing = set(verdicts.filter(replaced=None).values_list("case", "member"))
+    latest = {(each.case_id, each.member_id): each for each in verdicts.filter(blind=True)}
+    counted = [verdict for key, verdict in latest.items() if key in standing]
+    by_case: dict[int, list[Verdict]] = defaultdict(list)
+    for verdict in counted:
+        by_case[verdict.case_id].append(verdict)
+    units = [unit for unit in by_case.values() if len(unit) > 1]
+    confused = Counter(
+        pair
+        for unit in units
+        for pair in combinations(sorted({each.cause or Stage.UNKNOWN for each in unit}), 2)
+    )
+    return Agreement(
+        _level("stage", units, counted), _level("cause", units, counted), confused.most_common(8)
+    )
+
+
+def _level(field: str, units: list[list[Verdict]], verdicts: list[Verdict]) -> Level:
+    def with_suggestion(*, seen: bool) -> Tally:
+        given = (each for each in verdicts if each.saw_suggestion == seen)
+        return _tally(getattr(each, field) == getattr(each, f"suggested_{field}") for each in given)
+
+    labels = [[getattr(verdict, field) for verdict in unit] for unit in units]
+    unanimous = _tally(len(set(unit)) == 1 for unit in labels)
+    return Level(unanimous, alpha(labels), with_suggestion(seen=True), with_suggestion(seen=False))
+
+
+def _tally(outcomes: Iterable[bool]) -> Tally:
+    counts = Counter(outcomes)
+    return Tally(counts[True], counts.total())

@@ -1,0 +1,35 @@
+"""What is withheld from whom. Every page, export and route that shows a case asks here.
+
+While a case is open, a member who has no verdict on it sees nobody else's verdicts or comments. Once it is
+settled or disputed no independent verdict is still to come, and an adjudicator has to see them.
+"""
+
+from collections.abc import Iterable
+
+from django.db.models import Exists, OuterRef, Q
+
+from triage.harvest.models import Case
+from triage.projects.models import Member, Project
+from triage.review.models import Verdict
+
+
+def is_blind(case: Case, member: Member | None, verdicts: Iterable[Verdict]) -> bool:
+    """No member means the command line, whose user can read the database anyway."""
+    if member is None or case.status != Case.Status.OPEN:
+        return False
+    return not any(verdict.member_id == member.pk and not verdict.replaced for verdict in verdicts)
+
+
+def sees_suggestion(case: Case, member: Member | None, verdicts: Iterable[Verdict]) -> bool:
+    return not (case.project.settings.withhold_suggestion and is_blind(case, member, verdicts))
+
+
+def where_suggestion_shows(project: Project, member: Member | None) -> Q:
+    """The same rule as a filter on cases, so that searching by suggestion reveals none."""
+    if member is None or not project.settings.withhold_suggestion:
+        return Q()
+    return ~Q(status=Case.Status.OPEN) | Q(judged_by(member))
+
+
+def judged_by(member: Member) -> Exists:
+    return Exists(Verdict.objects.filter(case=OuterRef("pk"), member=member, replaced=None))

@@ -1,0 +1,117 @@
+"""The filters that the case list, its exports, filtered queues and the API share. They live in the URL."""
+
+from datetime import date, datetime, time, timedelta
+from typing import Any
+from urllib.parse import urlencode
+
+from django import forms
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from evals.text import fold
+from triage.harvest.models import Case, Signal, Source
+from triage.projects.errors import Refused
+from triage.projects.models import Member, Project
+from triage.projects.weeks import parse_week, week_name
+from triage.review.blindness import where_suggestion_shows
+from triage.review.models import Stage
+
+ORDERS = {
+    "newest": ("-time", "-pk"),
+    "oldest": ("time", "pk"),
+    "user": ("user__name", "-time", "-pk"),
+    "status": ("status", "-time", "-pk"),
+    "cause": ("-stage", "cause", "-time", "-pk"),
+}
+MOST_WORDS = 12
+_EQUALS = {
+    "status": "status",
+    "stage": "stage",
+    "cause": "cause",
+    "week": "week",
+    "user": "user__name",
+    "tenant": "conversation__tenant",
+    "release": "answer__release",
+    "urgent": "urgent",
+}
+
+
+class WeekField(forms.CharField):
+    def clean(self, value: Any) -> date | None:
+        try:
+            return parse_week(text) if (text := super().clean(value)) else None
+        except Refused as refusal:
+            raise forms.ValidationError(str(refusal)) from None
+
+
+class CaseFilter(forms.Form):
+    q = forms.CharField(label="Search", max_length=200)
+    status = forms.ChoiceField(choices=[("", "Any status"), *Case.Status.choices])
+    source = forms.ChoiceField(choices=[("", "Any source"), *Source.choices])
+    stage = forms.ChoiceField(choices=[("", "Any stage"), *Stage.choices])
+    cause = forms.SlugField(max_length=50)
+    suggested = forms.SlugField(max_length=50)
+    assignee = forms.CharField(max_length=100)
+    week = WeekField()
+    since = forms.DateField()
+    until = forms.DateField()
+    user = forms.CharField(max_length=255)
+    tenant = forms.CharField(max_length=255)
+    release = forms.CharField(max_length=255)
+    rule = forms.CharField(max_length=255)
+    urgent = forms.BooleanField()
+    sort = forms.ChoiceField(choices=[(name, name) for name in ORDERS])
+
+    def __init__(self, data: Any, project: Project, member: Member | None) -> None:
+        super().__init__(data)
+        self.project, self.member = project, member
+        for field in self.fields.values():
+            field.required = False
+        self.is_valid()
+        self.chosen = {name: value for name, value in self.cleaned_data.items() if value and name != "sort"}
+
+    @property
+    def problem(self) -> str:
+        return " ".join(f"{name}: {errors[0]}" for name, errors in self.errors.items())
+
+    def check(self) -> None:
+        """An export or a bulk change must not quietly cover more than was asked for."""
+        if self.errors:
+            raise Refused(self.problem)
+
+    @property
+    def query(self) -> str:
+        """The filters as a query string, with its question mark."""
+        values = self.chosen | ({"week": week_name(self.chosen["week"])} if "week" in self.chosen else {})
+        return f"?{urlencode(values)}" if values else ""
+
+    def cases(self) -> QuerySet[Case]:
+        conditions = [self._condition(name, value) for name, value in self.chosen.items()]
+        return self.project.cases.filter(*conditions).order_by(
+            *ORDERS[self.cleaned_data.get("sort") or "newest"]
+        )
+
+    def _condition(self, name: str, value: Any) -> Q:
+        signals = Signal.objects.filter(case=OuterRef("pk"))
+        match name:
+            case "q":
+                found = Q(*(Q(words__contains=word) for word in fold(value).split()[:MOST_WORDS]))
+                return found | Q(user__name=value) | Q(conversation__key=value) if found else Q(pk=None)
+            case "source":
+                return Q(Exists(signals.filter(source=value)))
+            case "rule":
+                return Q(Exists(signals.filter(rule=value)))
+            case "suggested":
+                return Q(suggestion__cause=value) & where_suggestion_shows(self.project, self.member)
+            case "assignee":
+                return {"me": Q(assignee=self.member), "nobody": Q(assignee=None)}.get(
+                    value, Q(assignee__name=value)
+                )
+            case "since":
+                return Q(time__gte=self._midnight(value))
+            case "until":
+                return Q(time__lt=self._midnight(value) + timedelta(days=1))
+        return Q(**{_EQUALS[name]: value})
+
+    def _midnight(self, day: date) -> datetime:
+        day = min(max(day, date(1970, 1, 1)), date(2200, 1, 1))
+        return datetime.combine(day, time(), self.project.settings.zone)

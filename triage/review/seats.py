@@ -1,0 +1,140 @@
+"""A reviewer's place at a case: their lease, their draft, and the evidence that they were shown."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.db import models, transaction
+from django.db.models import Expression, F, Value, When
+from django.db.models.lookups import LessThan
+from django.utils import timezone
+
+from triage.harvest.models import Case
+from triage.intake.models import Listing, Message, Write
+from triage.jobs.models import Job
+from triage.jobs.queue import enqueue
+from triage.projects.models import Member, Project
+from triage.review.evidence import Choice, Evidence, gather
+from triage.review.models import Seat
+from triage.review.suggestions import suggestion_of
+
+LEASE = timedelta(minutes=3)
+MOST_ROWS_IN_A_REQUEST = 2000
+
+# Steps of 619 in 1,000 spread the double-reviewed share evenly, whatever order the draw deals cases in.
+_STRIDE, _PARTS = 619, 1000
+
+
+def reviews_needed(case: Case) -> int:
+    settings = case.project.settings
+    is_doubled = case.pk * _STRIDE % _PARTS < round(settings.double_review_share * _PARTS)
+    return max(settings.reviews_per_case, 2 if is_doubled else 1)
+
+
+def reviews_needed_in_sql(project: Project) -> Expression:
+    settings = project.settings
+    is_doubled = LessThan(F("pk") * _STRIDE % _PARTS, round(settings.double_review_share * _PARTS))
+    return models.Case(
+        When(is_doubled, then=Value(max(settings.reviews_per_case, 2))), default=settings.reviews_per_case
+    )
+
+
+def lock(case: Case) -> None:
+    """Whoever changes a case's seats or verdicts holds this until their transaction ends."""
+    case.refresh_from_db(
+        fields=["status", "stage", "cause", "assignee", "drawn"],
+        from_queryset=Case.objects.select_for_update(no_key=True),
+    )
+    Case.objects.filter(pk=case.pk, touched=False).update(touched=True)
+
+
+def has_room(case: Case, member: Member) -> bool:
+    """Whether the others' verdicts and leases leave a place for this member."""
+    judged = case.verdicts.filter(replaced=None, adjudicates=False).values_list("member", flat=True)
+    holding = case.seats.filter(until__gt=timezone.now()).values_list("member", flat=True)
+    others = {*judged, *holding} - {member.pk}
+    return case.status == Case.Status.OPEN and len(others) < reviews_needed(case)
+
+
+@transaction.atomic
+def hold(*, case: Case, member: Member, drawn: bool = False) -> bool:
+    """Takes or renews the member's lease, if there is room and they have no verdict on it."""
+    lock(case)
+    if not has_room(case, member) or case.verdicts.filter(member=member, replaced=None).exists():
+        return False
+    changes = {"until": timezone.now() + LEASE, "skipped": None} | ({"drawn": True} if drawn else {})
+    Seat.objects.update_or_create(case=case, member=member, defaults=changes)
+    return True
+
+
+def release_others(*, case: Case, member: Member) -> None:
+    """A reviewer works on one case at a time, so what else they held is free again."""
+    member.seats.filter(case__project=case.project, until__isnull=False).exclude(case=case).update(until=None)
+
+
+def save_draft(*, case: Case, member: Member, draft: dict[str, Any]) -> None:
+    Seat.objects.update_or_create(case=case, member=member, defaults={"draft": draft})
+
+
+def skip(*, case: Case, member: Member) -> None:
+    Seat.objects.update_or_create(
+        case=case, member=member, defaults={"until": None, "skipped": timezone.now()}
+    )
+
+
+def unskip_all(*, project: Project, member: Member) -> None:
+    member.seats.filter(case__project=project).exclude(skipped=None).update(skipped=None)
+
+
+def choose(*, case: Case, member: Member, choice: Choice) -> None:
+    """Changes what the steps are about, for this reviewer alone. Their note stays; the old steps go."""
+    seat, _ = Seat.objects.get_or_create(case=case, member=member)
+    seat.choice, seat.gathered = choice.model_dump(exclude_defaults=True), None
+    seat.draft = {"note": seat.draft.get("note", "")}
+    seat.save(update_fields=["choice", "gathered", "draft"])
+
+
+def show(seat: Seat) -> Evidence | None:
+    """The evidence for the seat's choice, noted as seen. None while a job gathers it from a large store."""
+    suggestion = suggestion_of(seat.case)
+    if seat.evidence is None or seat.gathered != suggestion.gathered:
+        if not seat.choice:
+            seat.evidence, seat.gathered = suggestion.evidence, suggestion.gathered
+            seat.save(update_fields=["evidence", "gathered"])
+        elif _is_large(seat.case):
+            if not seat.case.project.jobs.filter(key=f"regather:{seat.pk}").exists():
+                enqueue(
+                    "regather",
+                    project=seat.case.project,
+                    payload={"seat": seat.pk},
+                    key=f"regather:{seat.pk}",
+                )
+            return None
+        else:
+            _regather(seat)
+    return Evidence.model_validate(seat.evidence)
+
+
+def regather(job: Job) -> None:
+    for seat in Seat.objects.filter(pk=job.payload["seat"]):
+        _regather(seat)
+
+
+def _regather(seat: Seat) -> None:
+    seat.gathered = suggestion_of(seat.case).gathered
+    seat.evidence = gather(seat.case, Choice(**seat.choice)).model_dump(mode="json", exclude_defaults=True)
+    # They may have chosen again meanwhile.
+    Seat.objects.filter(pk=seat.pk, choice=seat.choice).update(evidence=seat.evidence, gathered=seat.gathered)
+
+
+def _is_large(case: Case) -> bool:
+    if case.user is None:
+        return False
+    owners = case.project.users.filter(tenant=case.user.tenant, name__in=[case.user.name, ""])
+    return any(
+        rows.values("pk")[MOST_ROWS_IN_A_REQUEST:].exists()
+        for rows in [
+            Write.objects.filter(user__in=owners),
+            Listing.objects.filter(user__in=owners),
+            Message.objects.filter(conversation__user=case.user),
+        ]
+    )

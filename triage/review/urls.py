@@ -1,0 +1,24 @@
+from django.urls import path
+
+from triage.review.views import case, lists, queues, table
+
+app_name = "review"
+urlpatterns = [
+    path("review/", queues.queue, name="queue"),
+    path("review/<int:pk>/", case.case_screen, {"flow": "review:queue"}, name="dealt"),
+    path("review/disputes/", queues.disputes, name="disputes"),
+    path("review/disputes/<int:pk>/", case.case_screen, {"flow": "review:disputes"}, name="dispute"),
+    path("review/agreement/", lists.agreement, name="agreement"),
+    path("review/undo/", case.undo, name="undo"),
+    path("cases/", lists.case_list, name="cases"),
+    path("cases/export.<slug:format>", lists.export, name="export"),
+    path("cases/bulk/", lists.bulk, name="bulk"),
+    path("cases/<int:pk>/", case.case_screen, name="case"),
+    path("cases/<int:pk>/judge/", case.judge, name="judge"),
+    path("cases/<int:pk>/keep/", case.keep, name="keep"),
+    path("cases/<int:pk>/choose/", case.choose, name="choose"),
+    path("cases/<int:pk>/act/", case.act, name="act"),
+    path("settings/causes/", table.table, name="causes"),
+    path("settings/causes/new/", table.edit, name="new_cause"),
+    path("settings/causes/<int:pk>/", table.edit, name="cause"),
+]

@@ -1,0 +1,179 @@
+"""The case screen, and everything that can be posted from it."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse, HttpResponseBase, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from triage.harvest.models import Case
+from triage.intake.values import storable
+from triage.projects.access import ProjectRequest, back, project_view
+from triage.projects.errors import Refused
+from triage.projects.models import Member, Role
+from triage.review import actions, seats, verdicts
+from triage.review.evidence import NO_MEMORY, Choice
+from triage.review.filters import CaseFilter
+from triage.review.models import STEPS, Stage
+from triage.review.queue import goal_progress
+from triage.review.views.screen import find_case, screen
+
+UNDO = "undo"
+
+
+class ChoiceForm(forms.Form):
+    fact = forms.CharField(required=False, max_length=2000)
+    message = forms.IntegerField(required=False, min_value=1, max_value=2**63 - 1)
+    memory = forms.CharField(required=False, max_length=255, strip=False)
+    no_memory = forms.BooleanField(required=False)
+
+
+@project_view(Role.VIEWER)
+@never_cache
+def case_screen(request: ProjectRequest, pk: int, *, flow: str = "") -> HttpResponse:
+    """`flow` is the name of the queue that dealt the case, which its forms lead back to."""
+    case = find_case(request, pk)
+    context = screen(request, case) | {"flow": flow, "can_undo": can_undo(request)}
+    if flow:
+        filters = CaseFilter(request.GET, request.project, request.member)
+        context |= {
+            "filters": filters,
+            "next": reverse(flow, args=[request.project.slug]) + filters.query,
+            "progress": goal_progress(request.project, case.week),
+        }
+    return render(request, "review/case.html#panes" if request.htmx else "review/case.html", context)
+
+
+@project_view(Role.REVIEWER)
+@require_POST
+def judge(request: ProjectRequest, pk: int) -> HttpResponseBase:
+    """The draft is saved first, so that it outlives a refusal or a lost lease."""
+    case, member, action = find_case(request, pk), request.member, request.POST.get("action")
+    draft = _posted_draft(request)
+    if action == "skip":
+        if draft["note"]:
+            seats.save_draft(case=case, member=member, draft=draft)
+        seats.skip(case=case, member=member)
+        _done(request, case, "skip", "skipped")
+    elif action == "dismiss":
+        actions.dismiss(case=case, member=member)
+        _done(request, case, "dismiss", "dismissed")
+    else:
+        seats.save_draft(case=case, member=member, draft=draft)
+        if not draft["cause"]:
+            raise Refused("Choose a cause, or Unknown if the evidence cannot tell.")
+        verdict = verdicts.give_verdict(
+            case=case,
+            member=member,
+            steps={step: draft[step] for step in STEPS if draft[step]},
+            cause=None if draft["cause"] == Stage.UNKNOWN else draft["cause"],
+            note=draft["note"],
+            adjudicates=action == "adjudicate",
+        )
+        _done(request, case, "verdict", verdict.wording.get("title", "unknown"), verdict=verdict.pk)
+    return _onward(request, case)
+
+
+@project_view(Role.REVIEWER)
+@require_POST
+def keep(request: ProjectRequest, pk: int) -> JsonResponse:
+    """The open page's heartbeat: it renews the lease, and saves the form if it was changed."""
+    case = find_case(request, pk)
+    if request.POST.get("changed"):
+        seats.save_draft(case=case, member=request.member, draft=_posted_draft(request))
+    return JsonResponse({"held": seats.hold(case=case, member=request.member)})
+
+
+@project_view(Role.REVIEWER)
+@require_POST
+def choose(request: ProjectRequest, pk: int) -> HttpResponseBase:
+    case, form = find_case(request, pk), ChoiceForm(request.POST)
+    if not form.is_valid():
+        raise Refused("Word the fact in at most 2,000 characters.")
+    picked = form.cleaned_data
+    seat = case.seats.filter(member=request.member).first()
+    fact = seat.choice.get("fact", "") if seat else ""
+    message = seat.choice.get("message") if seat else None
+    if picked["no_memory"] or picked["memory"]:
+        choice = Choice(fact=fact, message=message, memory=picked["memory"] or NO_MEMORY)
+    elif picked["message"]:
+        choice = Choice(message=picked["message"])
+    else:
+        choice = Choice(fact=picked["fact"], message=message if picked["fact"] else None)
+    seats.choose(case=case, member=request.member, choice=choice)
+    return back(request)  # htmx follows it, and gets the panes.
+
+
+@project_view(Role.REVIEWER)
+@require_POST
+def act(request: ProjectRequest, pk: int) -> HttpResponseBase:
+    case, action = find_case(request, pk), request.POST.get("action")
+    if action == "comment":
+        actions.comment(case=case, member=request.member, text=storable(request.POST.get("text", "")))
+    elif action == "assign":
+        actions.assign(case=case, member=request.member, assignee=posted_assignee(request))
+    elif action == "reopen":
+        actions.reopen(case=case, member=request.member)
+    return back(request)
+
+
+@project_view(Role.REVIEWER)
+@require_POST
+def undo(request: ProjectRequest) -> HttpResponse:
+    if not can_undo(request):
+        raise Refused("There is nothing to undo.")
+    last = request.session.pop(UNDO)
+    case = find_case(request, last["case"])
+    if last["what"] == "verdict":
+        verdicts.undo_verdict(
+            verdict=get_object_or_404(case.verdicts, pk=last["verdict"], member=request.member)
+        )
+    elif last["what"] == "dismiss":
+        actions.reopen(case=case, member=request.member)
+    if seats.hold(case=case, member=request.member):
+        seats.release_others(case=case, member=request.member)
+    messages.info(request, f"Undone. This is case {case.pk} again.")
+    return redirect(last["page"])
+
+
+def can_undo(request: ProjectRequest) -> bool:
+    return bool(request.session.get(UNDO, {}).get("project") == request.project.pk)
+
+
+def posted_assignee(request: ProjectRequest) -> Member | None:
+    name = storable(request.POST.get("assignee", ""))
+    assignee = Member.objects.filter(name=name).first() if name else None
+    if name and assignee is None:
+        raise Refused(f"{name} cannot review in this project.")
+    return assignee
+
+
+def _posted_draft(request: ProjectRequest) -> dict[str, str]:
+    return {name: storable(request.POST.get(name, "")).strip() for name in [*STEPS, "cause", "note"]}
+
+
+def _flow_url(request: ProjectRequest, name: str) -> str | None:
+    """A posted path, if it stays within this project's pages."""
+    path = request.POST.get(name, "")
+    return (
+        path if path.startswith(reverse("week", args=[request.project.slug])) and path.isprintable() else None
+    )
+
+
+def _done(request: ProjectRequest, case: Case, what: str, outcome: str, verdict: int | None = None) -> None:
+    request.session[UNDO] = {
+        "project": request.project.pk,
+        "case": case.pk,
+        "what": what,
+        "outcome": outcome,
+        "verdict": verdict,
+        "page": _flow_url(request, "here") or reverse("review:case", args=[request.project.slug, case.pk]),
+    }
+
+
+def _onward(request: ProjectRequest, case: Case) -> HttpResponse:
+    return redirect(
+        _flow_url(request, "next") or reverse("review:case", args=[request.project.slug, case.pk])
+    )

@@ -1,0 +1,127 @@
+"""The case list, what can be done to many cases at once, and the agreement report."""
+
+from contextlib import suppress
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import Http404, HttpResponse, HttpResponseBase
+from django.shortcuts import render
+from django.template.defaultfilters import pluralize
+from django.views.decorators.http import require_POST
+
+from triage.projects.access import ProjectRequest, back, project_view
+from triage.projects.downloads import csv_download, json_download
+from triage.projects.errors import Conflict, Refused
+from triage.projects.members import reviewers_of
+from triage.projects.models import Role
+from triage.review import actions
+from triage.review.agreement import agreement_of
+from triage.review.causes import causes_of
+from triage.review.filters import CaseFilter
+from triage.review.records import case_records, visible_suggestion, with_details
+from triage.review.views.case import posted_assignee
+
+PAGE = 50
+COLUMNS = [
+    *[
+        "id",
+        "time",
+        "week",
+        "tenant",
+        "user",
+        "conversation",
+        "answer",
+        "status",
+        "urgent",
+        "drawn",
+        "assignee",
+    ],
+    *["question_text", "answer_text", "signals", "stage", "cause", "verdicts", "notes"],
+    *["suggested_stage", "suggested_cause", "suggested_memory", "suggested_sure"],
+]
+
+
+@project_view(Role.VIEWER)
+def case_list(request: ProjectRequest) -> HttpResponse:
+    filters = CaseFilter(request.GET, request.project, request.member)
+    page = Paginator(filters.cases().values_list("pk", flat=True), PAGE).get_page(request.GET.get("page"))
+    # The page is found among bare ids, so that sorting does not drag every case's text along.
+    cases = with_details(request.project.cases.all()).in_bulk(pks := list(page))
+    context = {
+        "filters": filters,
+        "page": page,
+        "rows": [(cases[pk], visible_suggestion(cases[pk], request.member)) for pk in pks if pk in cases],
+        "causes": causes_of(request.project),
+        "reviewers": reviewers_of(request.project),
+        "others": {
+            name: filters.data[name]
+            for name in filters.chosen
+            if name not in ("q", "status", "source", "cause", "assignee", "since", "until")
+        },
+    }
+    return render(request, "review/cases.html", context)
+
+
+@project_view(Role.VIEWER)
+def export(request: ProjectRequest, format: str) -> HttpResponseBase:
+    filters = CaseFilter(request.GET, request.project, request.member)
+    filters.check()
+    records = case_records(filters.cases(), request.member)
+    if format == "json":
+        return json_download("cases", records)
+    if format == "csv":
+        return csv_download("cases", COLUMNS, map(_flat, records))
+    raise Http404
+
+
+def _flat(record: dict[str, Any]) -> dict[str, Any]:
+    verdicts = record["verdicts"]
+    return {
+        **record,
+        **(record["attribution"] or {}),
+        **{f"suggested_{name}": value for name, value in (record["suggestion"] or {}).items()},
+        "signals": " ".join(f"{signal['source']}:{signal['kind']}" for signal in record["signals"]),
+        "verdicts": None if verdicts is None else len(verdicts),
+        "notes": "\n".join(verdict["note"] for verdict in verdicts or [] if verdict["note"]),
+    }
+
+
+@project_view(Role.REVIEWER)
+@require_POST
+def bulk(request: ProjectRequest) -> HttpResponseBase:
+    pks = [int(pk) for pk in request.POST.getlist("case") if pk.isdecimal() and len(pk) < 19]
+    cases = list(request.project.cases.filter(pk__in=pks).order_by("pk"))
+    if not cases:
+        raise Refused("Tick the cases first.")
+    if request.POST.get("action") == "dismiss":
+        done = 0
+        for case in cases:
+            with suppress(Conflict):
+                actions.dismiss(case=case, member=request.member)
+                done += 1
+        rest = (
+            f" The other {len(cases) - done} were not open, and are unchanged." if done < len(cases) else ""
+        )
+        messages.success(request, f"Dismissed {done} case{pluralize(done)}.{rest}")
+    else:
+        assignee = posted_assignee(request)
+        for case in cases:
+            actions.assign(case=case, member=request.member, assignee=assignee)
+        messages.success(
+            request, f"Assigned {len(cases)} case{pluralize(len(cases))} to {assignee or 'nobody'}."
+        )
+    return back(request)
+
+
+@project_view(Role.VIEWER)
+def agreement(request: ProjectRequest) -> HttpResponse:
+    filters = CaseFilter(request.GET, request.project, request.member)
+    found = agreement_of(filters.cases())
+    context = {
+        "filters": filters,
+        "agreement": found,
+        "levels": {"Stage": found.stage, "Cause": found.cause},
+        "causes": causes_of(request.project),
+    }
+    return render(request, "review/agreement.html", context)

@@ -1,0 +1,52 @@
+"""Pages that deal the next case, or say why there is none."""
+
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+
+from triage.harvest.models import Case
+from triage.projects.access import ProjectRequest, project_view
+from triage.projects.models import Role
+from triage.review import seats
+from triage.review.blindness import judged_by
+from triage.review.filters import CaseFilter
+from triage.review.queue import Queue, claim, goal_progress, leftovers
+from triage.review.views.case import can_undo
+
+
+@project_view(Role.REVIEWER)
+@never_cache
+def queue(request: ProjectRequest) -> HttpResponse:
+    project = request.project
+    filters = CaseFilter(request.GET, project, request.member)
+    filters.check()
+    is_filtered = bool(filters.chosen.keys() - {"week"})  # One week is still a fair draw.
+    dealer = Queue(
+        project, request.member, filters.chosen.get("week"), filters.cases() if is_filtered else None
+    )
+    if request.method == "POST":
+        seats.unskip_all(project=project, member=request.member)
+    if case := claim(dealer):
+        return redirect(reverse("review:dealt", args=[project.slug, case.pk]) + filters.query)
+
+    week = dealer.week or project.cases.order_by("-week").values_list("week", flat=True).first()
+    context = {
+        "flow": "review:queue",
+        "filters": filters,
+        "left": leftovers(dealer),
+        "week": week,
+        "progress": week and goal_progress(project, week),
+        "can_undo": can_undo(request),
+    }
+    return render(request, "review/empty.html", context)
+
+
+@project_view(Role.REVIEWER)
+@never_cache
+def disputes(request: ProjectRequest) -> HttpResponse:
+    disputed = request.project.cases.filter(status=Case.Status.DISPUTED).order_by("-week", "lot")
+    if case := disputed.filter(~judged_by(request.member)).first():
+        return redirect("review:dispute", request.project.slug, case.pk)
+    context = {"flow": "review:disputes", "own_disputes": disputed.count(), "can_undo": can_undo(request)}
+    return render(request, "review/empty.html", context)
