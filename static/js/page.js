@@ -1,0 +1,36 @@
+// Small conveniences for every page. Everything works without them.
+
+function closeMenus(except) {
+  for (const menu of document.querySelectorAll("details.menu[open]")) {
+    if (!menu.contains(except)) menu.open = false;
+  }
+}
+
+document.addEventListener("click", async ({ target }) => {
+  closeMenus(target);
+  const button = target.closest("[data-copy]");
+  if (button) {
+    const source = document.getElementById(button.dataset.copy);
+    getSelection().selectAllChildren(source); // The clipboard needs HTTPS; a selection does not.
+    await navigator.clipboard?.writeText(source.textContent).then(() => (button.textContent = "Copied"));
+  }
+});
+
+document.addEventListener("keydown", ({ key }) => key === "Escape" && closeMenus(null));
+
+document.addEventListener("change", ({ target }) => {
+  if (target.matches("[data-submit]")) target.form.requestSubmit();
+  if (target.matches("[data-check-all]")) {
+    for (const box of target.form.querySelectorAll(`[name="${target.dataset.checkAll}"]`)) box.checked = target.checked;
+  }
+});
+
+document.addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+// htmx shows nothing when a request fails.
+document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  document.getElementById("offline").hidden = detail.xhr.status > 0 && detail.xhr.status < 400;
+});

@@ -1,0 +1,111 @@
+// Keeps the verdict form's steps and cause in agreement, saves its draft, and renews the lease.
+
+const STEPS = ["extraction", "retrieval", "judgement"];
+const RENEW_MS = 30_000;
+const form = () => document.getElementById("verdict");
+const group = (stage) => form().querySelector(`[data-stage="${stage}"]`);
+const stageOf = (radio) => radio?.closest("[data-stage]").dataset.stage;
+const chosenCause = () => form().querySelector("[name=cause]:checked");
+
+function showStage(stage) {
+  for (const details of form().querySelectorAll("[data-stage]")) details.open = details === group(stage);
+  if (stageOf(chosenCause()) !== stage && chosenCause()) chosenCause().checked = false;
+}
+
+function stepsFor(stage) {
+  const failed = STEPS.indexOf(stage);
+  STEPS.forEach((name, index) => {
+    const step = form().elements[name];
+    if (stage === "unknown") step.value = step.value === "failed" ? "unknown" : step.value;
+    else if (index < failed) step.value = step.value === "unknown" ? "unknown" : "ok";
+    else step.value = index === failed ? "failed" : "";
+  });
+  const last = form().elements.judgement;
+  if (stage === "unknown" && last.value === "ok") last.value = "unknown";
+}
+
+function pick(radio) {
+  if (!radio) return; // A retired cause is no longer offered.
+  radio.checked = true;
+  showStage(stageOf(radio));
+  stepsFor(stageOf(radio));
+  changed();
+}
+
+function pickStage(stage) {
+  if (stage === "unknown") return pick(document.getElementById("cause-unknown"));
+  showStage(stage);
+  stepsFor(stage);
+  changed();
+}
+
+// Straight after a stage's key, any key may name one of its causes. Otherwise only digits do.
+let afterStage = false;
+document.addEventListener("reviewkey", (event) => {
+  if (!form()) return;
+  const key = CSS.escape(event.detail);
+  const side = document.querySelector(`[data-side="${key}"]`);
+  const cause = form().querySelector(`[open] [data-cause-key="${key}"]`);
+  const stage = form().querySelector(`[data-stage-key="${key}"]`);
+  const wasAfterStage = afterStage;
+  afterStage = false;
+  if (cause && wasAfterStage) pick(cause);
+  else if (side) side.click();
+  else if (cause && /\d/.test(event.detail)) pick(cause);
+  else if (stage) {
+    pickStage(stageOf(stage));
+    afterStage = true;
+  } else if (event.detail === "Enter" && !chosenCause()) {
+    (form().querySelector("[open] [name=cause]") ?? form().querySelector("summary")).focus();
+  } else return;
+  event.preventDefault();
+});
+
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest("[data-pick]");
+  if (!button) return;
+  pick(document.getElementById(`cause-${button.dataset.pick}`));
+  button.dataset.steps?.split(",", 3).forEach((value, index) => (form().elements[STEPS[index]].value = value));
+  setTimeout(() => document.activeElement.blur()); // So that Enter confirms, and does not press a button.
+});
+
+document.addEventListener("input", ({ target }) => {
+  if (!form() || target.form !== form()) return;
+  const failed = STEPS.find((name) => form().elements[name].value === "failed");
+  if (target.name === "cause") return pick(target);
+  if (STEPS.includes(target.name) && failed) showStage(failed);
+  changed();
+});
+
+let isChanged = false;
+let timer;
+
+function changed() {
+  isChanged = true;
+  if (form().dataset.lease) form().dataset.lease = "held";
+  clearTimeout(timer);
+  timer = setTimeout(keep, 400);
+}
+
+async function keep() {
+  const current = form();
+  if (!current || !(isChanged || current.dataset.lease === "held")) return;
+  const body = new FormData(current);
+  if (isChanged) body.set("changed", "1");
+  isChanged = false;
+  try {
+    const { held } = await (await fetch(current.dataset.keep, { method: "POST", body, keepalive: true })).json();
+    if (current.dataset.lease) document.getElementById("lost").hidden = held;
+  } catch {
+    isChanged ||= body.has("changed"); // The next beat tries again.
+  }
+}
+
+const beat = setInterval(keep, RENEW_MS);
+addEventListener("pagehide", () => isChanged && keep());
+addEventListener("submit", ({ target }) => {
+  if (target !== form()) return;
+  clearTimeout(timer); // The form itself carries the draft now.
+  clearInterval(beat);
+  isChanged = false;
+});

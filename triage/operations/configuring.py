@@ -1,0 +1,28 @@
+"""Changing a project's settings, and bringing what was derived from the old ones up to date."""
+
+from typing import Any
+
+from django.db import models, transaction
+from django.db.models.functions import TruncWeek
+
+from triage.harvest.cases import request_suggestions
+from triage.harvest.models import Case
+from triage.projects.models import Project
+from triage.projects.projects import change_settings
+from triage.review.verdicts import settle_open_cases
+
+BEAR_ON_EVIDENCE = {"every_write_reported", "semantic", "second_opinion", "model_url", "model_name"}
+
+
+@transaction.atomic
+def configure(*, project: Project, changes: dict[str, Any]) -> None:
+    before = dict(project.settings)
+    change_settings(project=project, changes=changes)
+    changed = {name for name, value in project.settings if value != before[name]}
+    if "time_zone" in changed:
+        project.cases.update(week=TruncWeek("time", models.DateField(), tzinfo=project.settings.zone))
+    if changed & BEAR_ON_EVIDENCE:
+        project.cases.filter(status__in=[Case.Status.OPEN, Case.Status.DISPUTED]).update(stale=True)
+        request_suggestions(project)
+    if changed & {"reviews_per_case", "double_review_share"}:
+        settle_open_cases(project=project)

@@ -1,0 +1,60 @@
+"""The page of general settings."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from triage.operations.configuring import configure
+from triage.projects.access import ProjectRequest, project_view
+from triage.projects.errors import Refused
+from triage.projects.models import Role
+from triage.projects.settings import OWNER_ONLY, ProjectSettings
+
+SECTIONS = {
+    "Reviewing": [
+        "time_zone",
+        "weekly_goal",
+        "reviews_per_case",
+        "double_review_share",
+        "withhold_suggestion",
+    ],
+    "Evidence": ["every_write_reported", "semantic", "live_scope"],
+    "Optional model": ["model_url", "model_name", "second_opinion"],
+}
+FIELDS: dict[object, type[forms.Field]] = {
+    bool: forms.BooleanField,
+    int: forms.IntegerField,
+    float: forms.FloatField,
+    str: forms.CharField,
+}
+
+
+def settings_form(request: ProjectRequest, names: list[str]) -> forms.Form:
+    """A form for some of the project's settings. Those that the member may not change are disabled."""
+    form = forms.Form(request.POST or None, initial=request.project.settings.model_dump())
+    for name in names:
+        about = ProjectSettings.model_fields[name]
+        owners_only = name in OWNER_ONLY and not request.member.is_owner
+        form.fields[name] = FIELDS[about.annotation](
+            label=about.title,
+            help_text=(about.description or "") + (" Only the owner can change it." if owners_only else ""),
+            required=about.annotation in (int, float),
+            disabled=owners_only or not request.membership.is_admin,
+        )
+    return form
+
+
+@project_view(Role.VIEWER, post=Role.ADMIN)
+def settings(request: ProjectRequest) -> HttpResponse:
+    form = settings_form(request, [name for names in SECTIONS.values() for name in names])
+    if form.is_valid():
+        try:
+            configure(project=request.project, changes=form.cleaned_data)
+        except Refused as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            messages.success(request, "Saved.")
+            return redirect("operations:settings", request.project.slug)
+    sections = {title: [form[name] for name in names] for title, names in SECTIONS.items()}
+    return render(request, "operations/settings.html", {"form": form, "sections": sections})

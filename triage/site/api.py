@@ -1,0 +1,37 @@
+"""The API root. Every route names its project by a bearer token."""
+
+from django.db import OperationalError
+from django.http import HttpRequest, HttpResponse
+from ninja import NinjaAPI
+from ninja.errors import AuthenticationError
+
+from triage.intake.api import router as intake
+from triage.projects.errors import Refused
+from triage.reports.api import router as reports
+from triage.review.api import router as review
+
+api = NinjaAPI(title="badcase", version="1", urls_namespace="api", docs_url=None)
+api.add_router("", intake)
+api.add_router("", review)
+api.add_router("", reports)
+
+
+@api.exception_handler(Refused)
+def refused(request: HttpRequest, error: Refused) -> HttpResponse:
+    return api.create_response(request, {"detail": str(error)}, status=error.status)
+
+
+@api.exception_handler(AuthenticationError)
+def unauthenticated(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
+    detail = "Send a valid token as `Authorization: Bearer TOKEN`. Make one with: badcase token create"
+    response = api.create_response(request, {"detail": detail}, status=401)
+    response["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+@api.exception_handler(OperationalError)
+def unavailable(request: HttpRequest, error: OperationalError) -> HttpResponse:
+    detail = "The database is busy or down. Send the same request again shortly."
+    response = api.create_response(request, {"detail": detail}, status=503)
+    response["Retry-After"] = "5"
+    return response

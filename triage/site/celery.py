@@ -1,0 +1,24 @@
+from celery import Celery
+from django.conf import settings
+
+from triage.jobs.sweeper import SWEEP_EVERY
+
+app = Celery("badcase")
+app.conf.update(
+    broker_url=settings.REDIS_URL or "memory://",
+    broker_transport_options=(
+        {"polling_interval": 0.02}
+        if settings.EMBEDDED
+        else {"socket_connect_timeout": 2, "socket_timeout": 5}
+    ),
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    task_default_queue="badcase",
+    task_ignore_result=True,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    worker_prefetch_multiplier=0 if settings.EMBEDDED else 1,
+    beat_scheduler="celery.beat:Scheduler",
+    beat_schedule={"sweep": {"task": "badcase.sweep", "schedule": SWEEP_EVERY, "options": {"expires": 10}}},
+)
+app.set_default()

@@ -1,0 +1,37 @@
+"""What the commands share. With --json, standard output holds only JSON."""
+
+import json
+import sys
+from enum import IntEnum
+from typing import Annotated, Any
+
+import typer
+from django.core.serializers.json import DjangoJSONEncoder
+from rich.console import Console
+
+from triage.projects.models import Project
+from triage.projects.projects import project_named
+from triage.site import database
+
+ProjectName = Annotated[str, typer.Option("--project", metavar="NAME", help="Created on first use.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
+
+# Users' text is printed through these, so nothing in it may be read as markup.
+out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+err = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
+
+
+class Exit(IntEnum):
+    DONE = 0
+    FAILED = 1
+    BAD_USAGE = 2
+    INCONCLUSIVE = 3
+
+
+def open_project(name: str) -> Project:
+    database.prepare()
+    return project_named(name)
+
+
+def print_json(value: Any) -> None:
+    sys.stdout.write(json.dumps(value, cls=DjangoJSONEncoder) + "\n")

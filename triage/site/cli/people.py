@@ -1,0 +1,95 @@
+"""Commands for members, tokens and a project's settings."""
+
+from typing import Annotated
+
+import typer
+
+from triage.jobs.sweeper import drain
+from triage.operations.configuring import configure
+from triage.projects import members
+from triage.projects.credentials import create_token
+from triage.projects.errors import Refused
+from triage.projects.models import Role
+from triage.site.address import base_url
+from triage.site.cli.common import AsJson, ProjectName, err, open_project, out, print_json
+
+member = typer.Typer(help="People who sign in here.", no_args_is_help=True)
+token = typer.Typer(help="Tokens for the API.", no_args_is_help=True)
+project = typer.Typer(help="A project's settings.", no_args_is_help=True)
+
+
+@member.command("add")
+def add_member(
+    name: str,
+    role: Annotated[Role, typer.Option()] = Role.REVIEWER,
+    project_name: ProjectName = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Add a member or change their role. A new member gets a link to choose a password."""
+    found = open_project(project_name)
+    added = members.add_member(project=found, name=name, role=role)
+    link = None
+    if not added.has_usable_password():
+        link = base_url() + members.password_link(project=found, member=added, by=members.instance_owner())
+    if as_json:
+        print_json({"member": added.name, "role": role, "link": link})
+        return
+    out.print(f"{added} is now {'an' if role == Role.ADMIN else 'a'} {role} of {found}.")
+    if link:
+        out.print(f"Send them this link to choose a password. It works once, within a week:\n\n  {link}")
+
+
+@member.command("reset")
+def reset_password(name: str, project_name: ProjectName = "default") -> None:
+    """Print a link that lets a member, or the owner, choose a new password."""
+    found = open_project(project_name)
+    forgetful = members.find_member(found, name)
+    out.print(
+        base_url() + members.password_link(project=found, member=forgetful, by=members.instance_owner())
+    )
+
+
+@token.command("create")
+def create(
+    member_name: Annotated[str, typer.Option("--member", metavar="NAME", help="Act in their role.")] = "",
+    label: Annotated[str, typer.Option(help="What it is for.")] = "",
+    project_name: ProjectName = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Print a new token. Without a member it can only send events."""
+    found = open_project(project_name)
+    holder = members.find_member(found, member_name) if member_name else None
+    secret = create_token(project=found, member=holder, label=label[:100])
+    if as_json:
+        print_json({"token": secret})
+    else:
+        out.print(secret)
+
+
+@project.command("set")
+def set_settings(
+    pairs: Annotated[list[str], typer.Argument(metavar="KEY=VALUE...")],
+    project_name: ProjectName = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Change settings, such as reviews_per_case=2 or time_zone=Asia/Shanghai."""
+    if odd := [pair for pair in pairs if "=" not in pair]:
+        raise Refused(f"Write {odd[0]} as KEY=VALUE. `badcase project show` lists the keys.")
+    found = open_project(project_name)
+    configure(project=found, changes=dict(pair.split("=", 1) for pair in pairs))
+    drain(found, kinds=["harvest", "suggest"])
+    if as_json:
+        print_json(found.settings.model_dump(mode="json"))
+    else:
+        err.print(f"Saved the settings of {found}.")
+
+
+@project.command("show")
+def show_settings(project_name: ProjectName = "default", as_json: AsJson = False) -> None:
+    """Print every setting."""
+    values = open_project(project_name).settings.model_dump(mode="json")
+    if as_json:
+        print_json(values)
+        return
+    for key, value in values.items():
+        out.print(f"{key}={value}")

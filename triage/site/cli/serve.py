@@ -1,0 +1,114 @@
+"""The long-running processes: the web app, and team mode's worker and beat."""
+
+import errno
+import signal
+import socket
+import sys
+import threading
+import webbrowser
+from typing import Annotated
+
+import typer
+import waitress
+from django.conf import settings
+from django.core.management import execute_from_command_line
+from django.core.wsgi import get_wsgi_application
+from filelock import Timeout
+
+from triage.operations.demo.seed import seed_demo
+from triage.projects.credentials import create_link
+from triage.projects.errors import Refused
+from triage.projects.members import instance_owner
+from triage.projects.models import Link
+from triage.projects.projects import project_named, projects_of
+from triage.site import address, database, embedded, home, workers
+from triage.site.cli.common import err, out
+
+MOST_REQUEST_BYTES = 2 << 30
+
+
+def serve(
+    demo: Annotated[bool, typer.Option("--demo", help="Add the demo project, and open it.")] = False,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the sign-in link.")] = False,
+) -> None:
+    """Run the web app, and in embedded mode its worker too."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    lock = home.lock("serve")
+    try:
+        if settings.EMBEDDED:
+            lock.acquire(blocking=False)
+    except Timeout:
+        raise Refused(
+            f"Another server is using {home.HOME}. Stop it, or set BADCASE_HOME to another folder."
+        ) from None
+    listener = _listen(host, port)
+    url = address.announce(host, listener.getsockname()[1])
+    database.prepare()
+    owner = instance_owner()
+    if demo:
+        err.print("Preparing the demo: twelve weeks of conversations…")
+    project = seed_demo() if demo else projects_of(owner).first() or project_named("default")
+    if settings.EMBEDDED:
+        embedded.supervise()
+    server = waitress.create_server(
+        get_wsgi_application(),
+        sockets=[listener],
+        threads=8,
+        ident="badcase",
+        max_request_body_size=MOST_REQUEST_BYTES,
+        url_scheme="https" if url.startswith("https:") else "http",
+    )
+
+    def link() -> str:
+        return url + create_link(member=owner, purpose=Link.Purpose.SIGN_IN, project=project)
+
+    if settings.EMBEDDED or demo or not owner.has_usable_password():
+        out.print(f"Sign in with this link, which works once:\n\n  {link()}\n")
+        if not no_browser:  # With a link of its own, so that the printed one still works.
+            threading.Thread(target=webbrowser.open, args=[link()], daemon=True).start()
+    out.print(f"badcase is serving at {url} (Ctrl+C stops it)")
+    server.run()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise Refused(
+                f"Port {port} is in use. Stop what holds it, or pass another with --port."
+            ) from None
+        raise Refused(f"Cannot listen on {host}:{port}: {error.strerror}. Check --host and --port.") from None
+
+
+def worker(
+    concurrency: Annotated[int, typer.Option(min=1, help="Jobs at once.")] = workers.THREADS,
+) -> None:
+    """Run a worker (team mode). Start as many as you need."""
+    _prepare_team_mode()
+    workers.run_worker(concurrency=concurrency)
+
+
+def beat() -> None:
+    """Run the scheduler (team mode). Start exactly one."""
+    _prepare_team_mode()
+    workers.run_beat()
+
+
+def _prepare_team_mode() -> None:
+    if settings.EMBEDDED:
+        raise Refused(
+            "In embedded mode `badcase serve` runs its own worker. "
+            "For team mode, set BADCASE_DATABASE_URL and BADCASE_REDIS_URL."
+        )
+    database.prepare()
+
+
+def manage(context: typer.Context) -> None:
+    """Run one of Django's own commands."""
+    if context.args[:1] in (["shell"], ["dbshell"], ["changepassword"], ["dumpdata"]):
+        database.prepare()
+    home.create()
+    execute_from_command_line(["badcase manage", *context.args])

@@ -1,0 +1,63 @@
+"""What the frame around every page needs."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, cast
+
+from django.http import HttpRequest
+from django.urls import NoReverseMatch, reverse
+
+from triage.projects.access import ProjectRequest
+from triage.projects.models import Role
+from triage.projects.projects import projects_of
+
+# A page belongs to the item whose path is the longest start of its own.
+MAIN = [
+    ("This week", "week", Role.VIEWER),
+    ("Review", "review:queue", Role.REVIEWER),
+    ("Cases", "review:cases", Role.VIEWER),
+    ("Replays", "replay:index", Role.VIEWER),
+    ("Data", "intake:data", Role.VIEWER),
+    ("Settings", "operations:settings", Role.VIEWER),
+]
+SETTINGS = [
+    ("General", "operations:settings", Role.VIEWER),
+    ("Attribution table", "review:causes", Role.VIEWER),
+    ("Members", "projects:members", Role.ADMIN),
+    ("Tokens", "projects:tokens", Role.VIEWER),
+    ("Jobs", "jobs:list", Role.ADMIN),
+]
+
+
+@dataclass(frozen=True)
+class Item:
+    label: str
+    url: str
+    is_current: bool
+    starts_group: bool
+
+
+def frame(request: HttpRequest) -> dict[str, Any]:
+    if not hasattr(request, "membership"):
+        return {}
+    scoped = cast(ProjectRequest, request)
+    return {
+        "project": scoped.project,
+        "membership": scoped.membership,
+        "projects": projects_of(scoped.member),
+        "navigation": partial(_items, scoped, MAIN),
+        "settings_navigation": partial(_items, scoped, SETTINGS),
+    }
+
+
+def _items(request: ProjectRequest, entries: list[tuple[str, str, Role]]) -> list[Item]:
+    urls = {}
+    for label, name, role in entries:
+        try:
+            if request.membership.allows(role):
+                urls[label] = reverse(name, args=[request.project.slug])
+        except NoReverseMatch:
+            pass
+    here = request.get_full_path()
+    current = max((url for url in urls.values() if here.startswith(url)), key=len, default=None)
+    return [Item(label, url, url == current, label == "Data") for label, url in urls.items()]

@@ -1,0 +1,42 @@
+"""Brings the database to this release's schema before a command uses it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+
+from triage.projects.errors import Refused
+from triage.site import home
+
+_MIGRATION_LOCK = 0xBADCA5E
+
+
+@cache
+def prepare() -> None:
+    # Also guards the first connection: SQLite does not wait its turn when it switches a new file to WAL.
+    with _alone():
+        executor = MigrationExecutor(connection)
+        loader = executor.loader
+        ours = {key for key in loader.applied_migrations if key[0] in loader.migrated_apps}
+        if ours - loader.disk_migrations.keys():
+            raise Refused("This data was written by a newer release of badcase. Upgrade badcase to open it.")
+        if executor.migration_plan(loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    if settings.EMBEDDED:
+        with home.lock("migrate"):
+            yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [_MIGRATION_LOCK])

@@ -1,0 +1,26 @@
+"""The `badcase` command. Django has to be set up before the commands can be imported."""
+
+import os
+import sys
+from importlib import import_module
+
+import django
+from django.core.exceptions import ImproperlyConfigured
+
+
+def set_up_django() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "triage.site.settings"
+    try:
+        django.setup()
+    except ImproperlyConfigured as error:
+        print(error, file=sys.stderr)
+        raise SystemExit(2) from None
+
+
+def main() -> None:
+    set_up_django()
+    import_module("triage.site.cli").run()
+
+
+if __name__ == "__main__":
+    main()

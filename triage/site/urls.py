@@ -1,0 +1,32 @@
+from django.contrib.auth.views import LogoutView
+from django.urls import include, path
+
+from triage.projects import accounts
+from triage.replay.live import store_now
+from triage.reports import views as reports
+from triage.site import views
+from triage.site.api import api
+
+in_project = [
+    path("", reports.week, name="week"),
+    path("", include("triage.projects.urls")),
+    path("", include("triage.jobs.urls")),
+    path("", include("triage.intake.urls")),
+    path("", include("triage.replay.urls")),
+    path("", include("triage.harvest.urls")),
+    path("", include("triage.review.urls")),
+    path("cases/<int:pk>/now/", store_now, name="store_now"),
+    path("", include("triage.operations.urls")),
+]
+
+urlpatterns = [
+    path("", accounts.home, name="home"),
+    path("sign-in/", accounts.sign_in, name="sign_in"),
+    path("sign-out/", LogoutView.as_view(), name="sign_out"),
+    path("link/<secret>", accounts.follow_link, name="link"),
+    path("password/", accounts.password, name="password"),
+    path("projects/new/", accounts.new_project, name="new_project"),
+    path("p/<slug>/", include(in_project)),
+    path("api/v1/", api.urls),
+    path("healthz", views.healthz),
+]

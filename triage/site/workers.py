@@ -1,0 +1,53 @@
+"""Starts Celery, in either mode."""
+
+import logging
+import threading
+import time
+
+from celery.beat import EmbeddedService
+from django.db import DatabaseError, connection
+
+from triage.jobs import sweeper
+from triage.jobs.queue import hint
+from triage.site.celery import app
+
+logger = logging.getLogger(__name__)
+
+THREADS = 8
+POLL_SECONDS = 0.05
+
+
+def run_worker(*, concurrency: int = THREADS) -> None:
+    options = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    app.worker_main(["--quiet", "worker", "--pool=threads", f"--concurrency={concurrency}", *options])
+
+
+def run_beat() -> None:
+    app.start(["--quiet", "beat"])
+
+
+def run_embedded() -> None:
+    sweeper.beat_heart()
+    threading.Thread(target=_feed, name="feeder", daemon=True).start()
+    EmbeddedService(app, thread=True, max_interval=1).start()
+    app.WorkController(pool_cls="threads", concurrency=THREADS).start()
+
+
+def _feed() -> None:
+    """No other process can reach this broker, so the hints come from polling the rows."""
+    hinted: dict[tuple[int, int], float] = {}
+    while True:
+        time.sleep(POLL_SECONDS)
+        try:
+            due = list(sweeper.startable().values_list("pk", "attempt")[: THREADS * 4])
+        except DatabaseError:
+            logger.warning("Could not read the job rows.", exc_info=True)
+            connection.close()
+            time.sleep(1)
+            continue
+        now = time.monotonic()
+        hinted = {job: then for job, then in hinted.items() if job in due and now - then < 5}
+        for job in due:
+            if job not in hinted:
+                hinted[job] = now
+                hint(job[0])
