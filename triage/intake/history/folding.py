@@ -113,10 +113,10 @@ class _Fold:
             self._supersede(self._memory(record.supersedes), version)
 
     def _rebuilt(self, content: Record) -> Record:
-        """A summary that is rewritten after one of its inputs was deleted no longer rests on that input."""
+        """New words keep neither the old ones' sources and dates, nor an input that was since deleted."""
         inputs = [(name, self.store.memories.get(name)) for name in content.derived_from]
         kept = [name for name, held in inputs if not (held and held.versions and held.versions[-1].deleted)]
-        return content._replace(derived_from=kept, valid_from=None, valid_to=None)
+        return content._replace(derived_from=kept, sources=(), valid_from=None, valid_to=None)
 
     def _supersede(self, old: Memory, new: Version) -> None:
         last = old.versions[-1] if old.versions else Version(new.since, "", Record(old.id), new.since)

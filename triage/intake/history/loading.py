@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from triage.intake.history.folding import fold_store
 from triage.intake.history.records import Record, SnapshotRecord
@@ -17,7 +17,7 @@ from triage.projects.models import Project
 
 _LISTING_FIELDS = Record._fields[: Record._fields.index("op")]
 _SNAPSHOT_FIELDS = SnapshotRecord._fields[: SnapshotRecord._fields.index("listed")]
-_BATCH = 5000  # Keeps a query under SQLite's limit on parameters.
+_BATCH = 500  # The database probes its index for every pair of owner and memory in a query.
 
 Wanted = set[tuple[int, str | int]]  # An owner, and a memory's id or fingerprint.
 
@@ -81,6 +81,11 @@ def _leads(records: Iterable[tuple[int, Record]], wanted: Wanted) -> Iterator[tu
             yield owner, record.memory
 
 
+def _union(queries: "list[QuerySet[Any, Any]]") -> Iterable[tuple[Any, ...]]:
+    first, *others = queries
+    return first.union(*others, all=True) if others else first
+
+
 class _Rows:
     def __init__(self, owners: Collection[int]) -> None:
         self.writes: dict[int, dict[int, Record]] = defaultdict(dict)
@@ -90,13 +95,16 @@ class _Rows:
         for owner, pk, *fields in found:
             self.snapshots[owner][pk] = SnapshotRecord(*fields)
 
-    def read(self, condition: Q) -> list[tuple[int, Record]]:
+    def read(self, *conditions: Q) -> list[tuple[int, Record]]:
+        """Apart, each condition has an index. Joined by OR, they would read all of an owner's rows."""
         records = []
-        for owner, pk, *fields in Write.objects.filter(condition).values_list("user", "pk", *Record._fields):
+        writes = [Write.objects.filter(one).values_list("user", "pk", *Record._fields) for one in conditions]
+        for owner, pk, *fields in _union(writes):
             self.writes[owner][pk] = record = Record(*fields)
             records.append((owner, record))
-        listings = Listing.objects.filter(condition).values_list("user", "snapshot", "pk", *_LISTING_FIELDS)
-        for owner, snapshot, pk, *fields in listings:
+        columns = ("user", "snapshot", "pk", *_LISTING_FIELDS)
+        listed = [Listing.objects.filter(one).values_list(*columns) for one in conditions]
+        for owner, snapshot, pk, *fields in _union(listed):
             self.listings[snapshot][pk] = record = Record(*fields)
             records.append((owner, record))
         return records
@@ -107,14 +115,11 @@ class _Rows:
             batch = ordered[start : start + _BATCH]
             owned = Q(user__in={owner for owner, _ in batch})
             names = {key for _, key in batch if isinstance(key, str)}
-            fingerprints = {key for _, key in batch if isinstance(key, int)}
-            # Apart, each of these has an index. Joined by OR, the planner reads all of an owner's rows.
-            for condition in (
-                Q(memory__in=names),
-                Q(supersedes__in=names) & ~Q(supersedes=""),
-                Q(fingerprint__in=fingerprints),
-            ):
-                records += self.read(owned & condition)
+            records += self.read(
+                owned & Q(memory__in=names),
+                owned & Q(supersedes__in=names) & ~Q(supersedes=""),
+                owned & Q(fingerprint__in={key for _, key in batch if isinstance(key, int)}),
+            )
         return records
 
     def events(self, owner: int) -> Iterator[Record | SnapshotRecord]:

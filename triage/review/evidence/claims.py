@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from evals.text import Kind, terms
+from evals.text import Kind
 from triage.review.evidence import vocabulary
 from triage.review.evidence.index import Library
 from triage.review.evidence.wording import Word, Wording, family, read
@@ -37,12 +37,27 @@ class Claim:
     words: Weighted
     context: Weighted  # The question's other words.
     fragment: bool  # "45 days" means nothing without its question.
+    speakers: frozenset[str]  # The names of those who speak as this user.
 
     def overlap(self, text: Wording) -> Overlap:
         return _overlap(self.words, self.fact, text)
 
     def on_topic(self, text: Wording) -> float:
         return _overlap(self.context, self.question, text).share
+
+    def subject_fit(self, text: Wording) -> float:
+        """Less than 1 if the question is about one speaker and the text is about another."""
+        subject = text.words[0].key if text.words else ""
+        if subject not in self.speakers or not self._subject or subject == self._subject:
+            return 1.0
+        if subject in self.fact.by_key:
+            return 1.0
+        return 0.7 if self._subject in text.by_key or subject in self.question.by_key else 0.45
+
+    @cached_property
+    def _subject(self) -> str:
+        named = (word.key for word in self.question.words if word.kind is Kind.NAME)
+        return next((name for key in named for name in sorted(self.speakers) if name.startswith(key)), "")
 
     @cached_property
     def query(self) -> dict[str, float]:
@@ -54,21 +69,27 @@ class Claim:
         answered = any(word.kind in (Kind.NUMBER, Kind.DATE) for word in self.answer.words)
         return self.fragment or answered or bool(_ASKS_FOR_A_FIGURE.search(self.question.text))
 
-    @cached_property
-    def is_change(self) -> bool:
-        keys = {term.key for term in terms(self.fact.text)} | self.fact.by_key.keys()
-        return bool(keys & vocabulary.CHANGE)
-
 
 def make_claim(fact: str, *, question: str, answer: str, library: Library, fragment: bool) -> Claim:
     ours, asked = read(fact), read(question)
+
+    def is_known(word: Word) -> bool:
+        return library.has(word.family) or library.messages.count(word.family) > 0
+
     words = []
     for word, weight in weigh(ours, library):
         if asked.has(word, ours):
             weight *= 0.25  # The question gives the topic. The fact is what it does not give.
+        elif fragment and len(ours.solid) > 2 and not (word.detail or is_known(word)):
+            weight *= 0.5  # Nobody used this word before, so it is the complainer's own turn of phrase.
         words.append((word, weight))
-    context = [(word, weight) for word, weight in weigh(asked, library) if word.key not in ours.by_key]
-    return Claim(ours, asked, read(answer), words, context, fragment)
+    # Memories seldom repeat a question's dates, and no memory can match a word that none has.
+    context = [
+        (word, weight if library.has(word.family) and word.kind is not Kind.DATE else 0.25 * weight)
+        for word, weight in weigh(asked, library)
+        if word.key not in ours.by_key
+    ]
+    return Claim(ours, asked, read(answer), words, context, fragment, library.messages.speakers)
 
 
 def weigh(wording: Wording, library: Library) -> Weighted:
@@ -104,4 +125,8 @@ def _overlap(words: Weighted, source: Wording, text: Wording) -> Overlap:
             pairs.append((word, match))
         else:
             missing.append(word)
+    if pairs and pairs[-1][0].against and pairs[-1][1].against:
+        # "Quit smoking" and "does not smoke" take the same side in different words.
+        said_otherwise = {word for word in missing if word.key in vocabulary.AVERSE}
+        found += 0.7 * sum(weight for word, weight in words if word in said_otherwise)
     return Overlap(found / (sum(weight for _, weight in words) or 1), pairs, missing)

@@ -62,8 +62,13 @@ def is_affirmative(statement: str) -> bool:
     return not any(word.against for word in read(statement).words)
 
 
+def is_contrast(statement: str) -> bool:
+    """The second half of "Bergen, not Oslo"."""
+    return statement.lower().startswith(("not ", "不是", "而不是"))
+
+
 def without_remarks(sentence: str) -> str:
-    return ", ".join(_statements(sentence)) or sentence
+    return ", ".join(one for one in _statements(sentence) if not is_contrast(one)) or sentence
 
 
 def _statements(sentence: str) -> list[str]:

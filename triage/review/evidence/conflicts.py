@@ -23,8 +23,8 @@ def own_words(claim: Claim, text: Wording) -> list[Word]:
 def find_conflict(claim: Claim, text: Wording, overlap: Overlap) -> Conflict | None:
     if _is_flipped(overlap):
         return Conflict(kind="negation", fact=claim.fact.text, memory=text.text[:200])
-    theirs = [word for word in text.solid if not word.against and not claim.fact.has(word, text)]
-    missing = [word for word in overlap.missing if not word.against and not _is_nickname(word, text)]
+    theirs = [word for word in text.words if not claim.fact.has(word, text)]
+    missing = [word for word in overlap.missing if not _is_nickname(word, text)]
     for ours in missing:
         if other := next((word for word in theirs if _rivals(ours, word, claim, text)), None):
             kind = _KINDS.get(ours.kind, "detail")
@@ -39,11 +39,17 @@ def find_conflict(claim: Claim, text: Wording, overlap: Overlap) -> Conflict | N
 def _is_flipped(overlap: Overlap) -> bool:
     """A subject stands before its negation, so the last word that both have is the one to compare."""
     pairs = [pair for pair in overlap.pairs if not pair[0].light] or overlap.pairs
+    if len(pairs) == 1 and pairs[0][0].start == 0 and pairs[0][1].kind is Kind.NAME:
+        return False  # They share only the subject.
+    if any(ours.against and theirs.against for ours, theirs in pairs[:-1] if ours.start and theirs.start):
+        return False  # They agree on the denial, and go on to other things.
     decisive = [pair for pair in pairs if pair[0].key in vocabulary.AVERSE and pair[0].key == pair[1].key]
     return any({ours.against, theirs.against} == {True, False} for ours, theirs in decisive or pairs[-1:])
 
 
 def _rivals(ours: Word, theirs: Word, claim: Claim, text: Wording) -> bool:
+    if bool(ours.against) != bool(theirs.against):
+        return False
     if theirs.key in vocabulary.ALTERNATIVES.get(ours.key, ()):
         return True
     if not ours.detail or ours.kind is not theirs.kind:
@@ -78,7 +84,9 @@ def _other_person(claim: Claim, text: Wording) -> Word | None:
 
 
 def _lost_detail(claim: Claim, overlap: Overlap, missing: list[Word]) -> Word | None:
-    news = [word for word in missing if word.detail and not claim.question.has(word, claim.fact)]
+    news = [
+        word for word in missing if word.detail and not (word.against or claim.question.has(word, claim.fact))
+    ]
     kept = {
         ours.kind for ours, _ in overlap.pairs if ours.detail and not claim.question.has(ours, claim.fact)
     }
@@ -89,3 +97,55 @@ def _lost_detail(claim: Claim, overlap: Overlap, missing: list[Word]) -> Word | 
         elif (claim.figures_matter or word.kind in kept) and not (_is_year(word) and kept):
             return word
     return None
+
+
+def find_swap(claim: Claim, text: Wording, overlap: Overlap, new: list[Word]) -> Conflict | None:
+    """Another word in the very place of one of the fact's: "allergic to bees" for "allergic to wasps"."""
+    matched = dict(overlap.pairs)
+    for ours in overlap.missing:
+        # A verb is more often paraphrased than swapped, so only a modifier or a clause's last word counts.
+        is_last = ours in {word.clause: word for word in claim.fact.solid}.values()
+        for step in () if ours.light else (-1, 1) if is_last else (1,):
+            anchor, gap = _neighbour(claim.fact, ours, step)
+            if (
+                not anchor
+                or anchor not in matched
+                or (step == 1 and gap.strip(" -"))
+                or anchor.key != matched[anchor].key
+            ):
+                continue
+            theirs, their_gap = _neighbour(text, text.by_key[anchor.key], -step)
+            if (
+                theirs
+                and theirs in new
+                and gap == their_gap
+                and not vocabulary.AVERSE & {ours.key, theirs.key}
+            ):
+                return Conflict(kind="detail", fact=claim.fact.written(ours), memory=text.written(theirs))
+    return None
+
+
+def find_loss(claim: Claim, overlap: Overlap, new: list[Word]) -> Conflict | None:
+    """The fact without its point, and with nothing but vague words to stand for it."""
+    # A clause ends on its point: "allergic to sesame", "plays the oboe".
+    points = {
+        word.clause: word
+        for word in claim.fact.solid
+        if word.key not in vocabulary.AVERSE and (word.kind is not Kind.DATE or claim.figures_matter)
+    }.values()
+    if (
+        points
+        and all(word in overlap.missing for word in points)
+        and {w.key for w in new} <= vocabulary.VAGUE
+    ):
+        return Conflict(kind="detail", fact=claim.fact.written(next(iter(points))), memory="")
+    return None
+
+
+def _neighbour(text: Wording, word: Word, step: int) -> tuple[Word | None, str]:
+    """The next word to one side, and the grammar between the two."""
+    index = text.words.index(word) + step
+    if not 0 <= index < len(text.words):
+        return None, ""
+    first, second = sorted((word, text.words[index]), key=lambda one: one.start)
+    return text.words[index], text.text[first.end : second.start].lower()

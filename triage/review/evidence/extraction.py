@@ -81,7 +81,7 @@ def _is_botched(sighting: Sighting, lookup: Lookup) -> bool:
         return False
     if sighting.held.id == lookup.situation.edited:
         return True
-    changed = bool(lookup.settled.claim and lookup.settled.claim.is_change) and not source
+    changed = lookup.settled.is_change and not source
     contradicts = bool(sighting.fit.conflict and sighting.fit.conflict.memory)
     return lookup.stored.whole and contradicts and not changed and not (source and version.content.sources)
 
@@ -124,6 +124,6 @@ def _absent(lookup: Lookup) -> Finding:
 
 
 def _is_older_value(sighting: Sighting, lookup: Lookup) -> bool:
-    conflict, claim = sighting.fit.conflict, lookup.settled.claim
+    conflict = sighting.fit.conflict
     edited = sighting.held.id == lookup.situation.edited
-    return edited or bool(conflict and conflict.memory and claim and (claim.is_change or sighting.fit.used))
+    return edited or bool(conflict and conflict.memory and (lookup.settled.is_change or sighting.fit.used))

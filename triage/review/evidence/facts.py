@@ -4,9 +4,16 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import islice
 
+from evals.text import fold
 from triage.intake.history import History
 from triage.review.evidence.claims import Claim, make_claim, search_weights, weigh
-from triage.review.evidence.complaints import Complaint, is_affirmative, read_complaint, without_remarks
+from triage.review.evidence.complaints import (
+    Complaint,
+    is_affirmative,
+    is_contrast,
+    read_complaint,
+    without_remarks,
+)
 from triage.review.evidence.index import Library
 from triage.review.evidence.matching import CLEARLY_HOLDS, HOLDS, Fit, compare
 from triage.review.evidence.shapes import Choice, Fact, Origin, Said, Stance
@@ -14,6 +21,7 @@ from triage.review.evidence.situation import Situation, Utterance
 from triage.review.evidence.wording import Wording, mark, read, sentences
 
 _READ = 12
+_SHORT_MESSAGE = 160
 _OFFERED = 5
 _SHORTLY_TURNS = 30
 _SHORTLY = timedelta(hours=6)
@@ -31,6 +39,11 @@ class Settled:
     hinted: bool = False  # Some earlier message touches on it, even if none states it.
     stated: bool = False  # The source says it in so many words.
     has_past: bool = False  # An earlier conversation of theirs is on record.
+
+    @property
+    def is_change(self) -> bool:
+        texts = [self.fact.text if self.fact else "", self.source.text if self.source else ""]
+        return any(read(text).tells_of_change for text in texts if len(text) < _SHORT_MESSAGE)
 
 
 def settle(situation: Situation, choice: Choice, history: History, library: Library) -> Settled:
@@ -81,6 +94,8 @@ def _named(
         return "reviewer", Complaint([choice.fact.strip()], claims_told=told)
     if picked:
         return "message", Complaint([_best_sentence(picked.text, situation)], claims_told=told)
+    if fold(situation.expected).strip(".!。") in ("yes", "是", "是的", "对") and situation.asked:
+        return "expected", Complaint([situation.asked], claims_told=told)
     if read(situation.expected).words:
         return "expected", Complaint([situation.expected.strip()], claims_told=told)
     complaints: list[tuple[Origin, Complaint]] = [("correction", correction), ("comment", comment)]
@@ -116,17 +131,18 @@ def _essential(complaint: Complaint, situation: Situation, library: Library) -> 
     if len(statements) == 1 or complaint.stance != "stated":
         return statements
 
-    def rejects(statement: Wording) -> bool:
-        return any(word.against and answer.has(word, statement) for word in statement.solid)
+    def rejects(statement: str) -> bool:
+        wording = read(statement)
+        echoes = any(word.against and answer.has(word, wording) for word in wording.solid)
+        return is_contrast(statement) or (echoes and wording.tells_of_change)
+
+    def was_said(statement: str) -> bool:
+        claim = _claim(statement, situation, library, fragment=False)
+        return any(fit.holds for _, fit in _statements_of(claim, situation, library))
 
     if any(is_affirmative(one) and read(one).solid for one in statements):
-        statements = [one for one in statements if is_affirmative(one) or not rejects(read(one))]
-    known = []
-    for statement in statements:
-        claim = _claim(statement, situation, library, fragment=False)
-        if any(fit.holds for _, fit in _statements_of(claim, situation, library)):
-            known.append(statement)
-    return known or statements
+        statements = [one for one in statements if not rejects(one)] or statements
+    return [one for one in statements if was_said(one)] or statements
 
 
 def _claim(text: str, situation: Situation, library: Library, *, fragment: bool) -> Claim:

@@ -16,7 +16,7 @@ from triage.intake.history.loading import load_history
 from triage.intake.models import Message, Recall, User
 from triage.projects.models import Project
 from triage.review.evidence.examining import examine
-from triage.review.evidence.index import Index, Library, StoreIndex
+from triage.review.evidence.index import Library, MessageIndex, StoreIndex
 from triage.review.evidence.semantic import Unavailable, load_embedder
 from triage.review.evidence.shapes import Choice, Evidence, Search
 from triage.review.evidence.situation import Recalled, Situation, Utterance
@@ -67,7 +67,7 @@ def _gather(cases: Sequence[Case], choice: Choice) -> Iterator[tuple[Case, Evide
             _, history, library = last
         else:
             said = [_utterance(one, key) for one in transcript.messages if one.role == Message.Role.USER]
-            history, library = History(), Library(Index((one, one.text) for one in said), [])
+            history, library = History(), Library(MessageIndex(said), [])
         evidence = examine(situation, choice, history, library, similarity)
         yield case, evidence.model_copy(update={"notice": notice}) if notice else evidence
 
@@ -79,7 +79,7 @@ def _past(project: Project, user: User, stamp: object) -> tuple[History, Library
 
 
 @lru_cache(maxsize=16)
-def _messages(created: datetime, user: int, stamp: object) -> Index[Utterance]:
+def _messages(created: datetime, user: int, stamp: object) -> MessageIndex:
     """All that the user said, oldest first. `stamp` changes whenever one of their conversations does."""
     rows = (
         Message.objects.filter(conversation__user=user, role=Message.Role.USER)
@@ -88,7 +88,7 @@ def _messages(created: datetime, user: int, stamp: object) -> Index[Utterance]:
         .defer("metadata")
     )
     said = [_utterance(row, row.conversation_key) for row in rows.iterator()]
-    return Index((one, one.text) for one in said)
+    return MessageIndex(said)
 
 
 def _situation(case: Case, transcript: Transcript, conversation: str, signals: list[Signal]) -> Situation:

@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Generic, NamedTuple, TypeVar
@@ -50,6 +50,13 @@ def _keys(text: str) -> tuple[str, ...]:
 
 # One more write or message then costs a new index, but not a new reading of every text.
 _cached_keys = lru_cache(maxsize=60_000)(_keys)
+
+
+class MessageIndex(Index[Utterance]):
+    def __init__(self, messages: Sequence[Utterance]) -> None:
+        super().__init__((message, message.text) for message in messages)
+        names = {message.name for message in messages}
+        self.speakers = frozenset(word.key for name in names for word in Wording(name).words[:1])
 
 
 class Entry(NamedTuple):
@@ -100,7 +107,7 @@ def follows(content: Record, message: Utterance) -> bool:
 class Library(NamedTuple):
     """All that one user said and had stored."""
 
-    messages: Index[Utterance]
+    messages: MessageIndex
     stores: list[StoreIndex]
 
     def rarity(self, key: str) -> float:

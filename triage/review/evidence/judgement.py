@@ -25,10 +25,10 @@ def check_judgement(lookup: Lookup, claim: Claim, slot: Slot) -> Finding:
     if other := next((s for s in lookup.slots if s.used and s.injected and not s.holds), None):
         reason = f"The prompt held {memory}, but the answer followed {quote(other.label.text)}."
         return failed("distracted", "Another memory won", reason, sure=False)
-    took_part = any(
-        not ours.light and not claim.question.has(ours, claim.fact) for ours, _ in fit.overlap.pairs
+    news = [pair for pair in fit.overlap.pairs if not claim.question.has(pair[0], claim.fact)]
+    garbled = (
+        fit.conflict and fit.conflict.kind in ("number", "date") and any(ours.detail for ours, _ in news)
     )
-    garbled = took_part and fit.conflict and fit.conflict.kind in ("number", "date")
     if garbled or (repeats_it and len(claim.fact.solid) > 1):
         reason = f"The answer drew on {memory} and got it wrong."
         return failed("misread", "Used, but wrongly", reason, sure=False)

@@ -77,10 +77,12 @@ class Lookup:
         known_since = holder.held.version.stored if holder else said
         if held and known_since and held.version.stored > known_since:
             return False
-        if fit.conflict and fit.conflict.memory:
+        changed = self.settled.is_change
+        if fit.conflict and fit.conflict.memory and (fit.conflict.kind != "detail" or slot.used or changed):
             return True
-        touches = bool(fit.overlap.pairs or claim.fact.topics & read(fit.text).topics)
+        ours, theirs = claim.fact.topics, read(fit.text).topics
+        touches = bool(fit.overlap.pairs or ours & theirs)
         replaced = slot.label.state in (State.SUPERSEDED, State.EXPIRED)
         if replaced:
             return slot.used or touches
-        return slot.used and (claim.is_change or fit.related)
+        return slot.used and (fit.related or (changed and (touches or not (ours and theirs))))

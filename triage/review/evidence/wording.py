@@ -1,8 +1,9 @@
 """A text as the words that carry its meaning."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
+from itertools import zip_longest
 from typing import NamedTuple
 
 from evals.text import Kind, Term, terms
@@ -21,6 +22,7 @@ class Word(NamedTuple):
     kind: Kind
     start: int
     end: int
+    clause: int
     against: bool | None  # Denied or disliked. None: it follows such a clause, and may be part of its list.
 
     @property
@@ -48,7 +50,8 @@ class Wording:
 
     @cached_property
     def topics(self) -> frozenset[str]:
-        return frozenset(topic for key in self.by_key for topic in vocabulary.TOPICS.get(key, ()))
+        plain = (word.key for word in self.words if word.kind is not Kind.NAME)
+        return frozenset(topic for key in plain for topic in vocabulary.TOPICS.get(key, ()))
 
     @cached_property
     def solid(self) -> list[Word]:
@@ -66,6 +69,10 @@ class Wording:
     @property
     def is_question(self) -> bool:
         return bool(_QUESTION.search(self.text[-20:]))
+
+    @property
+    def tells_of_change(self) -> bool:
+        return bool(vocabulary.CHANGE & (self.by_key.keys() | {term.key for term in terms(self.text)}))
 
     def written(self, word: Word) -> str:
         return self.text[word.start : word.end]
@@ -137,17 +144,22 @@ def _words(text: str) -> Iterator[Word]:
     for term in found:
         if term.meaningful:
             against = term.negated != (term.clause in averse and term.key not in vocabulary.AVERSE)
-            kind = Kind.WORD if text[term.start : term.end].lower() == "one" else term.kind
-            yield Word(term.key, kind, term.start, term.end, None if term.clause in listed else against)
+            side = None if term.clause in listed else against
+            yield Word(term.key, term.kind, term.start, term.end, term.clause, side)
 
 
-def _joined(text: str, found: Iterable[Term]) -> Iterator[Term]:
-    """Joins the Chinese characters that make a word of the vocabulary."""
+def _joined(text: str, found: Sequence[Term]) -> Iterator[Term]:
+    """Joins the terms that make one word of the vocabulary."""
     end = 0
-    for term in found:
-        if term.start < end:
+    for term, after in zip_longest(found, found[1:]):
+        if term.end <= end:
             continue
-        if term.kind is Kind.CHARACTER:
+        if after and (term.key, after.key) in vocabulary.QUITTING:
+            end = after.end
+            term = term._replace(key="quit", end=end)
+        elif text[term.start : term.end].lower() == "one" and not (after and after.kind is Kind.WORD):
+            continue  # "A blue one" counts nothing.
+        elif term.kind is Kind.CHARACTER:
             runs = (text[term.start : term.start + length] for length in (3, 2))
             if word := next((run for run in runs if run in vocabulary.CHINESE_WORDS), None):
                 end = term.start + len(word)
