@@ -27,7 +27,8 @@ def read_options(pairs: Iterable[str]) -> dict[str, Any]:
         if not (name and equals):
             raise RunError(f"Write an option as NAME=VALUE, such as k=3, not {pair!r}.")
         try:
-            options[name] = json.loads(spelling, parse_constant=str)
+            options[name] = json.loads(spelling)
+            json.dumps(options[name], allow_nan=False)
         except ValueError:
             options[name] = spelling
     return options

@@ -1,6 +1,7 @@
 """Sets to and from YAML and JSON."""
 
 import json
+import math
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from evals.scalars import read_scalar
 from evals.sets import Case, Expect, Part, Set
 
 _PROBLEMS_SHOWN = 10
+_MOST_VALUES = 5_000_000
 _PLAIN_MESSAGES = {
     "missing": "is missing",
     "tuple_type": "must be a list",
@@ -25,7 +27,22 @@ _PLAIN_MESSAGES = {
 _TAG = "tag:yaml.org,2002:"
 
 
+def _size(node: yaml.Node, known: dict[yaml.Node, float]) -> float:
+    if isinstance(node, yaml.ScalarNode):
+        return 1
+    if node not in known:
+        known[node] = math.inf  # Seen again before it is summed, it contains itself.
+        children = [value for _, value in node.value] if isinstance(node, yaml.MappingNode) else node.value
+        known[node] = 1 + sum(_size(child, known) for child in children)
+    return known[node]
+
+
 class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    def construct_document(self, node: yaml.Node) -> Any:
+        if _size(node, {}) > _MOST_VALUES:
+            raise yaml.MarkedYAMLError(None, None, "too many values, once its aliases are followed")
+        return super().construct_document(node)
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
         """YAML lets a repeated key win silently, which would drop a check or a store."""
         seen = set()

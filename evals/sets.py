@@ -22,12 +22,19 @@ from pydantic import (
 from evals.scalars import Text, as_text
 
 FORMAT = 1
+_LONGEST_ID = 300
 _LAST_EPOCH_SECOND = 1e11  # Larger numbers are milliseconds.
 
 
 def _filled(text: str) -> str:
     if not text.strip():
         raise ValueError("must not be empty")
+    return text
+
+
+def _one_line(text: str) -> str:
+    if len(text) > _LONGEST_ID or not text.isprintable():
+        raise ValueError(f"must be one line of at most {_LONGEST_ID} characters")
     return text
 
 
@@ -204,7 +211,7 @@ class Expect(Part):
 
 
 class Case(Part):
-    id: Words
+    id: Annotated[Words, AfterValidator(_one_line)]
     store: Words | None = None
     question: Text = ""
     query: Words | None = None

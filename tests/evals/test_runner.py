@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from evals.errors import RunError, TargetError
-from evals.runner import Plan, replay
+from evals.runner import Plan, divide, replay
 from evals.scopes import FileLedger
 from evals.setfile import parse_set
 from evals.targets import Target
@@ -115,3 +115,12 @@ def test_the_next_replay_drops_what_a_dead_one_left_but_not_a_live_ones(tmp_path
 def test_senseless_settings_are_refused(settings):
     with pytest.raises(RunError):
         Plan(parse_set(MOVED), **settings)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "most", "shares"), [([1] * 8, 4, [2, 2, 2, 2]), ([20, 1, 1], 4, [22]), ([3, 2, 1], 4, [3, 3])]
+)
+def test_shares_hold_whole_stores_and_are_of_about_one_size(sizes, most, shares):
+    case = parse_set(MOVED).cases[0]
+    cases = [case.model_copy(update={"store": str(n)}) for n, size in enumerate(sizes) for _ in range(size)]
+    assert [len(share) for share in divide(cases, most)] == shares

@@ -43,6 +43,8 @@ def test_json_numbers_are_words_too():
         (MOVED.replace("id: m3", "id: m2"), "store 'ines': memory id 'm2' is used 2 times"),
         (f"format: 2\n{MOVED}", "reads format 1, not 2"),
         ("cases: [", "line "),
+        ("cases: &all [*all]", "aliases"),
+        (MOVED.replace("id: pet", 'id: "a\\0"'), "id: must be one line"),
         ("cases: [3]", "case number 1: must be a mapping"),
         ("just words", "needs a top-level `cases` list"),
     ],
@@ -77,7 +79,7 @@ def test_unknown_memory_keys_survive_with_their_types():
     st.one_of(st.text(min_size=1), st.sampled_from(["no", "~", "1_000", "=", "<<", "1e3"])).filter(str.strip)
 )
 def test_any_text_comes_back_from_an_export_unchanged(text):
-    case = {"id": text, "store": text, "question": text, "expect": {"answer": [text], "abstains": False}}
+    case = {"id": "c", "store": text, "question": text, "expect": {"answer": [text], "abstains": False}}
     original = build_set({"name": "n", "stores": {text: {"memories": [text]}}, "cases": [case]})
     exported = export_set(original)
     assert parse_set(exported) == original

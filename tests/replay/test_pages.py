@@ -52,7 +52,7 @@ def test_a_set_is_imported_edited_frozen_and_exported(project, client):
     assert client.get(f"{url}export/?version=1").text == export_set(oldest.content)
 
 
-def test_the_case_screen_adds_an_attributed_case(project, client, reviewer, signed_in, viewer):
+def test_the_case_screen_adds_a_case_and_follows_it(project, client, reviewer, signed_in, viewer, target):
     send(project, story(returned=True))
     case = project.cases.get()
     screen = f"/p/default/cases/{case.pk}/"
@@ -63,6 +63,9 @@ def test_the_case_screen_adds_an_attributed_case(project, client, reviewer, sign
     client.post(f"{HOME}add/{case.pk}/", {"set": "diet"})
     assert project.sets.get(name="diet").size == 1
     assert "not replayed yet" in client.get(screen).text
+    _, newest = (client.post(f"{HOME}new/?set=diet", {"repeats": 1}).url for _ in range(2))
+    work(project)
+    assert f'href="{newest}"' in client.get(screen).text
 
 
 def test_a_viewer_only_reads_and_an_outsider_sees_nothing(

@@ -29,6 +29,10 @@ class Document(models.Model):
     def content(self) -> sets.Set:
         return sets.Set.model_validate(json.loads(self.document))
 
+    def case(self, key: str) -> sets.Case:
+        """One case, without the cost of checking every store."""
+        return sets.Case.model_validate(next(c for c in json.loads(self.document)["cases"] if c["id"] == key))
+
     def hold(self, content: sets.Set) -> None:
         self.document = json.dumps(content.as_dict(), ensure_ascii=False)
         self.hash, self.size = content.content_hash(), len(content.cases)

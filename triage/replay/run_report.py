@@ -34,7 +34,8 @@ class Score:
     need: str
     value: str = ""
     before: str = ""
-    move: str = ""  # "better" or "worse", where both were measured and they differ.
+    move: str = ""  # "up" or "down", where both were measured and they differ.
+    is_gain: bool = False
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,9 @@ def _score(measure: Measure, figure: dict[str, Any], earlier: dict[str, Any]) ->
     now, then = figure["value"], earlier.get(measure.name, {}).get("value")
     value, before = ("" if one is None else measure.show(one) for one in (now, then))
     move = ""
-    # Latency differs between any two runs, so it gets no verdict.
+    # Latency differs between any two runs, so its moves are not marked.
     if value and before and value != before and measure.unit != "ms":
-        move = "better" if (now < then) == measure.lower_is_better else "worse"
-    return Score(measure, figure["n"], figure["need"], value, before, move)
+        move = "up" if now > then else "down"
+    return Score(
+        measure, figure["n"], figure["need"], value, before, move, (move == "down") == measure.lower_is_better
+    )

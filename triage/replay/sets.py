@@ -19,7 +19,7 @@ _NAME = re.compile(r"\w[\w .-]{0,99}")
 def find_set(project: Project, reference: str) -> Set | Version:
     """`NAME` is the set as it is now, and `NAME@N` one of its versions."""
     name, at, number = reference.partition("@")
-    found = project.sets.filter(name=name).first()
+    found = project.sets.filter(name=name).first() if _NAME.fullmatch(name) else None
     if found is None:
         names = ", ".join(project.sets.values_list("name", flat=True))
         hint = f"It has: {names}." if names else "Add one with: badcase set import FILE"

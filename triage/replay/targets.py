@@ -55,7 +55,7 @@ class Reach:
 
 
 def find_target(project: Project, name: str) -> Target:
-    if found := project.targets.filter(name=name).first():
+    if TARGET_NAME.fullmatch(name) and (found := project.targets.filter(name=name).first()):
         return found
     names = ", ".join(project.targets.values_list("name", flat=True))
     raise Refused(

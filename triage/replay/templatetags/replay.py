@@ -18,8 +18,8 @@ def regression_panel(case: Case) -> dict[str, Any]:
     origin = case.regression_cases.filter(removed=False).select_related("set").first()
     if origin:
         results = Result.objects.filter(run__version__set=origin.set, key=origin.key).defer("document")
-        drafted = next(one for one in origin.set.content.cases if one.id == origin.key)
-        return {"origin": origin, "checks": labelled(drafted.expect), "last": results.order_by("run").last()}
+        checks = labelled(origin.set.case(origin.key).expect)
+        return {"origin": origin, "checks": checks, "last": results.order_by("run_id").last()}
     layer, evidence = layer_of(case.stage, case.cause), settling_evidence(case)
     if layer is None or evidence is None:
         return {}
