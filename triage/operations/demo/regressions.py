@@ -20,7 +20,7 @@ def freeze_regression_set(*, project: Project, truths: Mapping[str, Truth]) -> N
     newest = project.cases.aggregate(week=Max("week"))["week"]
     for case in project.cases.filter(week=newest, status=Case.Status.ATTRIBUTED, stage__in=STEPS):
         with suppress(Refused):  # Its evidence does not show what to expect, and only a person could say.
-            add_case(case=case)
+            add_case(case=case, expected=truths[case.answer.public_id].expected or "")
     regression_set = project.sets.get(name=DEFAULT_SET)
     for truth in _guards(truths):
         exchange = truth.exchange

@@ -9,7 +9,9 @@ from triage.operations.demo.people.person import Truth
 from triage.projects.members import add_member
 from triage.projects.models import Member, Project, Role
 from triage.projects.projects import change_settings
+from triage.review import seats
 from triage.review.causes import causes_of
+from triage.review.evidence.shapes import NO_MEMORY, Choice
 from triage.review.steps import steps_to
 from triage.review.verdicts import give_verdict
 
@@ -32,9 +34,11 @@ def give_sample_verdicts(*, project: Project, truths: Mapping[str, Truth]) -> No
     doubled = list(dict.fromkeys(disputed + cases[::REVIEW_TWICE_EVERY]))
 
     def judge(case: Case, turn: int, cause: str, *, adjudicates: bool = False) -> None:
+        reviewer = reviewers[(case.pk + turn) % len(reviewers)]
+        _settle_the_fact(case, reviewer, truths[case.answer.public_id])
         give_verdict(
             case=case,
-            member=reviewers[(case.pk + turn) % len(reviewers)],
+            member=reviewer,
             steps=steps_to(stages[cause]),
             cause=cause,
             adjudicates=adjudicates,
@@ -53,6 +57,17 @@ def give_sample_verdicts(*, project: Project, truths: Mapping[str, Truth]) -> No
     for case in cases:
         if case not in doubled:
             judge(case, 0, causes[case])
+
+
+def _settle_the_fact(case: Case, reviewer: Member, truth: Truth) -> None:
+    """Where the suggestion missed, a reviewer names the fact, so that the verdict keeps the right evidence."""
+    if not (truth.cause and truth.topic and truth.fact):
+        return
+    holders = [memory.id for memory in truth.exchange.memories if memory.value(truth.topic) == truth.expected]
+    holders = holders or [NO_MEMORY]
+    if case.suggestion.cause != truth.cause or case.suggestion.memory not in holders:
+        seats.choose(case=case, member=reviewer, choice=Choice(fact=truth.fact, memory=holders[0]))
+        seats.show(case.seats.get(member=reviewer))
 
 
 def _draw(cases: Sequence[Case]) -> list[Case]:

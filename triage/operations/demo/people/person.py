@@ -29,6 +29,8 @@ class Truth:
     topic: str | None = None
     expected: str | None = None
     """The value that a good answer holds."""
+    fact: str = ""
+    """That value in the user's words."""
     about_the_past: bool = False
 
 
@@ -156,7 +158,7 @@ class Person:
         about_the_past = belief != self._beliefs[belief.topic]
         truth = replace(week.truths[exchange.answer], topic=belief.topic, about_the_past=about_the_past)
         if not belief.withdrawn:
-            truth = replace(truth, expected=belief.value)
+            truth = replace(truth, expected=belief.value, fact=self._clause(belief))
         if (belief.value in exchange.reply.text) == belief.withdrawn:
             cause = diagnose(
                 belief, exchange.reply, exchange.memories, conversation=conversation.id, now=conversation.now
@@ -173,7 +175,7 @@ class Person:
         """Whether they showed it."""
         used = exchange.reply.used
         wrong = used.value(belief.topic) if used else None
-        clause = self._speech.topics[belief.topic].clause.format(value=belief.value)
+        clause = self._clause(belief)
         words = {"clause": clause, "Clause": clause[0].upper() + clause[1:], "wrong": wrong}
         is_policy = belief.topic in lives().policies
         [reaction] = self._random.choices(list(REACTIONS), list(REACTIONS.values()))
@@ -196,6 +198,9 @@ class Person:
                     belief, imagined=False, writes=[*belief.writes, *writes]
                 )
         return True
+
+    def _clause(self, belief: Belief) -> str:
+        return self._speech.topics[belief.topic].clause.format(value=belief.value)
 
     def _grievance(self, belief: Belief, wrong: str | None, exchange: Exchange) -> str:
         if wrong and wrong not in belief.value:
