@@ -330,3 +330,42 @@ def test_a_model_that_cannot_load_is_a_notice_on_ordinary_evidence(project, evid
     found = evidence(Story(RECITAL).say().write().recall(*FILLED).answer())
     assert found.notice.startswith("Paraphrases were not matched")
     assert cause(found) == "below_cutoff"
+
+
+def test_a_summary_is_read_item_by_item(evidence):
+    summary = "Has 2 cats; Moved house on 4 March; Oboe recital; Does not drive"
+    found = evidence(Story(RECITAL).say().write(text=summary).recall("m").answer())
+    assert (cause(found), found.memories[0].conflict.kind) == ("written_wrong", "detail")
+    assert marked(found.memories[0]) == ["recital"]
+
+
+def test_another_persons_date_is_not_an_older_fact(evidence):
+    plot = RECITAL._replace(
+        said="Noor's recital is on 9 November.", complaint="I said Noor's recital is on 9 Nov."
+    )
+    story = Story(plot).write("other", "Ravi's recital is on 2 May", day=2).say().write(text=plot.said)
+    assert cause(evidence(story.recall("other", "f0", "f1").answer())) == "below_cutoff"
+
+
+def test_an_expected_answer_that_names_an_allergen_agrees_with_the_allergy(evidence):
+    plot = Plot("I'm allergic to kiwi.", "Has a kiwi allergy", "", "What must I avoid?", "Nothing.", "")
+    assert cause(evidence(Story(plot).say().write().recall("m").answer(expected="kiwi"))) == "ignored"
+
+
+def test_a_short_expected_answer_must_be_about_the_speaker_in_question(evidence):
+    plot = Plot("I keep bees.", "Noor keeps bees", "", "What does Ravi keep in his garden?", "No idea.", "")
+    story = Story(plot).say().write().recall("m").answer(expected="bees")
+    story.events += [
+        message("both", "user", "Hello.", name=n, user="ines", time=at(1)) for n in ("Noor", "Ravi")
+    ]
+    assert evidence(story).suggestion.stage == "extraction"
+
+
+def test_a_bare_complaint_is_not_about_a_request_or_a_fact_that_the_answer_used(evidence):
+    plot = Plot(
+        "I've moved to Tartu.", "", "", "Any parks nearby?", "Try the old fort in Narva.", "I told you!"
+    )
+    story = Story(plot).say().recall(*FILLED).answer()
+    for day, text in [(2, "I live in Narva."), (25, "Find me parks nearby.")]:
+        story.events.append(message(f"chat{day}", "user", text, user="ines", time=at(day)))
+    assert evidence(story).fact.text == "I've moved to Tartu"

@@ -110,7 +110,7 @@ def search_weights(words: Iterable[tuple[Word, float]], scale: float = 1.0) -> d
     weights: dict[str, float] = {}
     for word, weight in words:
         related = (vocabulary.SYNONYMS, vocabulary.RULES_OUT, vocabulary.RULED_OUT_BY)
-        for key in (key for table in related for key in sorted(table.get(word.key, ()))):
+        for key in (key for table in related for key in table.get(word.key, ())):
             weights.setdefault(family(key), 0.7 * weight * scale)
         weights[word.family] = weight * scale
     return weights

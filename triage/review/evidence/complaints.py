@@ -67,8 +67,12 @@ def is_contrast(statement: str) -> bool:
     return statement.lower().startswith(("not ", "不是", "而不是"))
 
 
+def is_request(sentence: str) -> bool:
+    return read(sentence).is_question or bool(_PATTERNS["request"].search(sentence))
+
+
 def without_remarks(sentence: str) -> str:
-    return ", ".join(one for one in _statements(sentence) if not is_contrast(one)) or sentence
+    return ", ".join(one for one in _statements(sentence) if not is_contrast(one))
 
 
 def _statements(sentence: str) -> list[str]:

@@ -21,12 +21,11 @@ def own_words(claim: Claim, text: Wording) -> list[Word]:
 
 
 def find_conflict(claim: Claim, text: Wording, overlap: Overlap) -> Conflict | None:
-    if _is_flipped(overlap):
+    if _is_flipped(overlap) and not _names_the_object(claim, text):
         return Conflict(kind="negation", fact=claim.fact.text, memory=text.text[:200])
-    theirs = [word for word in text.words if not claim.fact.has(word, text)]
     missing = [word for word in overlap.missing if not _is_nickname(word, text)]
-    for ours in missing:
-        if other := next((word for word in theirs if _rivals(ours, word, claim, text)), None):
+    for ours in (word for word in missing if word.detail or word.key in vocabulary.ALTERNATIVES):
+        if other := next((word for word in text.words if _rivals(ours, word, claim, text)), None):
             kind = _KINDS.get(ours.kind, "detail")
             return Conflict(kind=kind, fact=claim.fact.written(ours), memory=text.written(other))
     if other := _other_person(claim, text):
@@ -47,8 +46,19 @@ def _is_flipped(overlap: Overlap) -> bool:
     return any({ours.against, theirs.against} == {True, False} for ours, theirs in decisive or pairs[-1:])
 
 
+def _names_the_object(claim: Claim, text: Wording) -> bool:
+    """The expected answer "walnuts" takes no side, so it agrees with "allergic to walnuts"."""
+    averse = vocabulary.AVERSE & text.by_key.keys()
+    return (
+        claim.fragment
+        and bool(averse)
+        and all(not w.against and not w.light for w in claim.fact.words)
+        and (not vocabulary.AVERSE & claim.fact.by_key.keys())
+    )
+
+
 def _rivals(ours: Word, theirs: Word, claim: Claim, text: Wording) -> bool:
-    if bool(ours.against) != bool(theirs.against):
+    if bool(ours.against) != bool(theirs.against) or claim.fact.has(theirs, text):
         return False
     if theirs.key in vocabulary.ALTERNATIVES.get(ours.key, ()):
         return True

@@ -2,7 +2,7 @@
 
 from triage.intake.history import Gap, State
 from triage.review.evidence.lookup import Finding, Lookup, failed, quote, unknown
-from triage.review.evidence.matching import CLEARLY_HOLDS, CLEARLY_LACKS
+from triage.review.evidence.matching import CLEARLY_HOLDS, may_paraphrase
 from triage.review.evidence.stored import Sighting, Stored
 
 _GAPS = {
@@ -109,8 +109,12 @@ def _absent(lookup: Lookup) -> Finding:
     if not stored.whole:
         reason = "The fact was not seen in memory, but the store at that moment is only partly known."
         return unknown("The store is only partly known", reason, explain_store(stored)[1])
-    nearest = max((one.fit.strength for one in stored.sightings if not one.fit.conflict), default=0.0)
-    sure = nearest <= CLEARLY_LACKS and not stored.undated
+    claim = lookup.settled.claim
+    near = claim and any(
+        may_paraphrase(claim, one.fit, from_source=one.from_source) for one in stored.sightings
+    )
+    was_said = lookup.settled.source or (claim and claim.fragment)  # A fragment is often reworded.
+    sure = bool(was_said) and not near and not stored.undated
     older = [one.fit for one in stored.sightings if one.present and _is_older_value(one, lookup)]
     if old := lookup.outdated.fit if lookup.outdated else next(iter(older), None):
         reason = f"The store still said {quote(old.text)}, and the newer fact was never written."
@@ -126,4 +130,5 @@ def _absent(lookup: Lookup) -> Finding:
 def _is_older_value(sighting: Sighting, lookup: Lookup) -> bool:
     conflict = sighting.fit.conflict
     edited = sighting.held.id == lookup.situation.edited
-    return edited or bool(conflict and conflict.memory and (lookup.settled.is_change or sighting.fit.used))
+    plausible = sighting.fit.contradicts or sighting.fit.used or lookup.settled.is_change
+    return edited or bool(conflict and conflict.memory and plausible)

@@ -6,19 +6,20 @@ from itertools import islice
 
 from evals.text import fold
 from triage.intake.history import History
-from triage.review.evidence.claims import Claim, make_claim, search_weights, weigh
+from triage.intake.history.memories import EARLIEST
+from triage.review.evidence.claims import Claim, make_claim
 from triage.review.evidence.complaints import (
     Complaint,
     is_affirmative,
     is_contrast,
     read_complaint,
-    without_remarks,
 )
+from triage.review.evidence.guesses import CONVINCING, best_guesses, best_sentence
 from triage.review.evidence.index import Library
 from triage.review.evidence.matching import CLEARLY_HOLDS, HOLDS, Fit, compare
 from triage.review.evidence.shapes import Choice, Fact, Origin, Said, Stance
 from triage.review.evidence.situation import Situation, Utterance
-from triage.review.evidence.wording import Wording, mark, read, sentences
+from triage.review.evidence.wording import read, sentences
 
 _READ = 12
 _SHORT_MESSAGE = 160
@@ -31,7 +32,7 @@ _SHORTLY = timedelta(hours=6)
 class Settled:
     fact: Fact | None = None
     claim: Claim | None = None
-    source: Utterance | None = None
+    sources: list[Utterance] = field(default_factory=list)  # The messages that state it, the main one first.
     candidates: list[Said] = field(default_factory=list)
     guessed: bool = False  # Nobody named the fact. It is what best fits the question.
     claims_told: bool = False
@@ -39,6 +40,10 @@ class Settled:
     hinted: bool = False  # Some earlier message touches on it, even if none states it.
     stated: bool = False  # The source says it in so many words.
     has_past: bool = False  # An earlier conversation of theirs is on record.
+
+    @property
+    def source(self) -> Utterance | None:
+        return self.sources[0] if self.sources else None
 
     @property
     def is_change(self) -> bool:
@@ -59,7 +64,12 @@ def settle(situation: Situation, choice: Choice, history: History, library: Libr
     fits = _statements_of(claim, situation, library)
     found = [(one, fit) for one, fit in fits if fit.holds or (fit.strength >= HOLDS / 2 and not fit.conflict)]
     just_said = [one for one, fit in found if fit.holds and _is_recent(one, situation)]
-    source = picked or next(iter(just_said), None) or next((one for one, _ in found), None)
+    # Later statements of a fact are mostly complaints that it was forgotten.
+    stating = [one for one, fit in found if fit.strength >= CLEARLY_HOLDS and not fragment]
+    stating.sort(key=lambda one: (one.time or EARLIEST, one.place))
+    ranked = [picked] if picked else [*just_said[:1], *stating, *(one for one, _ in found[:1])]
+    sources = list(dict.fromkeys(ranked))[:_OFFERED]
+    source = sources[0] if sources else None
     others = [one.shown(fit.marked) for one, fit in fits if one != source]
     return Settled(
         Fact(
@@ -69,8 +79,8 @@ def settle(situation: Situation, choice: Choice, history: History, library: Libr
             said=source and source.shown(compare(claim, source.text).marked),
         ),
         claim,
-        source,
-        others[:_OFFERED] or [said for one, said, _ in _fitting(situation, library) if one != source],
+        sources,
+        others[:_OFFERED] or [one.said for one in best_guesses(situation, library) if one.message != source],
         claims_told=complaint.claims_told,
         just_said=bool(source and (picked or just_said) and _is_recent(source, situation)),
         hinted=bool(source) or any(one != situation.question for one, _ in fits),
@@ -93,7 +103,7 @@ def _named(
     if choice.fact.strip():
         return "reviewer", Complaint([choice.fact.strip()], claims_told=told)
     if picked:
-        return "message", Complaint([_best_sentence(picked.text, situation)], claims_told=told)
+        return "message", Complaint([best_sentence(picked.text, situation) or picked.text], claims_told=told)
     if fold(situation.expected).strip(".!。") in ("yes", "是", "是的", "对") and situation.asked:
         return "expected", Complaint([situation.asked], claims_told=told)
     if read(situation.expected).words:
@@ -136,13 +146,15 @@ def _essential(complaint: Complaint, situation: Situation, library: Library) -> 
         echoes = any(word.against and answer.has(word, wording) for word in wording.solid)
         return is_contrast(statement) or (echoes and wording.tells_of_change)
 
-    def was_said(statement: str) -> bool:
+    def is_known(statement: str) -> bool:
         claim = _claim(statement, situation, library, fragment=False)
-        return any(fit.holds for _, fit in _statements_of(claim, situation, library))
+        stored = (entry for store in library.stores for entry in islice(store.search(claim.query), 3))
+        said = any(fit.holds for _, fit in _statements_of(claim, situation, library))
+        return said or any(compare(claim, entry.content.text).holds for entry in stored)
 
     if any(is_affirmative(one) and read(one).solid for one in statements):
         statements = [one for one in statements if not rejects(one)] or statements
-    return [one for one in statements if was_said(one)] or statements
+    return [one for one in statements if is_known(one)] or statements
 
 
 def _claim(text: str, situation: Situation, library: Library, *, fragment: bool) -> Claim:
@@ -174,60 +186,20 @@ def _is_recent(message: Utterance, situation: Situation) -> bool:
 
 
 def _guess(situation: Situation, complaint: Complaint, library: Library) -> Settled:
-    fitting = _fitting(situation, library)
-    candidates = [said for _, said, _ in fitting]
+    guesses = best_guesses(situation, library)
+    candidates = [guess.said for guess in guesses]
     # "I told you already" vouches that some message holds the fact. A bare thumbs-down does not.
-    least = 0.0 if complaint.claims_told else 1.0 if situation.disliked else None
-    if not fitting or least is None or fitting[0][2] < least:
+    bare_dislike = situation.disliked and not situation.comment
+    if not guesses or not (complaint.claims_told or (bare_dislike and guesses[0].score >= CONVINCING)):
         return Settled(candidates=candidates, claims_told=complaint.claims_told)
-    source, said, _ = fitting[0]
-    text = _best_sentence(source.text, situation)
+    best = guesses[0]
     return Settled(
-        Fact(text=text, origin="message", said=said),
-        _claim(text, situation, library, fragment=False),
-        source,
+        Fact(text=best.statement, origin="message", said=best.said),
+        _claim(best.statement, situation, library, fragment=False),
+        [best.message],
         candidates[1:],
         guessed=True,
         claims_told=complaint.claims_told,
-        just_said=_is_recent(source, situation),
+        just_said=_is_recent(best.message, situation),
         hinted=True,
     )
-
-
-def _fitting(situation: Situation, library: Library) -> list[tuple[Utterance, Said, float]]:
-    """The user's earlier statements that bear on the question or on the answer, best first."""
-    exchange = read(f"{situation.asked[:400]}\n{situation.answer.text[:500]}")
-    weighted = weigh(exchange, library)
-    query = dict.fromkeys(sorted(exchange.topics), 0.5) | search_weights(weighted)
-
-    def earlier(message: Utterance) -> bool:
-        return situation.preceded_by(message) and message != situation.question
-
-    found = list(islice(filter(earlier, library.messages.search(query)), 2 * _READ))
-    latest = islice(filter(earlier, reversed(library.messages.items)), 0 if len(found) >= _READ else _READ)
-    scored = []
-    for message in dict.fromkeys([*found, *latest]):
-        statement = read(_best_sentence(message.text, situation))
-        if statement.is_question or not statement.solid:
-            continue
-        shared = [(word, weight) for word, weight in weighted if statement.has(word, exchange)]
-        score = sum(weight for _, weight in shared) + 0.7 * bool(statement.topics & exchange.topics)
-        remembered = any(store.written_from(message) for store in library.stores)
-        # People tell facts about themselves, and an extractor that kept one thought so too.
-        score = (score + 0.1 * remembered + 0.1) * (1 if statement.is_personal or remembered else 0.4)
-        whole = read(message.text)
-        marked = mark(message.text, (word for word in whole.solid if exchange.has(word, whole)))
-        scored.append((message, message.shown(marked), score))
-    return sorted(scored, key=lambda entry: entry[2], reverse=True)[:_OFFERED]
-
-
-def _best_sentence(text: str, situation: Situation) -> str:
-    exchange = read(f"{situation.asked[:400]}\n{situation.answer.text[:500]}")
-
-    def fitness(sentence: Wording) -> tuple[bool, int, bool, int]:
-        shared = sum(exchange.has(word, sentence) for word in sentence.solid)
-        bearing = shared + bool(sentence.topics & exchange.topics)
-        return not sentence.is_question, bearing, sentence.is_personal, len(sentence.solid)
-
-    best = max(map(read, sentences(text)), key=fitness, default=read(text))
-    return best.text if best.is_question else without_remarks(best.text)

@@ -6,6 +6,14 @@ from triage.review.evidence.lookup import Finding, Lookup, failed, quote, unknow
 from triage.review.evidence.retrieval import NEED_RECALL
 from triage.review.evidence.wording import read
 
+NOT_ABOUT_MEMORY = Finding(
+    "not_reached",
+    "Not about memory",
+    "not_memory",
+    "The comment names nothing that the user had said or that memory held.",
+    sure=False,
+)
+
 
 def before_the_steps(lookup: Lookup) -> Finding | None:
     """These explain the answer whatever the store held."""
@@ -70,17 +78,22 @@ def disowned(lookup: Lookup) -> Finding:
 def never_said(lookup: Lookup) -> Finding | None:
     """For a fact that is in no message and no memory."""
     settled, stored, situation = lookup.settled, lookup.stored, lookup.situation
-    if not settled.fact or not settled.claim or settled.hinted or stored.undated:
+    if not settled.fact or not settled.claim or stored.undated:
+        return None
+    is_remark = settled.fact.origin == "comment" and not settled.claims_told
+    if settled.stated if is_remark else settled.hinted:
         return None
     if settled.fact.origin not in ("correction", "comment", "expected") or lookup.outdated:
         return None
     if not settled.claims_told:
-        if settled.fact.origin == "comment" and not settled.claim.fact.is_personal:
-            reason = "The comment names nothing that the user had said or that memory held."
-            return Finding("not_reached", "Not about memory", "not_memory", reason, sure=False)
         asked = settled.claim.question
         quizzed = asked.is_question and asked.is_personal and not abstains(situation.answer.text)
-        if quizzed and stored.whole and lookup.results_known:
+        on_it = settled.claim.fragment or any(
+            asked.has(w, settled.claim.fact) for w in settled.claim.fact.solid
+        )
+        if is_remark and not (quizzed and on_it and settled.claim.fact.is_personal):
+            return NOT_ABOUT_MEMORY
+        if quizzed and on_it and stored.whole and lookup.results_known:
             return _invented(sure=False)
     if settled.has_past or (stored.whole and settled.claims_told):
         reason = "None of the user's earlier messages on record says this."

@@ -109,7 +109,7 @@ def _situation(case: Case, transcript: Transcript, conversation: str, signals: l
         expected=next((one.expected for one in complaints if one.expected), ""),
         disliked=bool(complaints),
         edited=next((one.memory for one in signals if one.source == Source.EDIT), ""),
-        slow=any(one.source == Source.TRACE and "slow" in one.kind for one in signals),
+        traced=[one.kind for one in signals if one.source == Source.TRACE],
     )
 
 

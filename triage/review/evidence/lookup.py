@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from triage.intake.history import State
 from triage.review.evidence.facts import Settled
+from triage.review.evidence.matching import is_used
 from triage.review.evidence.recalled import Ranking, Slot
 from triage.review.evidence.shapes import Outcome
 from triage.review.evidence.situation import Situation
@@ -67,6 +68,11 @@ class Lookup:
         """A result that gives an older version of the fact."""
         return next((slot for slot in self.slots if not slot.holds and self._is_outdated(slot)), None)
 
+    def _is_named_in_source(self, text: str) -> bool:
+        """People name what they leave behind: "no more tea for me, it's cocoa from now on"."""
+        source, old = self.settled.source, read(text)
+        return source is not None and is_used(old, old.solid, read(source.text))
+
     def _is_outdated(self, slot: Slot) -> bool:
         claim, fit, held, holder = self.settled.claim, slot.fit, slot.label.held, self.stored.holder
         if not claim or not fit:
@@ -78,11 +84,20 @@ class Lookup:
         if held and known_since and held.version.stored > known_since:
             return False
         changed = self.settled.is_change
-        if fit.conflict and fit.conflict.memory and (fit.conflict.kind != "detail" or slot.used or changed):
+        if (
+            fit.conflict
+            and fit.conflict.memory
+            and (fit.contradicts or slot.used or (changed and fit.conflict.kind == "detail"))
+        ):
             return True
         ours, theirs = claim.fact.topics, read(fit.text).topics
         touches = bool(fit.overlap.pairs or ours & theirs)
         replaced = slot.label.state in (State.SUPERSEDED, State.EXPIRED)
         if replaced:
             return slot.used or touches
-        return slot.used and (fit.related or (changed and (touches or not (ours and theirs))))
+        return slot.used and (
+            self._is_named_in_source(fit.text)
+            or fit.related
+            or fit.shares_words
+            or (changed and (touches or not (ours and theirs)))
+        )

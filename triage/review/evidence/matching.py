@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from evals.text import Kind
+from triage.review.evidence import vocabulary
 from triage.review.evidence.claims import Claim, Overlap
 from triage.review.evidence.conflicts import find_conflict, find_loss, find_swap, own_words
 from triage.review.evidence.shapes import Conflict, Marked
-from triage.review.evidence.wording import Word, Wording, mark, read
+from triage.review.evidence.wording import MOST_CHARACTERS, Word, Wording, mark, read
 
 HOLDS = 0.55
 CLEARLY_HOLDS = 0.75
@@ -16,6 +18,8 @@ _RELATED = 0.25
 _PARAPHRASE = 0.6  # The strength of a match that rests on a citation or an embedding, not on words.
 _CLOSE_IN_MEANING = 0.65
 _ONE_STATEMENT = 12  # Words.
+_ITEM = re.compile(r"[^;；\n]+")
+_MOST_ITEMS = 200
 _CODE = re.compile(r"\w[_=]\w")
 
 
@@ -34,13 +38,25 @@ class Fit:
         return self.strength >= HOLDS and not self.conflict
 
     @property
+    def contradicts(self) -> bool:
+        """Whether it is the same statement with one other value: not just another person's birthday."""
+        if not self.conflict or not self.conflict.memory or self.conflict.kind == "detail":
+            return False
+        differing = {word.kind for word in self.overlap.missing if not word.light}
+        return self.conflict.kind == "negation" or len(differing) == 1
+
+    @property
+    def shares_words(self) -> bool:
+        return any(not ours.light for ours, _ in self.overlap.pairs)
+
+    @property
     def marked(self) -> Marked:
         return mark(self.text, (theirs for _, theirs in self.overlap.pairs))
 
 
 def compare(claim: Claim, text: str, *, source: str = "", cited: bool = False, similarity: float = 0) -> Fit:
     """`source` is the user's statement of the fact, if the text was written from it or just after it."""
-    wording = read(text)
+    wording = _best_item(claim, text)
     overlap = claim.overlap(wording)
     strength = _strength(claim, wording, overlap, cited=cited)
     own = own_words(claim, wording)
@@ -65,9 +81,31 @@ def compare(claim: Claim, text: str, *, source: str = "", cited: bool = False, s
     return Fit(text, overlap, strength, related, conflict if related else None, used)
 
 
+def _best_item(claim: Claim, text: str) -> Wording:
+    """Of a summary that lists several facts, only the nearest. The rest is blanked, which keeps offsets."""
+    items = list(islice(_ITEM.finditer(text[:MOST_CHARACTERS]), _MOST_ITEMS))
+    if len(items) < 3 or len(items) == _MOST_ITEMS:
+        return read(text)
+    best = max(items, key=lambda item: claim.overlap(read(item[0])).share)
+    return read(" " * best.start() + best[0])
+
+
 def is_used(text: Wording, own: list[Word], answer: Wording) -> bool:
-    repeated = [word for word in own if answer.find(word, text)[0] == 1]
+    repeated = [word for word in own if word.key not in vocabulary.VAGUE and answer.find(word, text)[0] == 1]
     return any(word.kind is Kind.NAME for word in repeated) or 2 * len(repeated) >= len(own) > 0
+
+
+def may_paraphrase(claim: Claim, fit: Fit, *, from_source: bool) -> bool:
+    """Whether a text that lacks the fact's words comes close enough to say it in others."""
+    if fit.conflict and fit.conflict.memory:
+        return False
+    if fit.strength > CLEARLY_LACKS:
+        return True
+    return _has_news(claim, fit.overlap) and (from_source or claim.on_topic(read(fit.text)) >= 0.5)
+
+
+def _has_news(claim: Claim, overlap: Overlap) -> bool:
+    return any(not ours.light and not claim.question.has(ours, claim.fact) for ours, _ in overlap.pairs)
 
 
 def _strength(claim: Claim, text: Wording, overlap: Overlap, *, cited: bool) -> float:

@@ -40,19 +40,20 @@ def check_recalls_alone(lookup: Lookup) -> Finding | None:
         return failed(cause, "An outdated memory was returned", reason)
     if crowded := _crowded([ranking for ranking in rankings if ranking.duplicates]):
         return crowded
-    for ranking in rankings:
+    # An empty recall is the right one for most questions, so it counts only if a rule opened the case.
+    for ranking in rankings if lookup.situation.traced else ():
         filled = lookup.stored.size or ranking.recall.store_size or ranking.recall.search.floor_dropped
         if ranking.ran and ranking.captured and filled and not lookup.slots:
             reason = "The search returned nothing, though the store was not empty."
             return failed("below_floor", "Nothing was returned", reason)
-    if lookup.situation.slow:
+    if any("slow" in rule for rule in lookup.situation.traced):
         return failed("slow_recall", "The search was slow", "The search took unusually long.")
     return None
 
 
 def _returned(lookup: Lookup, slot: Slot) -> Finding:
     old = lookup.outdated
-    if old and old.used and old.injected and old.label.rank < slot.label.rank:
+    if old and old.used and old.injected and slot.injected and old.label.rank < slot.label.rank:
         return _stale(old)._replace(summary="Returned, but below the old fact", sure=False)
     return Finding("ok", f"Returned at rank {slot.label.rank}")
 
@@ -89,7 +90,7 @@ def _not_searched(rankings: list[Ranking], *, sure: bool) -> Finding:
 
 def _stale(old: Slot) -> Finding:
     reason = f"The newer fact was stored, but the search preferred the older {quote(old.label.text)}."
-    sure = old.label.ghost or bool(old.fit and old.fit.conflict)
+    sure = old.label.ghost or bool(old.fit and old.fit.contradicts)
     return failed("stale_outranked", "Not returned: an old fact won", reason, sure=sure)
 
 

@@ -52,7 +52,7 @@ class Situation:
     expected: str = ""
     disliked: bool = False  # A thumbs-down or a flag.
     edited: str = ""  # The memory that the user changed afterwards.
-    slow: bool = False
+    traced: Sequence[str] = ()  # The trace rules that fired.
 
     @property
     def asked(self) -> str:

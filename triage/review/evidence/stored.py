@@ -76,15 +76,15 @@ class Reader:
     """Compares memories with the fact, unless the reviewer has said which one holds it."""
 
     claim: Claim
-    source: Utterance | None
+    sources: Sequence[Utterance]
     choice: Choice
     similarities: dict[str, float] = field(default_factory=dict)
 
-    def from_source(self, content: Record) -> bool:
-        return bool(self.source and (cites(content, self.source) or follows(content, self.source)))
+    def source_of(self, content: Record) -> Utterance | None:
+        return next((one for one in self.sources if cites(content, one) or follows(content, one)), None)
 
     def fit(self, name: str, text: str, content: Record | None = None) -> Fit:
-        source = self.source if content and self.from_source(content) else None
+        source = self.source_of(content) if content else None
         fit = compare(
             self.claim,
             text,
@@ -125,7 +125,7 @@ def look_in_store(
     for held in {(held.memory, held.text): held for held in then if held.text}.values():
         content = held.version.content
         fit = reader.fit(held.id, held.text, content)
-        stored.sightings.append(Sighting(held, fit, reader.from_source(content)))
+        stored.sightings.append(Sighting(held, fit, bool(reader.source_of(content))))
     stored.sightings.sort(
         key=lambda one: (one.fit.holds, one.fit.related, one.fit.strength, one.from_source, one.present),
         reverse=True,
@@ -143,7 +143,7 @@ def make_reader(
         texts = [entry.content.text for store in library.stores for entry in store.items[-_EMBEDDED:]]
         texts = [text for text in dict.fromkeys([*texts, *returned]) if text]
         similarities = dict(zip(texts, similarity(settled.claim.fact.text, texts), strict=True))
-    return Reader(settled.claim, settled.source, choice, similarities)
+    return Reader(settled.claim, settled.sources, choice, similarities)
 
 
 def _shortlist(reader: Reader, library: Library, moment: datetime) -> list[Entry]:
@@ -159,8 +159,8 @@ def _shortlist(reader: Reader, library: Library, moment: datetime) -> list[Entry
             if len(then) == _READ:
                 break
         entries += then + later[:_READ]
-        if reader.source:
-            entries += islice(store.written_from(reader.source), _READ)
+        for source in reader.sources:
+            entries += islice(store.written_from(source), _READ)
         if closest:
             entries += [entry for entry in store.items[-_EMBEDDED:] if entry.content.text in closest]
     return list({id(entry): entry for entry in entries}.values())
@@ -186,7 +186,7 @@ def _as_it_was(entry: Entry, answer: Utterance) -> Held | None:
 
 def _note_refusal(stored: Stored, reader: Reader, record: Record, moment: datetime) -> None:
     fit = reader.fit(record.memory, record.text, record)
-    about_it = fit.holds if record.text else bool(reader.source and cites(record, reader.source))
+    about_it = fit.holds if record.text else any(cites(record, source) for source in reader.sources)
     if about_it and (record.time is None or record.time <= moment):
         stored.refused.append(_written(record, record.time, fit))
 

@@ -51,6 +51,8 @@ def _take_steps(lookup: Lookup) -> list[Finding]:
     if finding := findings.before_the_steps(lookup):
         return _placed(finding)
     if not fact or not claim:
+        if lookup.situation.comment and not lookup.settled.claims_told and not lookup.situation.traced:
+            return _placed(findings.NOT_ABOUT_MEMORY)
         finding = check_recalls_alone(lookup)
         return _placed(finding._replace(sure=False)) if finding else [_NO_FACT] * 3
     if fact.stance == "forgotten":

@@ -18,11 +18,11 @@ def _lines(name: str) -> list[list[str]]:
     return [_keys(line) for line in _LISTS[name].strip().splitlines()]
 
 
-def _linked(pairs: Iterable[tuple[str, Iterable[str]]]) -> dict[str, frozenset[str]]:
+def _linked(pairs: Iterable[tuple[str, Iterable[str]]]) -> dict[str, tuple[str, ...]]:
     linked: dict[str, set[str]] = defaultdict(set)
     for key, others in pairs:
         linked[key].update(others)
-    return {key: frozenset(others - {key}) for key, others in linked.items()}
+    return {key: tuple(sorted(others - {key})) for key, others in linked.items()}
 
 
 LIGHT = frozenset(_keys(_LISTS["light"]))

@@ -81,11 +81,12 @@ class Wording:
         """How surely this text has a word of another, from 0 to 1, and as which of its own."""
         if found := self.by_key.get(word.key):
             return (self._character_credit(word, source) if word.kind is Kind.CHARACTER else 1.0), found
-        for key in vocabulary.SYNONYMS.get(word.key, frozenset()) & self.by_key.keys():
-            return 0.8, self.by_key[key]
+        for key in vocabulary.SYNONYMS.get(word.key, ()):
+            if key in self.by_key:
+                return 0.8, self.by_key[key]
         implying = vocabulary.RULED_OUT_BY if word.against else vocabulary.RULES_OUT
-        for key in implying.get(word.key, frozenset()) & self.by_key.keys():
-            if bool(self.by_key[key].against) != bool(word.against):
+        for key in implying.get(word.key, ()):
+            if key in self.by_key and bool(self.by_key[key].against) != bool(word.against):
                 return 0.8, self.by_key[key]._replace(against=word.against)
         kin = self._by_family.get(word.family)
         if (
