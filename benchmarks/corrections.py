@@ -31,6 +31,7 @@ class Sample:
     label: str = "none"
     explicit: bool = False
     history: Sequence[str] = ()
+    known_error: bool = False
 
 
 def detector(sample: Sample) -> bool:
@@ -56,7 +57,8 @@ def written(path: Path) -> Iterator[Sample]:
     for line in path.read_text(encoding="utf-8").splitlines():
         if line and not line.startswith("#"):
             label, *history, answer, text = (field.strip() for field in line.split("|"))
-            yield Sample(text, [Turn("assistant", answer)], label.strip("~!"), "~" not in label, history)
+            before = [Turn("assistant", answer)]
+            yield Sample(text, before, label.strip("~!"), "~" not in label, history, known_error="!" in label)
 
 
 def locomo(path: Path) -> Iterator[Sample]:

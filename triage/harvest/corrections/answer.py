@@ -13,8 +13,8 @@ class Answer:
         self._language = language
         self._passage = language.read(ends_of(text))
 
-    def shows(self, cue: str) -> bool:
-        return self._language.answer_cues[cue].occur_in(self._passage)
+    def find(self, cue: str) -> list[Span]:
+        return self._language.answer_cues[cue].find(self._passage)
 
     @cached_property
     def topic(self) -> set[str]:
@@ -23,8 +23,8 @@ class Answer:
     @cached_property
     def questions(self) -> list[list[str]]:
         """The sentences that ask the user for something, leaving out offers of more help."""
-        offers = self._sentences(self._find("offers"))
-        return [words for words in self._sentences(self._find("asks")) if words not in offers]
+        offers = self._sentences(self.find("offers"))
+        return [words for words in self._sentences(self.find("asks")) if words not in offers]
 
     @cached_property
     def question_topic(self) -> set[str]:
@@ -33,21 +33,18 @@ class Answer:
     @cached_property
     def claims(self) -> list[list[str]]:
         """The clauses that state or presuppose something about the user."""
-        presumed = outside(self._find("presumes"), self._find("supposes"))
+        presumed = outside(self.find("presumes"), self.find("supposes"))
         clauses = [self._passage.around(span, MARKS) for span in presumed]
-        return clauses + self._sentences(self._find("recalls"))
+        return clauses + self._sentences(self.find("recalls"))
 
     @cached_property
     def claim_topic(self) -> set[str]:
-        return self._topic_of(self.claims)
+        return self._language.with_implied(self._topic_of(self.claims))
 
     @cached_property
     def open_topic(self) -> set[str]:
         """What a yes-or-no question left open, which the user can deny without correcting anything."""
-        return self._topic_of([self._passage.around(span, MARKS) for span in self._find("polar")])
-
-    def _find(self, cue: str) -> list[Span]:
-        return list(self._language.answer_cues[cue].find(self._passage))
+        return self._topic_of([self._passage.around(span, MARKS) for span in self.find("polar")])
 
     def _sentences(self, spans: list[Span]) -> list[list[str]]:
         return [self._passage.around(span, SENTENCE_ENDS) for span in spans]

@@ -23,7 +23,7 @@ class Context:
         self._turn = turn
         self._before = before
         self._history = history
-        self._cues: dict[str, bool] = {}
+        self._cues: dict[str, list[Span]] = {}
 
     def meets(self, needs: Needs, match: Span) -> bool:
         return all(any(self._holds(condition, match) for condition in need) for need in needs)
@@ -35,10 +35,15 @@ class Context:
             return self.meets(conditions()[condition], match)
         if condition in COMPARISONS:
             return COMPARISONS[condition](self, match)
-        if condition not in self._cues:
-            cue = self._language.turn_cues.get(condition)
-            self._cues[condition] = cue.occur_in(self._turn) if cue else self._answer.shows(condition)
-        return self._cues[condition]
+        if condition.startswith("@"):
+            return any(self._turn.in_one_sentence(match, cue) for cue in self._cue(condition[1:]))
+        return bool(self._cue(condition))
+
+    def _cue(self, name: str) -> list[Span]:
+        if name not in self._cues:
+            patterns = self._language.turn_cues.get(name)
+            self._cues[name] = patterns.find(self._turn) if patterns else self._answer.find(name)
+        return self._cues[name]
 
     def scornful(self, match: Span) -> bool:
         """The turn rolls its eyes."""
@@ -51,6 +56,14 @@ class Context:
     def up_front(self, match: Span) -> bool:
         """Little comes before the match."""
         return len(self._language.topic(self._turn.within((2, match[0])))) <= self._language.gap
+
+    def opening(self, match: Span) -> bool:
+        """The clauses before the match's own bring nothing that the answer did not."""
+        earlier = self._turn.within((2, match[0]))
+        while earlier and earlier[-1] not in MARKS:
+            earlier.pop()
+        topic = self._language.topic(earlier)
+        return not topic or (self.up_front(match) and topic <= self._answer.topic)
 
     def novel(self, match: Span) -> bool:
         """The match ends in a word that the answer did not use."""
@@ -94,7 +107,7 @@ class Context:
     def swapped(self, match: Span) -> bool:
         """The match names another of the same sort as a claim did: Friday for Monday, a cat for a dog."""
         new = self._topic(match) - self._answer.topic
-        dropped = self._answer.claim_topic - self._language.topic(self._turn.words)
+        dropped = (self._answer.claim_topic & self._answer.topic) - self._language.topic(self._turn.words)
         return bool(self._language.sorts(new) & self._language.sorts(dropped))
 
     def replaced(self, match: Span) -> bool:
@@ -114,7 +127,7 @@ class Context:
     def quizzed(self, match: Span) -> bool:
         """The user's last turn asked the assistant to recall something about them."""
         return any(
-            self._language.turn_cues["quiz"].occur_in(self._language.read(ends_of(text)))
+            self._language.turn_cues["quiz"].find(self._language.read(ends_of(text)))
             for text in self._said_by("user")[-1:]
         )
 
@@ -159,6 +172,7 @@ COMPARISONS: dict[str, Callable[[Context, Span], bool]] = {
         Context.claimed,
         Context.echoed,
         Context.novel,
+        Context.opening,
         Context.presumes,
         Context.quizzed,
         Context.replaced,

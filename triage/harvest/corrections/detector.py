@@ -35,7 +35,7 @@ def detect(
                 return Correction(KINDS[phrase.kind], phrase.rule, _merged(spans), doubtful=False)
 
     history = cache(history)
-    for language in languages_of(text):
+    for language in languages_of(text, before[-1].text if before else ""):
         for found in _corrections(language, text, before, history):
             if found.rule in phrasebook.muted:
                 # Otherwise a broader rule would fire on the same words, and muting would do nothing.
@@ -53,13 +53,13 @@ def _corrections(
     context = Context(language, turn, before, history)
     ruled_out: list[Span] | None = None
     for wording in language.wordings:
-        matches = set(wording.match.find(turn))
+        matches = wording.match.find(turn)
         if not matches:
             continue
         if ruled_out is None:
             pasted = [(end, len(turn.line)) for _, end in language.pasted.find(turn)]
             ruled_out = [*language.never.find(turn), *pasted]
-        matches_left = outside(matches, [*ruled_out, *wording.unless.find(turn)])
+        matches_left = outside(set(matches), [*ruled_out, *wording.unless.find(turn)])
         rule, construction = wording.rule, wording.construction
         if spans := [
             turn.as_typed(match) for match in matches_left if context.meets(construction.needs, match)

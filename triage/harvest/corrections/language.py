@@ -1,7 +1,7 @@
 """Loads a language's data file, and tells which languages a turn is written in."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
@@ -43,6 +43,7 @@ class Language:
             Wording(rule, construction, notation.read(entry["match"]), notation.read(entry.get("unless", "")))
             for rule, construction, entry in _entries(code)
         ]
+        self._sieve = notation.sieve
         self.never = notation.read(data["never"])
         self.pasted = notation.read(data["pasted"])
         self.turn_cues = {name: notation.read(source) for name, source in data["turn"].items()}
@@ -58,24 +59,38 @@ class Language:
             keywords=_folded(words.get("misspelt", "")),
             known=notation.vocabulary | self._empty | _folded(words.get("lookalikes", "")),
         )
-        self._stem = lru_cache(50_000)(Stemmer.Stemmer(code, 0).stemWord) if code in ALPHABETIC else str
+        self._stem: Callable[[str], str] = Stemmer.Stemmer(code, 0).stemWord if code in ALPHABETIC else str
+        self._light_stems = set(map(self._stem, _folded(words["light"])))
+        self._meaning = lru_cache(maxsize=50_000)(self._meaning_of)
         self._sorts = {
             stem: sort for sort, members in data["sorts"].items() for stem in self.stems(_folded(members))
         }
+        self._implied = [
+            (self.topic(_folded(causes)), self.topic(_folded(implied)))
+            for implied, causes in data["implied"].items()
+        ]
 
     def read(self, text: str) -> Passage:
-        return Passage(text, self._spelling)
+        return Passage(text, self._spelling.standard, self._sieve)
 
     def stems(self, words: Iterable[str]) -> list[str]:
         """The stems of the words that say what something is about."""
-        return [self._stem(word)[:_STEM_LENGTH] for word in words if word not in self._empty]
+        return list(filter(None, map(self._meaning, words)))
 
     def topic(self, words: Iterable[str]) -> set[str]:
         return set(self.stems(words))
 
+    def with_implied(self, topic: set[str]) -> set[str]:
+        """Adds what follows from a topic: someone with a husband is married."""
+        return topic.union(*(implied for causes, implied in self._implied if causes & topic))
+
     def sorts(self, stems: Iterable[str]) -> set[str]:
         """Which sorts of thing (weekday, relative, number) the stems name."""
         return {self._sorts.get(stem, "number") for stem in stems if stem in self._sorts or stem[0].isdigit()}
+
+    def _meaning_of(self, word: str) -> str:
+        stem = self._stem(word)
+        return "" if word in self._empty or stem in self._light_stems else stem[:_STEM_LENGTH]
 
 
 @cache
@@ -83,7 +98,12 @@ def language(code: str) -> Language:
     return Language(code)
 
 
-def languages_of(text: str) -> list[Language]:
+def languages_of(turn: str, answer: str) -> list[Language]:
+    """The languages to read a turn in. One too short to tell is taken to be in its answer's language."""
+    return [language(code) for code in _codes_of(turn) or _codes_of(answer) or ["en"]]
+
+
+def _codes_of(text: str) -> list[str]:
     """Chinese and Japanese are known by their script, and the others by their commonest words."""
     sample = text.lstrip()[:_SAMPLE] + text.rstrip()[_SAMPLE:][-_SAMPLE:]
     codes = []
@@ -95,8 +115,7 @@ def languages_of(text: str) -> list[Language]:
     counts = {code: len(words & _common_words(code)) for code in ALPHABETIC}
     most = max(counts.values())
     # Close languages share words and people mix languages, so a near second is tried too.
-    codes += [code for code, count in counts.items() if 3 * count > 2 * most]
-    return [language(code) for code in codes or ["en"]]
+    return codes + [code for code, count in counts.items() if 3 * count > 2 * most]
 
 
 def rules() -> list[Rule]:

@@ -2,7 +2,7 @@
 
     told you        these words, in order         <name>      a building block of the same file
     (a | b c)       one of these                  [a | b c]   one of these, or nothing
-    _               any one word                  word*       any word that starts so
+    _               any one word                  a*  *z      a word that starts, or ends, so
     ...             a few words of one clause     ~           a few words of one sentence
     ^  $            a clause starts, or ends      ^^          the message starts
     +               the rest of the clause
@@ -14,8 +14,9 @@ Nothing repeats without a bound, so no pattern can take more than linear time.
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 
+from triage.harvest.corrections.sieve import Sieve, rarest_first
 from triage.harvest.corrections.values import Span
 from triage.harvest.corrections.words import Passage, fold, tokens
 
@@ -37,6 +38,7 @@ class Notation:
 
     def __init__(self, blocks: Mapping[str, str], gap: int) -> None:
         self._blocks = blocks
+        self.sieve = Sieve()
         self.vocabulary: set[str] = set()
         self._pieces = {
             "_": Piece(_WORD),
@@ -53,35 +55,39 @@ class Notation:
 
     def read(self, source: str) -> "Patterns":
         """One pattern a line. Lines that start with # are comments."""
-        return Patterns([self._parse(line) for line in _lines(source)])
+        return Patterns(self._parse(source), self.sieve)
 
-    def _parse(self, source: str) -> Piece:
-        try:
-            return self._choice(iter(_SYMBOL.findall(source)), closer=None)
-        except (KeyError, StopIteration) as error:
-            raise ValueError(f"Check the brackets and block names in this pattern: {source}") from error
+    def _parse(self, source: str) -> list[Piece]:
+        pieces = []
+        for line in map(str.strip, source.splitlines()):
+            if line and not line.startswith("#"):
+                try:
+                    pieces += self._options(iter(_SYMBOL.findall(line)), closer=None)
+                except (KeyError, StopIteration) as error:
+                    raise ValueError(f"Check the brackets and block names in this pattern: {line}") from error
+        return pieces
 
-    def _choice(self, symbols: Iterator[str], closer: str | None) -> Piece:
+    def _options(self, symbols: Iterator[str], closer: str | None) -> list[Piece]:
         options: list[list[Piece]] = [[]]
         while (symbol := next(symbols) if closer else next(symbols, None)) != closer:
             if symbol == "|":
                 options.append([])
             elif symbol:
                 options[-1].append(self._piece(symbol, symbols))
-        return _any_of([_in_order(option) for option in options])
+        return [_in_order(option) for option in options]
 
     def _piece(self, symbol: str, symbols: Iterator[str]) -> Piece:
         if symbol == "!":
             return Piece(f"(?!{self._piece(next(symbols), symbols).regex})")
         if symbol in _CLOSERS:
-            inner = self._choice(symbols, _CLOSERS[symbol])
+            inner = _any_of(self._options(symbols, _CLOSERS[symbol]))
             return inner if symbol == "(" else Piece(f"(?:{inner.regex})?")
         if symbol not in self._pieces:
             self._pieces[symbol] = self._block(symbol[1:-1]) if symbol[0] == "<" else self._literal(symbol)
         return self._pieces[symbol]
 
     def _block(self, name: str) -> Piece:
-        return self._parse(" | ".join(_lines(self._blocks[name])))
+        return _any_of(self._parse(self._blocks[name]))
 
     def _literal(self, symbol: str) -> Piece:
         words = [fold(token) for token in tokens(symbol)]
@@ -89,12 +95,10 @@ class Notation:
             raise KeyError(symbol)
         if symbol.endswith("*"):
             return Piece(f"{' '.join(words)}[^ ]* ")
+        if symbol.startswith("*"):
+            return Piece(f"[^ ]*{' '.join(words)} ")
         self.vocabulary.update(words)
         return Piece(f"{' '.join(words)} ", tuple(frozenset({word}) for word in words))
-
-
-def _lines(source: str) -> list[str]:
-    return [line for line in map(str.strip, source.splitlines()) if line and not line.startswith("#")]
 
 
 def _in_order(pieces: list[Piece]) -> Piece:
@@ -108,37 +112,31 @@ def _any_of(options: list[Piece]) -> Piece:
     regex = f"(?:{'|'.join(option.regex for option in options)})"
     if not all(option.needs for option in options):
         return Piece(regex)
-    # Any one need of each option will do. Long words are the rare ones, so they rule out the most.
-    rarest = (max(option.needs, key=lambda need: min(map(len, need))) for option in options)
-    return Piece(regex, (frozenset().union(*rarest),))
-
-
-class _Pattern:
-    def __init__(self, piece: Piece) -> None:
-        self._source = piece.regex
-        self.needs = sorted(piece.needs, key=lambda need: -min(map(len, need)))
-
-    @cached_property
-    def regex(self) -> re.Pattern[str]:
-        return re.compile(f" (?=({self._source}))")
+    # Joining one need from each option gives a need of the whole, whichever are taken.
+    ranked = [rarest_first(option.needs) for option in options]
+    needs = (frozenset().union(*(each[rank % len(each)] for each in ranked)) for rank in range(3))
+    return Piece(regex, tuple(dict.fromkeys(needs)))
 
 
 class Patterns:
     """Alternative patterns. Each is compiled when a passage first has the words that it needs."""
 
-    def __init__(self, pieces: Iterable[Piece]) -> None:
-        self._patterns = [_Pattern(piece) for piece in pieces]
+    def __init__(self, pieces: Iterable[Piece], sieve: Sieve) -> None:
+        self._sources = {sieve.add(piece.needs): piece.regex for piece in pieces}
+        self._bits = sum(self._sources)
 
-    def find(self, passage: Passage) -> Iterator[Span]:
+    def find(self, passage: Passage) -> list[Span]:
         """Every match, as a span of the passage's line."""
-        lacks = passage.vocabulary.isdisjoint
-        for pattern in self._patterns:
-            for need in pattern.needs:
-                if lacks(need):
-                    break
-            else:
-                for found in pattern.regex.finditer(passage.line):
-                    yield found.span(1)
+        spans: list[Span] = []
+        candidates = passage.candidates & self._bits
+        while candidates:
+            lowest = candidates & -candidates
+            candidates ^= lowest
+            spans += [found.span(1) for found in _compiled(self._sources[lowest]).finditer(passage.line)]
+        return spans
 
-    def occur_in(self, passage: Passage) -> bool:
-        return any(self.find(passage))
+
+@cache
+def _compiled(source: str) -> re.Pattern[str]:
+    # Inside a lookahead, matches may overlap, so one that is ruled out cannot hide another.
+    return re.compile(f" (?=({source}))")

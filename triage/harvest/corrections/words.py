@@ -9,6 +9,7 @@ from itertools import chain
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from triage.harvest.corrections.sieve import Sieve
 from triage.harvest.corrections.values import Span
 
 PAUSE, STOP, QUESTION = ",", ".", "?"
@@ -18,18 +19,18 @@ MARKS = SENTENCE_ENDS | {PAUSE}
 HAN = "\u3400-\u9fff"
 HIRAGANA = "\u3041-\u309f"
 KATAKANA = "\u30a1-\u30fa\u30fc"
-_LETTER = rf"[^\W_{HAN}{HIRAGANA}{KATAKANA}]"
+_LETTER = r"[0-9A-Za-zÀ-ÖØ-öø-\u02af\u0300-\u1fff\uac00-\ud7af０-９Ａ-Ｚａ-ｚｦ-ﾟ]"
 # Chinese and Japanese leave no spaces, so each character is a word, except that katakana runs together.
+# Tokens are kept short because they are cached.
 _TOKEN = re.compile(
-    rf"{_LETTER}+(?:(?:['’`´]|[\u0300-\u036f]+|(?<=\d)[.:,](?=\d)){_LETTER}+)*"
-    rf"|[{HAN}{HIRAGANA}]|[{KATAKANA}]+"
-    rf"|(?<=[{HAN}{HIRAGANA}])[ \u3000]+(?=[{HAN}{HIRAGANA}])"
-    r"|[.!?。！？\n][.!?。！？\s]*|[,;:，、；：…—–()（）¿～\U0001f300-\U0001faff]|(?<= )-+(?= )"
+    rf"{_LETTER}{{1,40}}(?:(?:['’`´]|(?<=\d)[.:,](?=\d)){_LETTER}{{1,40}}){{0,3}}"
+    rf"|[{HAN}{HIRAGANA}]|[{KATAKANA}]{{1,40}}"
+    rf"|(?<=[{HAN}{HIRAGANA}])[ \u3000]{{1,40}}(?=[{HAN}{HIRAGANA}])"
+    r"|[.!?。！？\n][.!?。！？\s]{0,40}|[,;:，、；：…—–()（）¿～\U0001f300-\U0001faff]|(?<= )-{1,3}(?= )"
 )
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _APOSTROPHES = re.compile("[’`´]")
 _STRETCHED = re.compile(r"([a-z])\1{2,}")
-_LONGEST_WORD = 40
 
 Speller = Callable[[str], tuple[str, ...]]
 
@@ -44,17 +45,13 @@ def plain(text: str) -> str:
 
 
 @lru_cache(maxsize=50_000)
-def _fold(token: str) -> str:
+def fold(token: str) -> str:
+    """A word without its case and accents, or the mark that a run of punctuation stands for."""
     if not token[0].isalnum():
         if "?" in token or "？" in token:
             return QUESTION
         return STOP if token[0] in ".!。！\n" and not token.startswith("..") else PAUSE
     return plain(_APOSTROPHES.sub("'", token)).replace(" ", "") or PAUSE
-
-
-def fold(token: str) -> str:
-    """A word without its case and accents, or the mark that a run of punctuation stands for."""
-    return _fold(token[:_LONGEST_WORD])
 
 
 class Spelling:
@@ -66,21 +63,15 @@ class Spelling:
         self._variants = {fold(variant): standard for variant, standard in variants.items()}
         self._keywords = sorted(keywords)
         self._known = known
-        self._cached = lru_cache(maxsize=50_000)(self._standard)
-
-    def __call__(self, token: str) -> tuple[str, ...]:
-        return self._cached(token[:_LONGEST_WORD])
+        self.standard = lru_cache(maxsize=50_000)(self._standard)
 
     def _standard(self, token: str) -> tuple[str, ...]:
         word = _STRETCHED.sub(r"\1", fold(token))
         if standard := self._variants.get(word) or self._variants.get(word.replace("'", "")):
             return tuple(map(fold, tokens(standard)))
         if "'" in word:
-            return tuple(chain.from_iterable(self._clitics(word)))
+            return tuple(each for part in word.split("'") if part for each in self._standard(part))
         return (self._mended(word),)
-
-    def _clitics(self, word: str) -> list[tuple[str, ...]]:
-        return [self._standard(part) for part in word.split("'") if part]
 
     def _mended(self, word: str) -> str:
         if len(word) < 5 or word in self._known:
@@ -94,11 +85,12 @@ class Spelling:
 class Passage:
     """Text as standard words and marks, each followed by a space, between two full stops."""
 
-    def __init__(self, original: str, spell: Speller) -> None:
+    def __init__(self, original: str, spell: Speller, sieve: Sieve | None = None) -> None:
         self.original = original
         self._spell = spell
         self.words = list(chain.from_iterable(map(spell, tokens(original))))
         self.vocabulary = frozenset(self.words)
+        self.candidates = sieve.candidates(self.vocabulary) if sieve else 0
         self.line = f"{STOP} {' '.join(self.words)} {STOP} "
 
     def _word_range(self, span: Span) -> Span:
@@ -118,6 +110,9 @@ class Passage:
         while last < len(self.words) and self.words[last] not in ends:
             last += 1
         return self.words[first:last]
+
+    def in_one_sentence(self, one: Span, other: Span) -> bool:
+        return SENTENCE_ENDS.isdisjoint(self.line[slice(*sorted((one[0], other[0])))].split())
 
     def as_typed(self, span: Span) -> Span:
         """Where a span of `line` is in the original text."""
