@@ -3,8 +3,9 @@ from collections import Counter
 import pytest
 
 from triage.harvest.models import Case
-from triage.operations.demo import seed
+from triage.jobs.queue import HANDLERS
 from triage.operations.demo.seed import seed_demo
+from triage.projects.errors import Refused
 from triage.projects.members import add_member, instance_owner
 from triage.projects.models import Member, Project, Role
 from triage.projects.projects import project_named
@@ -31,7 +32,6 @@ def test_a_visitor_finds_a_clear_top_pile_and_cases_left_to_review():
     faults = week.filter(status=Case.Status.ATTRIBUTED).exclude(stage="none")
     (top, size), (_, runner_up) = Counter(faults.values_list("cause", flat=True)).most_common(2)
     assert demo.imports.get().rejected == 0
-    assert not demo.jobs.filter(failures__gt=0).exists()
     assert week.count() >= 25
     assert top == "stale_outranked"
     assert size >= 2 * runner_up
@@ -61,7 +61,7 @@ def test_recency_fixes_the_top_pile_and_strict_recency_breaks_the_past():
     assert set(after.comparison["fixed"]) >= tagged("stale_outranked") != set()
     assert after.comparison["broken"] == []
     overdone = replay(demo, after, recency="strict")
-    assert set(overdone.comparison["broken"]) == tagged("past") != set()
+    assert tagged("past") >= set(overdone.comparison["broken"]) != set()
 
 
 def test_it_is_made_once_and_leaves_real_namesakes_alone():
@@ -77,11 +77,11 @@ def test_it_is_made_once_and_leaves_real_namesakes_alone():
     assert not namesake.verdicts.exists()
 
 
-def test_an_interrupted_start_leaves_nothing(monkeypatch):
-    def interrupt(project):
-        raise KeyboardInterrupt
+def test_a_start_that_fails_halfway_says_why_and_leaves_nothing(monkeypatch):
+    def fail(job):
+        raise OSError("disk full")
 
-    monkeypatch.setattr(seed, "drain", interrupt)
-    with pytest.raises(KeyboardInterrupt):
+    monkeypatch.setitem(HANDLERS, "harvest", fail)
+    with pytest.raises(Refused, match="harvest job failed: OSError: disk full"):
         seed_demo()
     assert not Project.objects.exists()

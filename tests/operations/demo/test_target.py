@@ -129,3 +129,9 @@ def test_the_described_defaults_are_the_real_ones(target):
     target.seed(scope="s", memories=MOVED)
     defaults = {option["name"]: str(option["default"]) for option in target.describe()["options"]}
     assert found(target, BAKERY, **defaults) == found(target, BAKERY) != []
+
+
+def test_a_demo_users_live_store_can_be_read_with_their_tenants_policies(target):
+    texts = [memory["text"] for memory in target.list(scope="kwame")["memories"]]
+    assert "Travel policy, issue 1: the hotel limit is €110" in texts
+    assert any("Danish" in text for text in texts)

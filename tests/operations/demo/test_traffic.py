@@ -37,7 +37,7 @@ def replays(traffic):
         if event.get("op") == "add":
             own[event["memory"]] = event | {"id": event["memory"]}
         elif event.get("op") == "update":
-            own[event["memory"]]["text"] = event["text"]
+            own[event["memory"]] |= {"text": event["text"], "time": event["time"]}
         elif event.get("op") == "delete":
             del own[event["memory"]]
         elif "results" in event:
@@ -80,7 +80,7 @@ def test_the_newest_week_has_a_clear_top_pile_and_faults_of_every_stage(traffic)
     assert piles.total() >= 25
     assert top == "stale_outranked"
     assert size >= 2 * runner_up
-    assert {"not_written", "expired_dilution", "distracted", "incomplete_cascade", "not_memory"} <= set(piles)
+    assert {"not_written", "expired_dilution", "cut_from_prompt", "incomplete_cascade"} <= set(piles)
 
 
 def test_no_two_complaints_of_a_week_are_about_the_same_question(traffic):

@@ -60,7 +60,7 @@ def give_sample_verdicts(*, project: Project, truths: Mapping[str, Truth]) -> No
 
 
 def _settle_the_fact(case: Case, reviewer: Member, truth: Truth) -> None:
-    """Where the suggestion missed, a reviewer names the fact, so that the verdict keeps the right evidence."""
+    """Where the suggestion missed, a reviewer names the fact, so the verdict keeps the right evidence."""
     if not (truth.cause and truth.topic and truth.fact):
         return
     holders = [memory.id for memory in truth.exchange.memories if memory.value(truth.topic) == truth.expected]

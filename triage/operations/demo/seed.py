@@ -9,6 +9,7 @@ from triage.jobs.sweeper import drain
 from triage.operations.demo.people.traffic import Traffic, simulate
 from triage.operations.demo.regressions import freeze_regression_set
 from triage.operations.demo.reviewers import give_sample_verdicts
+from triage.projects.errors import Refused
 from triage.projects.models import Project
 from triage.projects.projects import DEMO_SLUG
 from triage.replay.targets import Reach, register_target
@@ -37,3 +38,5 @@ def _import(project: Project, traffic: Traffic) -> None:
     origin.state = Import.State.DONE
     origin.save(update_fields=["state"])
     drain(project)
+    if failed := project.jobs.filter(failures__gt=0).first():
+        raise Refused(f"The demo was not built, because its {failed.kind} job failed: {failed.error}")

@@ -3,6 +3,7 @@
 import builtins
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from functools import cache
 from threading import Lock
 from typing import Any
 
@@ -12,6 +13,8 @@ from triage.operations.demo.memory.assistant import respond
 from triage.operations.demo.memory.options import Options
 from triage.operations.demo.memory.search import Hit, search
 from triage.operations.demo.memory.store import Memory, Moment, Store
+from triage.operations.demo.people.lives import lives
+from triage.operations.demo.people.traffic import simulate
 
 Json = dict[str, Any]
 PAGE_SIZE = 50
@@ -19,7 +22,7 @@ _MOMENT: TypeAdapter[datetime] = TypeAdapter(Moment)
 
 
 class DemoTarget:
-    """Scopes live in this process, so they end with it."""
+    """Scratch scopes end with this process. A demo user's name is the scope of their live store."""
 
     def __init__(self) -> None:
         self._stores: dict[str, Store] = {}
@@ -113,7 +116,16 @@ class DemoTarget:
 
     def _memories(self, scope: str) -> builtins.list[Memory]:
         with self._lock:
-            return self._stores.get(scope, Store()).memories
+            if scope in self._stores:
+                return self._stores[scope].memories
+        is_a_user = any(life.name == scope for life in lives().people)
+        return _live_stores()[scope] if is_a_user else []
+
+
+@cache
+def _live_stores() -> dict[str, list[Memory]]:
+    """Nothing outlives the process, so the users' stores are grown again from their conversations."""
+    return simulate(datetime.now(UTC)).stores
 
 
 def _given(fields: Mapping[str, Any]) -> Json:

@@ -64,8 +64,8 @@ class Store:
     def put(self, memory: Memory) -> None:
         self._memories[memory.id] = memory
 
-    def edit(self, memory: Memory, text: str) -> Write:
-        edited = memory.model_copy(update={"text": text})
+    def edit(self, memory: Memory, text: str, now: datetime) -> Write:
+        edited = memory.model_copy(update={"text": text, "time": now})
         self.put(edited)
         return Write("update", text, edited)
 

@@ -48,15 +48,17 @@ class Conversation:
         self._record("recall", 1, answer=answer, query=text, **self._recall(reply, len(memories)))
         self._record("message", self.random.randint(1, 4), id=answer, role="assistant", text=reply.text)
         self._said.append(text)
-        writes = self.store.hear(text, source=message, now=self.now + timedelta(seconds=1))
-        self._record_writes(writes, 1, message=message)
+        self.now += timedelta(seconds=1)
+        writes = self.store.hear(text, source=message, now=self.now)
+        self._record_writes(writes, message)
         return Exchange(answer, text, self.now, reply, memories, writes)
 
     def rate(self, exchange: Exchange, rating: str, **details: str) -> None:
         self._record("feedback", self.random.randint(5, 25), answer=exchange.answer, rating=rating, **details)
 
     def edit_memory(self, memory: Memory, text: str) -> None:
-        self._record_writes([self.store.edit(memory, text)], self.random.randint(30, 80))
+        self.now += timedelta(seconds=self.random.randint(30, 80))
+        self._record_writes([self.store.edit(memory, text, self.now)])
 
     def _recall(self, reply: Reply, store_size: int) -> Event:
         if reply.ranking is None:
@@ -81,9 +83,8 @@ class Conversation:
             "latency_ms": round((40 + 2 * store_size) * self.random.lognormvariate(0, 0.3)),
         }
 
-    def _record_writes(self, writes: list[Write], seconds_later: int, message: str | None = None) -> None:
+    def _record_writes(self, writes: list[Write], message: str | None = None) -> None:
         """Without a message, the user made the writes on the assistant's memory page."""
-        self.now += timedelta(seconds=seconds_later)
         for write in writes:
             fields: Event = {"op": write.op, "text": write.text, "reason": write.reason}
             if write.memory:

@@ -22,6 +22,8 @@ class Traffic:
     events: list[Event]
     truths: dict[str, Truth]
     """By the id of the answer, which is unique here."""
+    stores: dict[str, list[Memory]]
+    """What each user's store holds at the end, their tenant's policies included."""
 
 
 def simulate(now: datetime, seed: int = SEED) -> Traffic:
@@ -54,7 +56,9 @@ def simulate(now: datetime, seed: int = SEED) -> Traffic:
             )
             person.visit(conversation, week, first=visits[life.name] % VISITS_A_WEEK == 1)
             events += conversation.events
-    return Traffic(sorted(events, key=lambda event: datetime.fromisoformat(event["time"])), truths)
+    events.sort(key=lambda event: datetime.fromisoformat(event["time"]))
+    stores = {one.life.name: one.store.memories + policies.get(one.life.tenant or "", []) for one in people}
+    return Traffic(events, truths, stores)
 
 
 def _policies(tenant: str, weeks: list[datetime]) -> list[Memory]:
