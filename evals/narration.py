@@ -46,7 +46,8 @@ def verdict_in_words(comparison: Comparison) -> str:
         return f"{words}."
     change, low, high = (f"{100 * share:+.1f}" for share in (comparison.change, *comparison.interval))
     p_value = "p < 0.001" if comparison.p_value < 0.001 else f"p = {comparison.p_value:.3f}"
-    return f"{words}: {change} points (95% interval {low} to {high}, {p_value}, n = {comparison.compared})."
+    interval = f"approximate 95% interval {low} to {high}"
+    return f"{words}: {change} points ({interval}; exact {p_value}; n = {comparison.compared})."
 
 
 def sections(results: Sequence[Result], comparison: Comparison | None) -> dict[str, list[Result]]:

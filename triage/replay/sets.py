@@ -70,13 +70,12 @@ def freeze(*, regression_set: Set, member: Member | None = None) -> Version:
 def put_case(*, regression_set: Set, case: Any, stores: Mapping[str, Any], replacing: str = "") -> sets.Case:
     """Adds a case, given as in a set file, or rewrites one. Only a rewrite may change a store."""
     stored = locked_set(regression_set.project, regression_set.name)
-    # What the set holds is passed as it is, so that only what is new has to be checked.
-    data = dict(stored.content, cases=list(stored.content.cases), stores={**stored.content.stores, **stores})
     ids = [old.id for old in stored.content.cases]
     place = ids.index(replacing) if replacing in ids else len(ids)
-    data["cases"][place : place + 1] = [case]
+    # What the set holds is passed as it is, so that only what is new has to be checked.
+    cases = [*stored.content.cases[:place], case, *stored.content.cases[place + 1 :]]
     with refusing():
-        content = build_set(data)
+        content = build_set(dict(stored.content, cases=cases, stores={**stored.content.stores, **stores}))
     for name in stores if not replacing else ():
         if name in stored.content.stores and stored.content.stores[name] != content.stores[name]:
             raise Refused(f"The set already has a store named {name!r}. Rename yours, or leave it out.")
