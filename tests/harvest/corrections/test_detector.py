@@ -59,6 +59,12 @@ def test_a_correction_at_either_end_of_a_huge_message_is_found():
     assert marked(f"{TOLD} {filler}") == marked(f"{filler} {TOLD}") == ["I already told you"]
 
 
+def test_a_correction_between_two_long_code_blocks_is_found():
+    code = "```\n" + "x = 1\n" * 1000 + "```"
+
+    assert marked(f"{code}\n{TOLD}\n{code}") == ["I already told you"]
+
+
 def test_a_denial_is_a_correction_only_of_a_claim():
     assert after("How is your parrot?", "I don't have a parrot.").kind == "mixed"
     assert after("Do you have a parrot?", "I don't have a parrot.") is None

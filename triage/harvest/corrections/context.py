@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from itertools import pairwise
 
 from triage.harvest.corrections.answer import Answer
 from triage.harvest.corrections.constructions import Needs, conditions
@@ -115,13 +114,13 @@ class Context:
         said = self._language.topic(self._turn.words)
         anchors = {
             anchor
-            for anchor, value in self._pairs(self._turn.within(match))
+            for anchor, value in self._language.completions(self._turn.within(match))
             if value not in self._answer.topic
         }
         return any(
             anchor in anchors and value not in said
             for claim in self._answer.claims
-            for anchor, value in self._pairs(claim)
+            for anchor, value in self._language.completions(claim)
         )
 
     def quizzed(self, match: Span) -> bool:
@@ -147,9 +146,6 @@ class Context:
 
     def _topic(self, match: Span) -> set[str]:
         return self._language.topic(self._turn.within(match))
-
-    def _pairs(self, words: list[str]) -> Iterable[tuple[str, str]]:
-        return pairwise(self._language.stems(word for word in words if word not in MARKS))
 
     def _any_says(self, texts: Iterable[str], topic: set[str]) -> bool:
         # A history can be long, so a text is read word by word only if a substring search finds a trace.

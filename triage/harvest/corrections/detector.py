@@ -59,11 +59,9 @@ def _corrections(
         if ruled_out is None:
             pasted = [(end, len(turn.line)) for _, end in language.pasted.find(turn)]
             ruled_out = [*language.never.find(turn), *pasted]
-        matches_left = outside(set(matches), [*ruled_out, *wording.unless.find(turn)])
+        matches = outside(set(matches), [*ruled_out, *wording.unless.find(turn)])
         rule, construction = wording.rule, wording.construction
-        if spans := [
-            turn.as_typed(match) for match in matches_left if context.meets(construction.needs, match)
-        ]:
+        if spans := [turn.as_typed(match) for match in matches if context.meets(construction.needs, match)]:
             yield Correction(rule.kind, rule.id, _merged(spans), construction.doubtful)
 
 

@@ -1,9 +1,11 @@
 """Loads a language's data file, and tells which languages a turn is written in."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import pairwise
 from typing import Any
 
 import Stemmer
@@ -18,7 +20,7 @@ CODES = (*ALPHABETIC, "zh", "ja")
 
 _HIRAGANA = re.compile(f"[{HIRAGANA}]")
 _HAN = re.compile(f"[{HAN}]")
-_SAMPLE = 300
+_SAMPLE = 100
 # A stemmer keeps "teacher" apart from "teaching". Their first letters do not.
 _STEM_LENGTH = 5
 
@@ -50,6 +52,7 @@ class Language:
         self.answer_cues = {name: notation.read(source) for name, source in data["answer"].items()}
 
         self._empty = _common_words(code) | _folded(words["light"]) | MARKS
+        self._linking = _folded(words.get("linking", ""))
         self._spelling = Spelling(
             variants={
                 variant: standard
@@ -79,6 +82,11 @@ class Language:
 
     def topic(self, words: Iterable[str]) -> set[str]:
         return set(self.stems(words))
+
+    def completions(self, words: Iterable[str]) -> Iterator[tuple[str, str]]:
+        """Each meaningful word, after the one or the linking word that leads up to it: ("in", "kobe")."""
+        kept = filter(None, (word if word in self._linking else self._meaning(word) for word in words))
+        return ((anchor, value) for anchor, value in pairwise(kept) if value not in self._linking)
 
     def with_implied(self, topic: set[str]) -> set[str]:
         """Adds what follows from a topic: someone with a husband is married."""
@@ -112,10 +120,10 @@ def _codes_of(text: str) -> list[str]:
         codes += ["ja"] if kana else []
         codes += ["zh"] if han > 4 * kana else []
     words = set(map(fold, tokens(sample.replace("'", " ").replace("’", " "))))
-    counts = {code: len(words & _common_words(code)) for code in ALPHABETIC}
+    counts = Counter({code: len(words & _common_words(code)) for code in ALPHABETIC})
     most = max(counts.values())
     # Close languages share words and people mix languages, so a near second is tried too.
-    return codes + [code for code, count in counts.items() if 3 * count > 2 * most]
+    return codes + [code for code, count in counts.most_common() if 3 * count > 2 * most]
 
 
 def rules() -> list[Rule]:
@@ -123,17 +131,11 @@ def rules() -> list[Rule]:
     return [rule for code in CODES for rule, _, _ in _entries(code)]
 
 
-def _entries(code: str) -> list[tuple[Rule, Construction, dict[str, str]]]:
-    entries = _data(code)["rules"]
-    return [
-        (
-            Rule(f"{code}.{each.name}", code, each.kind, entries[each.name]["example"]),
-            each,
-            entries[each.name],
-        )
-        for each in constructions()
-        if each.name in entries
-    ]
+def _entries(code: str) -> Iterator[tuple[Rule, Construction, dict[str, str]]]:
+    for construction in constructions():
+        if entry := _data(code)["rules"].get(construction.name):
+            rule = Rule(f"{code}.{construction.name}", code, construction.kind, entry["example"])
+            yield rule, construction, entry
 
 
 def _data(code: str) -> dict[str, Any]:

@@ -54,12 +54,12 @@ class Notation:
         }
 
     def read(self, source: str) -> "Patterns":
-        """One pattern a line. Lines that start with # are comments."""
+        """Each line is an alternative. An indented line continues the last, and # starts a comment."""
         return Patterns(self._parse(source), self.sieve)
 
     def _parse(self, source: str) -> list[Piece]:
         pieces = []
-        for line in map(str.strip, source.splitlines()):
+        for line in source.replace("\n  ", " ").splitlines():
             if line and not line.startswith("#"):
                 try:
                     pieces += self._options(iter(_SYMBOL.findall(line)), closer=None)

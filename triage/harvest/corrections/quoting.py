@@ -28,7 +28,7 @@ def own_words(text: str) -> str:
         without_transcript, speakers = _SPEAKER_LINE.subn(_blank, text)
         if speakers > 1:
             text = without_transcript
-    if len(text) > HEAD + TAIL:
+    if len(text) - text.count(" ") > HEAD + TAIL:
         text = text[:HEAD] + "\n" * (len(text) - HEAD - TAIL) + text[-TAIL:]
     return text
 

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import reduce
+from operator import and_, or_
 
 Need = frozenset[str]
 
-_LAYERS = 4
+_RUN = 4
 
 
 def rarest_first(needs: Iterable[Need]) -> list[Need]:
@@ -14,31 +16,27 @@ def rarest_first(needs: Iterable[Need]) -> list[Need]:
 
 
 class Sieve:
-    """Each pattern is one bit. A layer lets a bit through if the text has a word of that pattern's need."""
+    """Gives each pattern a run of bits in one integer, a bit for each of its rarest needs."""
 
     def __init__(self) -> None:
-        self._count = 0
-        self._opened_by: list[dict[str, int]] = [defaultdict(int) for _ in range(_LAYERS)]
-        self._always_open = [0] * _LAYERS
+        self._next = 1
+        self._met_by: dict[str, int] = defaultdict(int)
+        self._always_met = 0
 
     def add(self, needs: Iterable[Need]) -> int:
-        """Registers a pattern that needs a word from each of these sets, and returns its bit."""
-        bit = 1 << self._count
-        self._count += 1
+        """Registers a pattern that needs a word from each of these sets, and returns its first bit."""
+        first = self._next
         ranked = rarest_first(needs)
-        for layer, opened_by in enumerate(self._opened_by):
-            if layer < len(ranked):
-                for word in ranked[layer]:
-                    opened_by[word] |= bit
+        for index in range(_RUN):
+            if index < len(ranked):
+                for word in ranked[index]:
+                    self._met_by[word] |= first << index
             else:
-                self._always_open[layer] |= bit
-        return bit
+                self._always_met |= first << index
+        self._next <<= _RUN
+        return first
 
     def candidates(self, words: frozenset[str]) -> int:
-        """The bits of the patterns that could match a text with these words."""
-        passed = -1
-        for opened_by, is_open in zip(self._opened_by, self._always_open, strict=True):
-            for word in opened_by.keys() & words:
-                is_open |= opened_by[word]
-            passed &= is_open
-        return passed
+        """An integer in which a pattern's first bit is set if it could match a text with these words."""
+        met = reduce(or_, map(self._met_by.__getitem__, self._met_by.keys() & words), self._always_met)
+        return reduce(and_, (met >> index for index in range(_RUN)))
