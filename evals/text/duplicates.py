@@ -10,6 +10,7 @@ from evals.text.term import Kind, Term
 _TURNING = lexicon.TURNING | {lexicon.stem(word) for word in lexicon.TURNING}
 _LIKING = {"love": "like", "enjoy": "like"}
 _LEAST_SHARED = 0.8
+_DOCUMENT = 10_000  # Characters. Only an exact copy of so long a text is worth the time to find.
 
 
 def same(a: str, b: str) -> bool:
@@ -17,6 +18,8 @@ def same(a: str, b: str) -> bool:
 
     A swapped word is never a repeat, nor is a changed negation, number, date or name.
     """
+    if max(len(a), len(b)) > _DOCUMENT:
+        return a == b
     fewer, more = sorted((_claims(a), _claims(b)), key=len)
     if not fewer:
         return fold(a) == fold(b)

@@ -18,6 +18,8 @@ _ASKS_FOR_A_FIGURE = re.compile(
     re.IGNORECASE,
 )
 
+_COPULA = re.compile(r"(?:(?:\b(?:is|are|am)|'s|'m)(?: (?:on|at|in|the))* |[是在])$", re.IGNORECASE)
+
 Weighted = list[tuple[Word, float]]
 
 
@@ -67,7 +69,11 @@ class Claim:
     def figures_matter(self) -> bool:
         """Whether a memory needs the fact's numbers. In "vegan for six years" they are usually incidental."""
         answered = any(word.kind in (Kind.NUMBER, Kind.DATE) for word in self.answer.words)
-        return self.fragment or answered or bool(_ASKS_FOR_A_FIGURE.search(self.question.text))
+        figures = (word for word in self.fact.words if word.kind in (Kind.NUMBER, Kind.DATE))
+        is_the_point = any(_COPULA.search(self.fact.text[: word.start][-20:]) for word in figures)
+        return (
+            self.fragment or answered or is_the_point or bool(_ASKS_FOR_A_FIGURE.search(self.question.text))
+        )
 
 
 def make_claim(fact: str, *, question: str, answer: str, library: Library, fragment: bool) -> Claim:

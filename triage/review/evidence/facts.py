@@ -22,6 +22,8 @@ from triage.review.evidence.situation import Situation, Utterance
 from triage.review.evidence.wording import read, sentences
 
 _READ = 12
+_LONGEST_FACT = 1000
+_MOST_STATEMENTS = 8
 _SHORT_MESSAGE = 160
 _OFFERED = 5
 _SHORTLY_TURNS = 30
@@ -58,7 +60,7 @@ def settle(situation: Situation, choice: Choice, history: History, library: Libr
     origin, complaint = _named(situation, choice, history, picked)
     if not complaint.statements:
         return _guess(situation, complaint, library)
-    text = ", ".join(_essential(complaint, situation, library))
+    text = ", ".join(_essential(complaint, situation, library))[:_LONGEST_FACT]
     fragment = origin in ("expected", "comment", "correction", "reviewer") and not read(text).is_personal
     claim = _claim(text, situation, library, fragment=fragment and complaint.stance == "stated")
     fits = _statements_of(claim, situation, library)
@@ -104,7 +106,7 @@ def _named(
         return "reviewer", Complaint([choice.fact.strip()], claims_told=told)
     if picked:
         return "message", Complaint([best_sentence(picked.text, situation) or picked.text], claims_told=told)
-    if fold(situation.expected).strip(".!。") in ("yes", "是", "是的", "对") and situation.asked:
+    if fold(situation.expected[:20]).strip(".!。") in ("yes", "是", "是的", "对") and situation.asked:
         return "expected", Complaint([situation.asked], claims_told=told)
     if read(situation.expected).words:
         return "expected", Complaint([situation.expected.strip()], claims_told=told)
@@ -137,7 +139,7 @@ def _edit(situation: Situation, history: History) -> Complaint | None:
 
 def _essential(complaint: Complaint, situation: Situation, library: Library) -> list[str]:
     """Leaves out what only rejects the answer ("not Oslo"), and asides that nothing earlier bears out."""
-    statements, answer = complaint.statements, read(situation.answer.text)
+    statements, answer = complaint.statements[:_MOST_STATEMENTS], read(situation.answer.text)
     if len(statements) == 1 or complaint.stance != "stated":
         return statements
 

@@ -141,4 +141,6 @@ def _written_from(claim: Claim, text: Wording, source: Wording, fit: Fit, own: l
         return replace(fit, strength=_PARAPHRASE, conflict=None, opaque=True)
     conflict = fit.conflict or find_swap(claim, text, fit.overlap, new)
     conflict = conflict or find_loss(claim, fit.overlap, [] if fit.used and fit.overlap.pairs else new)
-    return replace(fit, conflict=conflict) if conflict else replace(fit, strength=_PARAPHRASE)
+    if conflict:
+        return replace(fit, conflict=conflict)
+    return replace(fit, strength=_PARAPHRASE * claim.subject_fit(text))

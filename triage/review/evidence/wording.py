@@ -10,7 +10,7 @@ from evals.text import Kind, Term, terms
 from triage.review.evidence import vocabulary
 from triage.review.evidence.shapes import Marked
 
-MOST_CHARACTERS = 20_000  # Of a pasted document, only the start is read.
+MOST_CHARACTERS = 8000  # Of a pasted document, only the start is read.
 _FAMILY = 5  # Keys that begin with this many of the same letters may be forms of one word.
 _SENTENCE = re.compile(r"(?:[^.!?。！？\n]|(?<=\b[DM]r)\.|(?<=\bSt)\.|\.(?=\w))+[.!?。！？]*")
 _QUESTION = re.compile(r"[?？]\W*$|[吗呢]\W*$")
@@ -59,6 +59,11 @@ class Wording:
         return [word for word in self.words if not word.light and self.by_key[word.key] is word]
 
     @cached_property
+    def characters(self) -> frozenset[int]:
+        """Where the Chinese characters stand that are no part of a known word."""
+        return frozenset(word.start for word in self.words if word.kind is Kind.CHARACTER)
+
+    @cached_property
     def _by_family(self) -> dict[str, Word]:
         return {word.family: word for word in self.words}
 
@@ -102,18 +107,17 @@ class Wording:
 
     def _character_credit(self, word: Word, source: "Wording") -> float:
         """Most Chinese words are two characters, so one that has lost both its neighbours counts for less."""
-        beside = [w for w in source.words if w.kind is Kind.CHARACTER and abs(w.start - word.start) == 1]
-        pairs = [source.text[min(w.start, word.start) : max(w.end, word.end)] for w in beside]
+        firsts = (min(at, word.start) for at in (word.start - 1, word.end) if at in source.characters)
+        pairs = [source.text[first : first + 2] for first in firsts]
         return 1.0 if not pairs or any(pair in self.text for pair in pairs) else 0.5
 
 
-@lru_cache(maxsize=8192)
-def _read(text: str) -> Wording:
-    return Wording(text)
+_read = lru_cache(maxsize=8192)(Wording)
+_read_long = lru_cache(maxsize=64)(Wording)
 
 
 def read(text: str) -> Wording:
-    return _read(text) if len(text) < 1000 else Wording(text[:MOST_CHARACTERS])
+    return _read(text) if len(text) < 1000 else _read_long(text[:MOST_CHARACTERS])
 
 
 def sentences(text: str) -> list[str]:
