@@ -13,7 +13,11 @@ addEventListener("pageshow", () => (leaving = false));
 function press(element) {
   if (element.matches(TYPING)) return element.focus();
   element.click();
-  if (element.matches("summary")) element.parentElement.querySelector(TYPING)?.select();
+  const field = element.matches("summary") && element.parentElement.querySelector(TYPING);
+  if (field) {
+    field.focus();
+    field.select();
+  }
 }
 
 addEventListener("keydown", (event) => {

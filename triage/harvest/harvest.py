@@ -1,6 +1,5 @@
 """Follows a project's changed conversations, and opens their cases."""
 
-import logging
 import time
 from collections.abc import Sequence
 from functools import cache, partial
@@ -14,12 +13,11 @@ from triage.harvest.models import Cursor
 from triage.intake.exchanges import Transcript, load_transcripts
 from triage.intake.ledger import request_harvest
 from triage.intake.models import Conversation, Message
+from triage.jobs.isolation import isolate
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
 from triage.jobs.queue import enqueue
 from triage.projects.models import Project
-
-logger = logging.getLogger(__name__)
 
 PAGE = 200
 TURN_SECONDS = 5
@@ -46,7 +44,7 @@ def harvest(job: Job) -> None:
     deadline = time.monotonic() + TURN_SECONDS
     while page := _after(cursor):
         cursor.revision, cursor.conversation = page[-1].revision, page[-1].pk
-        answers, failed = _examine_each(project, page)
+        answers, failed = isolate(partial(_examine, project), page)
         with holding(job):
             reconcile(project, [each.pk for each in page if each not in failed], answers)
             for conversation in failed:
@@ -62,18 +60,6 @@ def _after(cursor: Cursor) -> list[Conversation]:
         Q(revision=cursor.revision, pk__lte=cursor.conversation)
     )
     return list(unread.select_related("user").order_by("revision", "pk")[:PAGE])
-
-
-def _examine_each(project: Project, page: list[Conversation]) -> tuple[list[Found], list[Conversation]]:
-    """A conversation that cannot be examined is set apart, so that it does not hold up the rest."""
-    try:
-        return _examine(project, page), []
-    except Exception:
-        if len(page) == 1:
-            logger.exception("Could not harvest conversation %s.", page[0].pk)
-            return [], page
-    first, second = (_examine_each(project, half) for half in (page[::2], page[1::2]))
-    return first[0] + second[0], first[1] + second[1]
 
 
 def _examine(project: Project, conversations: Sequence[Conversation]) -> list[Found]:

@@ -19,7 +19,7 @@ PART_SIZE = 4 << 20
 
 
 @transaction.atomic
-def accept_upload(*, project: Project, member: Member, file: UploadedFile, user: str = "") -> Import:
+def accept_upload(*, project: Project, member: Member, file: "UploadedFile[bytes]", user: str = "") -> Import:
     origin = start_import(
         project=project,
         member=member,

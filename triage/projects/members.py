@@ -48,7 +48,9 @@ def add_member(*, project: Project, name: str, role: Role) -> Member:
     if name.strip().casefold() == OWNER_NAME:
         raise Refused("The owner is already an admin of every project. Choose another name.")
     member = _member_named(name)
-    Membership.objects.update_or_create(project=project, member=member, defaults={"role": role})
+    _, joined = Membership.objects.update_or_create(project=project, member=member, defaults={"role": role})
+    if joined:  # Another project's admin may still hold a link that they made for this member.
+        member.links.filter(purpose=Link.Purpose.PASSWORD).delete()
     return member
 
 

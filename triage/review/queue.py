@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from math import sqrt
+from typing import Any
 
 from django.db import models, transaction
 from django.db.models import Count, Exists, F, Func, OuterRef, Q, QuerySet, Subquery, When
@@ -100,7 +101,7 @@ def _available(queue: Queue) -> QuerySet[Case]:
     )
 
 
-def _with_places(queue: Queue) -> QuerySet[Case]:
+def _with_places(queue: Queue) -> QuerySet[Any]:
     """The queue's open cases, with how many places each has and who has taken them."""
     verdicts = Verdict.objects.filter(case=OuterRef("pk"), replaced=None)
     leases = Seat.objects.filter(case=OuterRef("pk"), until__gt=timezone.now()).exclude(member=queue.member)
@@ -141,9 +142,9 @@ def leftovers(queue: Queue) -> Leftovers:
     )
 
 
-def goal_progress(project: Project, week: date) -> dict[str, int]:
+def goal_progress(project: Project, week: date) -> dict[str, Any]:
     """The goal counts confirmed memory faults. It is something to aim for, and never closes the queue."""
     counts = project.cases.filter(week=week).aggregate(
         faults=Count("pk", filter=Q(stage__in=STEPS)), open=Count("pk", filter=Q(status=Case.Status.OPEN))
     )
-    return {**counts, "goal": project.settings.weekly_goal}
+    return {**counts, "week": week, "goal": project.settings.weekly_goal}

@@ -51,6 +51,7 @@ def give_verdict(
         replaced = case.verdicts.filter(replaced=None, adjudicates=adjudicates)
         (replaced if adjudicates else replaced.filter(member=member)).update(replaced=now)
         seat, _ = Seat.objects.get_or_create(case=case, member=member)
+        evidence = seat.evidence or suggestion.evidence
         verdict = case.verdicts.create(
             member=member,
             steps=dict(steps),
@@ -58,9 +59,9 @@ def give_verdict(
             cause=cause or "",
             note=note,
             wording=wording_of(row) if row else {},
-            evidence=seat.evidence or suggestion.evidence,
-            suggested_stage=suggestion.stage,
-            suggested_cause=suggestion.cause,
+            evidence=evidence,
+            suggested_stage=evidence["suggestion"]["stage"],
+            suggested_cause=evidence["suggestion"].get("cause") or "",
             saw_suggestion=bool(mine) or adjudicates or not case.project.settings.withhold_suggestion,
             blind=not adjudicates and (not mine or len(mine) == len(history)),
             drawn=not adjudicates and (drawn or seat.drawn or bool(earlier and earlier.drawn)),

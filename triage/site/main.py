@@ -3,12 +3,15 @@
 import os
 import sys
 from importlib import import_module
+from pathlib import Path
 
 import django
 from django.core.exceptions import ImproperlyConfigured
 
 
 def set_up_django() -> None:
+    # The caller's PYTHONPATH may hold an `evals` of their own. Ours is beside `triage`.
+    sys.path.insert(0, str(Path(__file__).parents[2]))
     os.environ["DJANGO_SETTINGS_MODULE"] = "triage.site.settings"
     try:
         django.setup()

@@ -131,8 +131,7 @@ LOGIN_REDIRECT_URL = "home"
 
 TIME_ZONE = "UTC"
 USE_I18N = False
-DATE_FORMAT = "j M Y"
-DATETIME_FORMAT = "j M Y, H:i"
+FORMAT_MODULE_PATH = "triage.site.formats"
 
 LOGGING = {
     "version": 1,

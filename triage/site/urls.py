@@ -1,5 +1,5 @@
 from django.contrib.auth.views import LogoutView
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from triage.projects import accounts
 from triage.replay.live import store_now
@@ -7,7 +7,7 @@ from triage.reports import views as reports
 from triage.site import views
 from triage.site.api import api
 
-in_project = [
+in_project: list[URLPattern | URLResolver] = [
     path("", reports.week, name="week"),
     path("", include("triage.projects.urls")),
     path("", include("triage.jobs.urls")),

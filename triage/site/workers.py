@@ -29,7 +29,7 @@ def run_beat() -> None:
 def run_embedded() -> None:
     sweeper.beat_heart()
     threading.Thread(target=_feed, name="feeder", daemon=True).start()
-    EmbeddedService(app, thread=True, max_interval=1).start()
+    EmbeddedService(app, thread=True, max_interval=1).start()  # type: ignore[union-attr]
     app.WorkController(pool_cls="threads", concurrency=THREADS).start()
 
 

@@ -111,7 +111,7 @@ def _suggested(evidence: Evidence | None, causes: dict[str, Cause]) -> dict[str,
     if suggestion.cause not in causes or causes[suggestion.cause].retired:
         return dict(steps)
     return {
-        **({} if suggestion.stage == Stage.NONE else steps_to(suggestion.stage) | steps),
+        **({} if suggestion.stage == "none" else steps_to(suggestion.stage) | steps),
         "cause": suggestion.cause,
     }
 

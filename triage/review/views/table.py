@@ -26,8 +26,8 @@ class CauseForm(forms.ModelForm):  # type: ignore[type-arg]
             "retired": "Reviewers can no longer choose it. Verdicts that name it stay as they are.",
         }
 
-    def __init__(self, *args: Any, instance: Cause) -> None:
-        super().__init__(*args, instance=instance)
+    def __init__(self, data: Any, *, instance: Cause) -> None:
+        super().__init__(data, instance=instance)
         stages = [choice for choice in Stage.choices if choice[0] != Stage.UNKNOWN]
         self.fields["stage"] = forms.ChoiceField(choices=stages)
         # Verdicts and piles rely on both.

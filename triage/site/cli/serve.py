@@ -9,11 +9,11 @@ import webbrowser
 from typing import Annotated
 
 import typer
-import waitress
 from django.conf import settings
 from django.core.management import execute_from_command_line
 from django.core.wsgi import get_wsgi_application
 from filelock import Timeout
+from waitress.server import create_server
 
 from triage.operations.demo.seed import seed_demo
 from triage.projects.credentials import create_link
@@ -52,7 +52,7 @@ def serve(
     project = seed_demo() if demo else projects_of(owner).first() or project_named("default")
     if settings.EMBEDDED:
         embedded.supervise()
-    server = waitress.create_server(
+    server = create_server(
         get_wsgi_application(),
         sockets=[listener],
         threads=8,

@@ -1,0 +1,136 @@
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.support.events import story
+
+
+def press(page, *keys):
+    """The last key leads to another page."""
+    for key in keys[:-1]:
+        page.keyboard.press(key)
+    with page.expect_navigation():
+        page.keyboard.press(keys[-1])
+
+
+def tab_to(page, name):
+    for _ in range(40):
+        page.keyboard.press("Tab")
+        if page.evaluate("document.activeElement.textContent").strip() == name:
+            return press(page, "Enter")
+    raise AssertionError(f"The keyboard never reaches {name}")
+
+
+def join(instance, new_page, name):
+    page = new_page()
+    page.goto(instance.json("member", "add", name)["link"])
+    page.locator("[type=password]").first.focus()
+    page.keyboard.type("plum tree lantern")
+    page.keyboard.press("Tab")
+    page.keyboard.type("plum tree lantern")
+    press(page, "Enter")
+    tab_to(page, "Review")
+    return page
+
+
+def test_two_disagree_and_a_third_adjudicates_by_keyboard_only(instance, new_page):
+    instance.run("project", "set", "reviews_per_case=2")
+    instance.run("import", instance.write("week.jsonl", story()))
+    instance.serve()
+
+    first = join(instance, new_page, "ana")
+    first.keyboard.press("t")
+    first.keyboard.type("sure: stored, unreturned")  # Its letters are keys too, and must do nothing.
+    first.keyboard.press("Escape")
+    press(first, "Enter")
+    expect(first.get_by_text("waiting for a second reviewer")).to_be_visible()
+
+    second = join(instance, new_page, "ben")
+    assert "stored, unreturned" not in second.content()
+    press(second, "e", "4", "Enter")
+
+    third = join(instance, new_page, "cy")
+    tab_to(third, "Disputes")
+    expect(third.locator(".sides")).to_contain_text("sure: stored, unreturned")
+    press(third, "2", "Enter")
+    expect(third.get_by_role("heading", name="No disputes")).to_be_visible()
+    case = instance.json("cases")
+    assert (case["status"], case["attribution"]["cause"]) == ("attributed", "unreachable_wording")
+
+
+def test_skip_dismiss_undo_help_and_rewording_by_keyboard(instance, new_page):
+    instance.run("import", instance.write("week.jsonl", [*story("ines"), *story("jo"), *story("kim")]))
+    page = new_page()
+    page.goto(instance.serve())
+    tab_to(page, "Review")
+    page.keyboard.press("?")
+    expect(page.get_by_role("heading", name="Keys")).to_be_visible()
+    page.keyboard.press("Escape")
+
+    skipped = page.url
+    press(page, "s")
+    dismissed = page.url
+    press(page, "d")
+    assert len({skipped, dismissed, page.url}) == 3
+    press(page, "u")
+    assert page.url == dismissed
+
+    page.keyboard.press("f")
+    page.keyboard.type("Plays the oboe\n")
+    expect(page.locator(".suggestion")).to_contain_text("Judgement")
+    with page.expect_response("**/keep/"):
+        page.keyboard.type("n3")
+    page.reload()
+    expect(page.get_by_role("radio", name="It is not about memory")).to_be_checked()
+
+    # While the next case loads, keys do nothing.
+    keys = "for (const key of ['Enter', 'Enter', 'd']) document.body.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true}))"
+    with page.expect_navigation():
+        page.evaluate(f"() => {{ {keys} }}")
+    piles = instance.json("piles")
+    assert (piles["unreviewed"], piles["dismissed"]) == (2, 0)
+    press(page, "u")
+    expect(page.get_by_role("radio", name="It is not about memory")).to_be_checked()
+    assert instance.json("piles")["unreviewed"] == 3
+
+
+def test_a_verdict_needs_no_script(instance, new_page):
+    instance.run("import", instance.write("week.jsonl", story()))
+    page = new_page(java_script_enabled=False)
+    page.goto(instance.serve())
+    page.get_by_role("link", name="Review", exact=True).click()
+    page.get_by_role("radiogroup", name="Extraction", exact=True).get_by_label("failed").check()
+    page.locator("summary", has_text="Extraction").click()
+    page.get_by_label("The fact was never written").check()
+    page.get_by_role("button", name="Confirm").click()
+    assert instance.json("cases")["attribution"] == {"stage": "extraction", "cause": "not_written"}
+
+
+MAIN_PAGES = ["", "review/", "review/disputes/", "review/agreement/", "cases/", "cases/1/", "replays/"]
+MAIN_PAGES += [
+    "replays/new/",
+    "data/",
+    "data/users/1/",
+    "data/conversations/1/",
+    "settings/",
+    "settings/members/",
+]
+
+
+def test_the_demos_main_pages_have_no_serious_accessibility_fault_and_fit_their_screens(instance, new_page):
+    page = new_page()
+    page.goto(instance.serve("--demo"))
+    faults = []
+    for path in MAIN_PAGES:
+        assert page.goto(f"{instance.url}/p/_demo/{path}").ok
+        # Team mode serves the same pages, so it checks the other colour scheme.
+        page.emulate_media(color_scheme="dark" if instance.is_team else "light")
+        for found in Axe().run(page).response["violations"]:
+            if found["impact"] in ("serious", "critical"):
+                faults.append((path, found["id"], found["nodes"][0]["html"]))
+        if path == "review/" and page.evaluate("document.documentElement.scrollHeight") > 900:
+            faults.append((path, "scrolls on a laptop"))
+        page.set_viewport_size({"width": 390, "height": 800})
+        if page.evaluate("document.documentElement.scrollWidth") > 390:
+            faults.append((path, "scrolls sideways on a phone"))
+        page.set_viewport_size({"width": 1440, "height": 900})
+    assert faults == []

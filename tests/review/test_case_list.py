@@ -1,0 +1,97 @@
+import csv
+import io
+import json
+
+import pytest
+
+from tests.support.events import at, message, send, story
+from tests.support.verdicts import judge
+from triage.projects.downloads import cell
+
+
+@pytest.fixture
+def listed(project, reviewer, signed_in):
+    chinese = [
+        message("zh", "user", "=HYPERLINK(1) 推荐一种零食吧", user="0", time=at(30)),
+        message("zh", "assistant", "", time=at(30, 1), release="2.0"),
+        {"type": "feedback", "conversation": "zh", "rating": "down", "comment": "Café, 100%", "time": at(31)},
+    ]
+    send(project, [*story("ines"), *story("jo", complaint="feedback", day=20, tenant="acme"), *chinese])
+    judge(project.cases.get(user__name="ines"), reviewer)
+    client = signed_in(reviewer)
+    return lambda query: [
+        case.user.name for case, _ in client.get(f"/p/default/cases/?{query}").context["rows"]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("query", "users"),
+    [
+        ("", ["0", "jo", "ines"]),
+        ("sort=oldest", ["ines", "jo", "0"]),
+        ("q=零食", ["0"]),
+        ("q=CAFE", ["0"]),
+        ("q=%25", ["0"]),
+        ("q=steak+told", ["ines"]),
+        ("q=jo", ["jo"]),
+        ("status=open&source=feedback&tenant=acme", ["jo"]),
+        ("cause=below_cutoff", ["ines"]),
+        ("user=0", ["0"]),
+        ("release=2.0", ["0"]),
+        ("week=2026-W21", ["jo", "ines"]),
+        ("since=2026-05-24&until=2026-05-24", ["jo"]),
+        ("until=9999-12-31&since=0001-01-01&page=x", ["0", "jo", "ines"]),
+        ("week=2026-W99&q=%00&status=odd", ["0", "jo", "ines"]),
+    ],
+)
+def test_filters_and_sorting_live_in_the_url(listed, query, users):
+    assert listed(query) == users
+
+
+def test_bulk_assign_and_dismiss_leave_judged_cases_alone(project, listed, reviewer, signed_in):
+    client, every = signed_in(reviewer), list(project.cases.values_list("pk", flat=True))
+    client.post("/p/default/cases/bulk/", {"case": every, "action": "assign", "assignee": "rui"})
+    assert len(listed("assignee=me")) == 3
+    page = client.post("/p/default/cases/bulk/", {"case": every, "action": "dismiss"}, follow=True)
+    assert "Dismissed 2 cases" in page.text
+    assert (listed("status=dismissed"), listed("status=attributed")) == (["0", "jo"], ["ines"])
+
+
+def test_exports_keep_zero_false_and_empty_and_run_no_formula(listed, reviewer, signed_in):
+    client = signed_in(reviewer)
+    text = client.get("/p/default/cases/export.csv?q=零食").getvalue().decode("utf-8-sig")
+    [row] = csv.DictReader(io.StringIO(text))
+    assert (row["user"], row["urgent"], row["question_text"]) == (
+        "0",
+        "false",
+        "'=HYPERLINK(1) 推荐一种零食吧",
+    )
+    [record] = json.loads(client.get("/p/default/cases/export.json?q=零食").getvalue())
+    assert (record["user"], record["urgent"], record["answer_text"], record["tenant"]) == (
+        "0",
+        False,
+        "",
+        None,
+    )
+
+
+@pytest.mark.parametrize("text", ["=1", "+1", "-1", "@a", "\t=1", "\r=1", "  =1", "\n=1", "＝1"])
+def test_no_text_cell_can_start_a_formula(text):
+    assert cell(text) == f"'{text}"
+
+
+def test_numbers_stay_numbers():
+    assert [cell(value) for value in (0, -1, False, "", None)] == ["0", "-1", "false", "", ""]
+
+
+def test_the_api_pages_by_cursor(listed, viewer, with_token):
+    api = with_token(viewer)
+    first = api.get("/api/v1/cases?limit=2").json()
+    rest = api.get("/api/v1/cases", {"limit": 2, "cursor": first["cursor"]}).json()
+    assert sorted(case["user"] for case in first["items"] + rest["items"]) == ["0", "ines", "jo"]
+    assert rest["cursor"] is None
+    assert (
+        api.get("/api/v1/cases?status=odd").status_code
+        == api.get("/api/v1/cases?cursor=x").status_code
+        == 422
+    )

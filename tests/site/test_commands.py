@@ -1,0 +1,70 @@
+import json
+import re
+import socket
+
+import httpx
+
+from tests.support.events import story
+from tests.support.instance import settled
+from tests.support.services import until
+
+
+def test_import_waits_for_cases_and_the_reports_follow(instance):
+    events = [*story("ines"), *story("jo", stored=False, complaint="feedback", tenant="acme")]
+    path = instance.write("week.jsonl", [*events, {"type": "message"}])
+    receipt = instance.json("import", path, status=1)
+    assert (receipt["accepted"], receipt["rejected"][0]["line"]) == (len(events), len(events) + 1)
+
+    status = instance.json("status")
+    assert (status["messages"], status["cases"], status["jobs"]) == (9, 2, {"pending": 0, "failed": 0})
+    first, second = map(json.loads, instance.run("cases", "--json").stdout.splitlines())
+    assert first | {"id": "1"} == first | {
+        "id": "1",
+        "tenant": None,
+        "user": "ines",
+        "conversation": "ines/now",
+        "answer": "a",
+        "time": "2026-05-18T09:00:02Z",
+        "status": "open",
+        "signals": [{"source": "correction", "kind": "told", "message": "c"}],
+        "suggestion": {"stage": "retrieval", "cause": "below_cutoff", "memory": "m1", "sure": True},
+        "attribution": None,
+    }
+    assert (second["tenant"], second["suggestion"]["cause"]) == ("acme", "not_written")
+    piles = instance.json("piles")
+    assert (piles["week"], piles["cases"], piles["unreviewed"], piles["next"]) == ("2026-W21", 2, 2, None)
+    assert instance.json("piles", "--project", "another")["cases"] == 0
+
+
+def test_bad_usage_exits_with_2_and_says_what_to_do(instance):
+    for arguments, advice in [
+        (["import", "missing.jsonl"], "No such file"),
+        (["project", "set", "reviews_per_case=0"], "reviews_per_case"),
+        (["piles", "--week", "soon"], "such as 2026-W51"),
+        (["token", "create", "--member", "nobody"], "badcase member add"),
+    ]:
+        done = instance.run(*arguments, status=2)
+        assert advice in done.stderr
+        assert (done.stdout.count("Traceback"), done.stderr.count("Traceback")) == (0, 0)
+
+
+def test_a_busy_port_is_explained(instance):
+    with socket.create_server(("127.0.0.1", instance.port)):
+        assert "--port" in instance.run("serve", "--port", instance.port, status=2).stderr
+
+
+def test_a_real_worker_harvests_what_a_killed_server_had_acknowledged(instance):
+    link = instance.serve()
+    instance.run("member", "add", "vic", "--role", "viewer")
+    sender, reader = instance.api(), instance.api("--member", "vic")
+    events = [event for number in range(40) for event in story(f"u{number}")]
+    chunks = (json.dumps(event).encode() + b"\n" for event in events)  # No Content-Length.
+    assert sender.post("/api/v1/events", content=chunks).json()["accepted"] == len(events)
+    instance.server.kill()
+    instance.server.wait()
+
+    instance.serve()
+    assert (settled(reader)["messages"], settled(reader)["cases"]) == (200, 40)
+    assert until(lambda: reader.get("/healthz").status_code == 200)
+    page = httpx.get(link, follow_redirects=True, trust_env=False)
+    assert re.search("<title>This week", page.text)

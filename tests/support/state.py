@@ -1,0 +1,25 @@
+from triage.intake.models import Feedback, Listing, Message, Recall, Snapshot, Write
+from triage.review.records import case_records
+
+
+def stored_state(project):
+    """All that a project holds, without the row ids that depend on the order of arrival."""
+    in_conversation = ["conversation__key", "conversation__tenant", "conversation__user__name"]
+    owned = ["user__tenant", "user__name"]
+    state = {
+        model.__name__: sorted(
+            model.objects.filter(origin__project=project).values_list("identity", "digest", *owner)
+        )
+        for model, owner in [
+            (Message, in_conversation),
+            (Recall, in_conversation),
+            (Feedback, in_conversation),
+        ]
+        + [(Write, owned), (Snapshot, owned)]
+    }
+    state["Listing"] = sorted(
+        Listing.objects.filter(user__project=project).values_list(*owned, "memory", "text")
+    )
+    cases = [record | {"id": None} for record in case_records(project.cases.all(), None)]
+    state["cases"] = sorted(cases, key=lambda case: (case["conversation"], case["answer"]))
+    return state
