@@ -1,6 +1,8 @@
 """What a project can set. The settings page and `badcase project set` both read this model."""
 
 import os
+import re
+from fnmatch import fnmatchcase
 from typing import Any, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -11,6 +13,17 @@ from triage.projects.errors import Refused
 
 OWNER_ONLY = {"model_url", "live_scope"}
 """These decide where the server sends requests and whose memories it reads."""
+
+
+def _is_listed(name: str, listing: str) -> bool:
+    """A list that only leaves names out has all the others."""
+    patterns = [pattern.strip() for pattern in listing.casefold().split(",") if pattern.strip()]
+    wanted = [pattern for pattern in patterns if pattern[0] != "!"] or ["*" for _ in patterns]
+    unwanted = [pattern[1:].strip() for pattern in patterns if pattern[0] == "!"]
+    name = name.casefold()
+    return any(fnmatchcase(name, one) for one in wanted) and not any(
+        fnmatchcase(name, one) for one in unwanted
+    )
 
 
 class ProjectSettings(BaseModel):
@@ -66,6 +79,52 @@ class ProjectSettings(BaseModel):
         title="A user's scope in the live store",
         description="What a target is given for search now and list now. {user} and {tenant} are filled in.",
     )
+    thumb_score: str = Field(
+        "",
+        max_length=500,
+        title="The score that is the thumb",
+        description="Names with commas between. Empty: a score that no model gave and whose name says "
+        "thumb or user feedback.",
+    )
+    thumb_down: str = Field(
+        "<=0",
+        max_length=200,
+        title="Its values that mean thumbs-down",
+        description="Comparisons, numbers or labels, with commas between, such as <=2 or bad.",
+    )
+    memory_retrievers: str = Field(
+        "*",
+        max_length=2000,
+        title="Retrievers that are memory",
+        description="Names with commas between. * stands for any text, and !docs leaves docs out.",
+    )
+    memory_tools: str = Field(
+        "*memor*",
+        max_length=2000,
+        title="Tools that are memory",
+        description="Written the same way. A tool's name says whether it searches, adds, updates or deletes.",
+    )
+    question_path: str = Field("", max_length=200, title="Question", description="Such as input.body.text")
+    answer_path: str = Field("", max_length=200, title="Answer", description="Such as output.replies.0")
+    tenant_path: str = Field("", max_length=200, title="Tenant", description="Such as metadata.org")
+    query_path: str = Field("", max_length=200, title="A search's query", description="Such as input.q")
+    results_path: str = Field(
+        "", max_length=200, title="A search's results", description="Such as output.hits or output.*.node"
+    )
+
+    @field_validator("thumb_down")
+    @classmethod
+    def _compares_with_numbers(cls, values: str) -> str:
+        if not all(re.fullmatch(r"[<>]=?\s*-?\d*\.?\d+|[^<>]+", one.strip()) for one in values.split(",")):
+            raise ValueError("use comparisons, numbers or labels, such as <=2, 0 or bad")
+        return values
+
+    @field_validator("question_path", "answer_path", "tenant_path", "query_path", "results_path")
+    @classmethod
+    def _starts_at_a_payload(cls, path: str) -> str:
+        if path and not re.match(r"(input|output|metadata)($|[.\[])", path):
+            raise ValueError("start with input, output or metadata, as in input.body.text")
+        return path
 
     @field_validator("model_url")
     @classmethod
@@ -99,6 +158,12 @@ class ProjectSettings(BaseModel):
         if not self.model_url:
             return None
         return ChatModel(self.model_url, self.model_name, os.environ.get("BADCASE_MODEL_API_KEY", ""))
+
+    def is_memory_tool(self, name: str) -> bool:
+        return _is_listed(name, self.memory_tools)
+
+    def is_memory_retriever(self, name: str) -> bool:
+        return _is_listed(name, self.memory_retrievers)
 
     def changed(self, changes: dict[str, Any]) -> Self:
         known = type(self).model_fields
