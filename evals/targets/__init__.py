@@ -6,11 +6,13 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from evals.errors import TargetError, Unreachable
+from evals.targets.adapters.settings import read_adapter
 from evals.targets.http import HttpTransport
 from evals.targets.protocol import Description, Target, Transport
 from evals.targets.python import PythonTransport
 
 __all__ = [
+    "ADDRESSES",
     "DEFAULT_TIMEOUT",
     "Description",
     "Target",
@@ -20,6 +22,7 @@ __all__ = [
     "public_address",
 ]
 
+ADDRESSES = "a URL, file.py:name, package.module:name or an adapter's .toml file"
 DEFAULT_TIMEOUT = 60.0
 _PYTHON = re.compile(r"(.+\.py|[\w.]+):[^\W\d][\w.]*")
 
@@ -46,18 +49,21 @@ def open_target(
 ) -> Target:
     """Reach a target and read its description.
 
-    A Python target runs in `folder` and imports from it. An HTTP target is sent the bearer token in
-    the environment variable `token_variable`.
+    A Python or TOML target runs in `folder` and imports from it. An HTTP target is sent the bearer token
+    in the environment variable `token_variable`.
     """
     transport: Transport
     if is_url(address):
         if token_variable and not os.environ.get(token_variable):
             raise TargetError(f"Set {token_variable} to the target's token.")
         transport = HttpTransport(address, timeout=timeout, token=os.environ.get(token_variable, "").strip())
+    elif address.lower().endswith(".toml"):
+        secrets = read_adapter((folder or Path()) / address).secrets
+        transport = PythonTransport(address, timeout=timeout, folder=folder, secrets=secrets)
     elif _PYTHON.fullmatch(address):
         transport = PythonTransport(address, timeout=timeout, folder=folder)
     else:
-        raise TargetError(f"{address!r} is not a target. Give a URL, file.py:name or package.module:name.")
+        raise TargetError(f"{address!r} is not a target. Give {ADDRESSES}.")
     try:
         return Target(transport, concurrency=concurrency)
     except TargetError as error:

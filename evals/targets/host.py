@@ -1,7 +1,7 @@
 """Serves one Python target over standard input and output, a JSON line for each request and reply.
 
-This file is run by path. It imports only the standard library, which leaves every other name free
-for the user's project.
+This file is run by path. Unless the target is a built-in adapter it imports only the standard library,
+which leaves every other name free for the user's project.
 """
 
 import asyncio
@@ -21,7 +21,7 @@ from queue import SimpleQueue
 from types import ModuleType
 from typing import Any, BinaryIO
 
-OPERATIONS = ("seed", "ingest", "search", "list", "forget", "answer", "drop")
+OPERATIONS = ("seed", "ingest", "search", "list", "forget", "answer", "drop", "history")
 _EXIT_SECONDS = 5
 
 
@@ -31,7 +31,28 @@ class NotATarget(Exception):
 
 def load(address: str, folder: str) -> Any:
     """The object that `file.py:name` or `package.module:name` names, or that its class or factory makes."""
+    if address.lower().endswith(".toml"):
+        return _adapter(Path(address), folder)
+    found = _named(address, folder)
+    if inspect.isclass(found) or (callable(found) and not _operations_of(found)):
+        found = _settled(found())
+    if not _operations_of(found):
+        raise NotATarget(f"{address} has none of the methods {', '.join(OPERATIONS)}")
+    return found
+
+
+def _adapter(path: Path, folder: str) -> Any:
+    adapters = importlib.import_module("evals.targets.adapters")
+    # The file may name an object in the user's project, which may have an `evals` of its own.
+    for name in [name for name in sys.modules if name.partition(".")[0] == "evals"]:
+        del sys.modules[name]
+    return adapters.open_adapter(path, functools.partial(_named, folder=folder))
+
+
+def _named(address: str, folder: str) -> Any:
     source, _, name = address.rpartition(":")
+    if not source:
+        raise NotATarget(f"{address!r} is not file.py:name or package.module:name")
     if folder:
         _search_first(Path(folder))
     found: Any = _import_file(Path(source)) if source.endswith(".py") else importlib.import_module(source)
@@ -39,10 +60,6 @@ def load(address: str, folder: str) -> Any:
         if not hasattr(found, attribute):
             raise NotATarget(f"{source} has nothing named {name!r}")
         found = getattr(found, attribute)
-    if inspect.isclass(found) or (callable(found) and not _operations_of(found)):
-        found = _settled(found())
-    if not _operations_of(found):
-        raise NotATarget(f"{address} has none of the methods {', '.join(OPERATIONS)}")
     return found
 
 
@@ -124,7 +141,7 @@ def _plain(value: Any) -> Any:
 
 
 def _explain(error: BaseException) -> str:
-    if isinstance(error, NotATarget):
+    if isinstance(error, NotATarget) or type(error).__module__ == "evals.errors":
         return str(error)
     frames = traceback.extract_tb(error.__traceback__)
     theirs = [frame for frame in frames if frame.filename != __file__ and "importlib" not in frame.filename]

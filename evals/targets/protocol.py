@@ -19,6 +19,12 @@ def new_scope() -> str:
     return f"badcase-{secrets.token_hex(16)}"
 
 
+def refuse_live_scope(operation: str, scope: str) -> None:
+    # Some systems read an empty or wildcard scope as "every user".
+    if not _SCRATCH_SCOPE.fullmatch(scope):
+        raise TargetError(f"{operation}: refusing to change {scope!r}, which is not a scratch scope")
+
+
 class Transport(Protocol):
     """How requests reach one kind of target. It is called from several threads at once."""
 
@@ -72,7 +78,24 @@ class Written(Reply):
     text: Text = ""
 
 
-Memories = tuple[Annotated[Found, BeforeValidator(lambda m: {"text": m} if isinstance(m, str) else m)], ...]
+class Kept(Reply):
+    """A listed memory, with whatever else the target says of it."""
+
+    model_config = ConfigDict(extra="allow")
+
+    id: Text | None = None
+    text: Text
+
+
+class Change(Written):
+    """One write in a memory's past."""
+
+    memory: Text
+    time: Any = None
+
+
+_BARE_TEXT = BeforeValidator(lambda memory: {"text": memory} if isinstance(memory, str) else memory)
+Memories = tuple[Annotated[Found, _BARE_TEXT], ...]
 
 
 class Listing(Reply):
@@ -85,8 +108,19 @@ class Answer(Reply):
     results: Memories | None = None
 
 
-class _Page(Listing):
+class Contents(Reply):
+    memories: tuple[Annotated[Kept, _BARE_TEXT], ...]
+    complete: bool = True
+
+
+class _Page(Reply):
+    memories: tuple[Any, ...]
+    complete: bool = True
     cursor: Any = None
+
+
+class _Past(Reply):
+    writes: tuple[Change, ...]
 
 
 class _Seeded(Reply):
@@ -165,23 +199,31 @@ class Target:
         return _checked(Answer, "answer", _under("answer", reply))
 
     def listing(self, scope: str) -> Listing:
-        """Every page of a scope's memories."""
-        memories: list[Found] = []
+        return _checked(Listing, "list", self._every_page(scope))
+
+    def contents(self, scope: str) -> Contents:
+        """A listing that keeps each memory's other fields."""
+        return _checked(Contents, "list", self._every_page(scope))
+
+    def history(self, scope: str, ids: Sequence[str]) -> tuple[Change, ...]:
+        reply = self._call("history", scope=scope, ids=list(ids))
+        return _checked(_Past, "history", _under("writes", reply)).writes
+
+    def _every_page(self, scope: str) -> dict[str, Any]:
+        memories: list[Any] = []
         cursor = None
         for _ in range(_MOST_PAGES):
             page = _checked(_Page, "list", _under("memories", self._call("list", scope=scope, cursor=cursor)))
             memories += page.memories
             if page.cursor in (None, ""):
-                return Listing(memories=tuple(memories), complete=page.complete)
+                return {"memories": memories, "complete": page.complete}
             if page.cursor == cursor:
                 break
             cursor = page.cursor
         raise TargetError("list: the cursor never ends; the last page must give a null cursor")
 
     def _change(self, operation: str, scope: str, **fields: Any) -> Any:
-        # Some systems read an empty or wildcard scope as "every user".
-        if not _SCRATCH_SCOPE.fullmatch(scope):
-            raise TargetError(f"{operation}: refusing to change {scope!r}, which is not a scratch scope")
+        refuse_live_scope(operation, scope)
         reply = self._call(operation, scope=scope, **fields)
         return reply if isinstance(reply, dict) else {}
 

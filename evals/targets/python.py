@@ -11,11 +11,13 @@ import os
 import subprocess
 import sys
 import threading
+from collections.abc import Collection
 from concurrent.futures import Future
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from evals.errors import TargetError
+from evals.targets.masking import masked
 
 _HOST = Path(__file__).with_name("host.py")
 _LOADING_SECONDS = 120  # An import may load a model.
@@ -26,8 +28,11 @@ class PythonTransport:
     # Many memory libraries are not thread-safe.
     default_concurrency = 1
 
-    def __init__(self, address: str, *, timeout: float, folder: Path | None) -> None:
+    def __init__(
+        self, address: str, *, timeout: float, folder: Path | None, secrets: Collection[str] = ()
+    ) -> None:
         self._timeout = timeout
+        self._secrets = secrets
         self._numbers = itertools.count()
         self._waiting: dict[int, Future[dict[str, Any]]] = {}
         self._lock = threading.Lock()
@@ -40,6 +45,7 @@ class PythonTransport:
                 [sys.executable, "-P", str(_HOST), address, str(folder or "")],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE if secrets else None,
                 cwd=folder,
                 env=environment,
                 start_new_session=True,  # It must outlive Ctrl-C, to drop its scopes.
@@ -49,6 +55,8 @@ class PythonTransport:
         assert self._process.stdin and self._process.stdout  # noqa: PT018
         self._requests, self._replies = self._process.stdin, self._process.stdout
         threading.Thread(target=self._deliver_replies, daemon=True).start()
+        if self._process.stderr:
+            threading.Thread(target=self._relay_log, args=[self._process.stderr], daemon=True).start()
 
     def call(self, operation: str, request: dict[str, Any]) -> Any:
         timeout = max(self._timeout, _LOADING_SECONDS) if operation == "describe" else self._timeout
@@ -66,7 +74,7 @@ class PythonTransport:
         finally:
             del self._waiting[number]
         if "error" in outcome:
-            raise TargetError(f"{operation}: {outcome['error']}")
+            raise TargetError(masked(f"{operation}: {outcome['error']}", self._secrets))
         return outcome["reply"]
 
     def close(self) -> None:
@@ -89,6 +97,11 @@ class PythonTransport:
         for future in list(self._waiting.values()):
             if not future.done():
                 future.set_result(self._death())
+
+    def _relay_log(self, log: IO[bytes]) -> None:
+        with log:
+            for line in log:
+                sys.stderr.write(masked(line.decode(errors="replace"), self._secrets))
 
     def _death(self) -> dict[str, Any]:
         return {"error": f"the target's process ended with status {self._process.wait()}"}

@@ -1,0 +1,25 @@
+"""Built-in targets, each configured by a TOML file. They run in a process of their own."""
+
+from pathlib import Path
+
+from evals.targets.adapters.langgraph_store import open_store
+from evals.targets.adapters.mem0_library import open_library
+from evals.targets.adapters.mem0_server import open_server
+from evals.targets.adapters.settings import (
+    LangGraphSettings,
+    Mem0ServerSettings,
+    Mem0Settings,
+    Resolve,
+    read_adapter,
+)
+
+
+def open_adapter(path: Path, resolve: Resolve) -> object:
+    """`resolve` finds an object in the user's project by its `file.py:name` or `package.module:name`."""
+    match settings := read_adapter(path).settings:
+        case Mem0Settings():
+            return open_library(settings, resolve)
+        case Mem0ServerSettings():
+            return open_server(settings)
+        case LangGraphSettings():
+            return open_store(settings, resolve)
