@@ -5,8 +5,10 @@ from tests.support.verdicts import judge
 from triage.jobs.queue import enqueue
 from triage.projects.credentials import create_token
 from triage.replay.drafts import add_case
+from triage.replay.fixes import start_fix
 from triage.replay.runs import start_run
 from triage.replay.targets import Reach, register_target
+from triage.replay.whatif.sweeps import start_sweep
 from triage.review.actions import comment
 
 MARKUP = "<script>alert(1)</script>{{ 7|add:7 }}'\""
@@ -42,6 +44,7 @@ def furnish(project, admin, reviewer):
         project=project, name="demo", reach=Reach("triage.operations.demo.target:target")
     )
     run = start_run(source=regression_set, reach=Reach.of(target))
+    sweep = start_sweep(source=regression_set, target=target)
     work(project)
     enqueue("harvest", project=project)
     create_token(project=project, label=MARKUP)
@@ -50,12 +53,15 @@ def furnish(project, admin, reviewer):
         "review": still_open,
         "causes": project.causes.get(key="below_cutoff"),
         "conversations": case.conversation,
+        "fixes": start_fix(project=project, cause=case.cause, cases=[case]),
         "imports": project.imports.get(),
         "jobs": project.jobs.get(),
         "members": reviewer.memberships.get(),
         "messages": case.answer,
+        "phrases": project.phrases.create(text=MARKUP, kind="told"),
         "runs": run,
         "sets": regression_set,
+        "sweeps": sweep,
         "tokens": project.tokens.get(),
         "users": case.user,
     }

@@ -2,13 +2,14 @@
 
 import json
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from evals import results, sets
+from evals import probe, results, sets, sweep
+from evals.comparison import Baseline
 from evals.scalars import option_text
 from triage.harvest.models import Case
 from triage.intake.models import User
@@ -82,6 +83,8 @@ class RegressionCase(models.Model):
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="regression_cases")
     neighbours = models.ManyToManyField(User, related_name="+", help_text="Others whose memories it holds.")
     removed = models.BooleanField(default=False, help_text="The set no longer has it.")
+    trial = models.CharField(max_length=10, blank=True, help_text="`pending`, or its outcome when run alone.")
+    trial_note = models.TextField(blank=True, help_text="Why that measured nothing, or what shrinking did.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["set", "key"], name="one_origin_a_case")]
@@ -111,12 +114,19 @@ class Run(models.Model):
     repeats = models.PositiveSmallIntegerField(default=1)
     baseline = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     outside_baseline = models.TextField(blank=True, help_text="A baseline from a file, until the run ends.")
+    fix = models.ForeignKey("Fix", models.SET_NULL, null=True, related_name="runs")
+    uploaded = models.BooleanField(default=False, help_text="It ran elsewhere, and was reported here.")
+    judged_from = models.ForeignKey(
+        "self", models.CASCADE, null=True, related_name="+", help_text="The run whose observations it judges."
+    )
+    rubric_judge = models.TextField(blank=True, help_text="The model and prompt that judged its rubrics.")
     created = models.DateTimeField(default=timezone.now)
 
     shares = models.PositiveSmallIntegerField(null=True, help_text="Into how many jobs it was divided.")
     description: "models.JSONField[dict[str, Any] | None]" = models.JSONField(null=True)
     revision = models.CharField(max_length=100, blank=True)
 
+    cancelled = models.DateTimeField(null=True)
     finished = models.DateTimeField(null=True)
     gate = models.CharField(max_length=20, blank=True)
     totals: "models.JSONField[dict[str, int]]" = models.JSONField(default=dict)
@@ -136,6 +146,13 @@ class Run(models.Model):
     def option_pairs(self) -> list[str]:
         return [f"{name}={option_text(value)}" for name, value in sorted(self.options.items())]
 
+    @property
+    def is_running(self) -> bool:
+        return not (self.finished or self.cancelled)
+
+    def as_baseline(self) -> Baseline:
+        return Baseline(self.version.content.judge, {row.key: row.content for row in self.results.all()})
+
 
 class Result(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="results", db_index=False)
@@ -152,8 +169,94 @@ class Result(models.Model):
 
 
 class Scope(models.Model):
-    """A scratch scope that may exist on a run's target. The row goes once the scope is dropped."""
+    """A scratch scope that may exist on the target of a run or a trial. The row goes once the scope is dropped."""
 
     name = models.CharField(max_length=40, primary_key=True)
-    run = models.ForeignKey(Run, models.CASCADE, related_name="scopes")
-    share = models.PositiveSmallIntegerField()
+    run = models.ForeignKey(Run, models.CASCADE, null=True, related_name="scopes")
+    share = models.PositiveSmallIntegerField(default=0)
+    target = models.ForeignKey(Target, models.CASCADE, null=True, related_name="trial_scopes")
+
+
+class Fix(models.Model):
+    """One change, the pile that it is meant to clear, and the two runs that show whether it does."""
+
+    class State(models.TextChoices):
+        STARTED = "started"
+        REPRODUCED = "reproduced"
+        UNVERIFIED = "unverified", "Not verified"
+        VERIFIED = "verified"
+        REGRESSED = "regressed"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="fixes")
+    name = models.CharField(max_length=200, help_text="The one change.")
+    cause = models.CharField(max_length=50)
+    week = models.DateField(null=True, help_text="The Monday of its pile's week. Null for any other period.")
+    set = models.ForeignKey(Set, models.CASCADE, related_name="fixes")
+    cases = models.ManyToManyField(Case, related_name="fixes")
+    before = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")
+    after = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="+")
+    state = models.CharField(max_length=10, choices=State, default=State.STARTED)
+    member = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
+    created = models.DateTimeField(default=timezone.now)
+    verified = models.DateTimeField(null=True, help_text="It stays set if a case regresses.")
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("replay:fix", args=[self.project.slug, self.pk])
+
+    def tests(self) -> models.QuerySet[RegressionCase]:
+        """Its cases' regression cases. A case for which none could be drafted has none."""
+        return self.set.origins.filter(case__fixes=self, removed=False).order_by("case_id")
+
+
+class Experiment(models.Model):
+    """A what-if that a worker puts to a target. It ends with a document or an error."""
+
+    job_kind: ClassVar[str]
+
+    target = models.ForeignKey(Target, models.CASCADE, related_name="%(class)ss")
+    member = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
+    created = models.DateTimeField(default=timezone.now)
+    finished = models.DateTimeField(null=True)
+    error = models.TextField(blank=True)
+    document = models.TextField(blank=True)
+
+    class Meta:
+        abstract = True
+        ordering = ["-pk"]
+
+
+class Sweep(Experiment):
+    job_kind = "sweep"
+
+    version = models.ForeignKey(Version, models.CASCADE, related_name="sweeps")
+    size = models.PositiveIntegerField(help_text="How many cases it searches.")
+    done = models.PositiveIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"Sweep {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("replay:sweep", args=[self.target.project.slug, self.pk])
+
+    @cached_property
+    def content(self) -> sweep.Sweep | None:
+        return sweep.Sweep.model_validate_json(self.document) if self.document else None
+
+
+class Probe(Experiment):
+    job_kind = "probe"
+
+    case = models.ForeignKey(Case, models.CASCADE, related_name="probes")
+    cause = models.CharField(max_length=50, help_text="The attribution that it tests.")
+    memory = models.TextField()
+    expected = models.TextField()
+
+    @cached_property
+    def content(self) -> probe.Finding | None:
+        return probe.Finding.model_validate_json(self.document) if self.document else None

@@ -15,7 +15,7 @@ from triage.replay.models import TargetProfile
 from triage.replay.refusals import refusing
 
 TARGET_NAME = re.compile(r"\w[\w-]{0,99}")
-_DESCRIBE_SECONDS = 10
+DESCRIBE_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -60,8 +60,14 @@ def find_target(project: Project, name: str) -> Target:
     names = ", ".join(project.targets.values_list("name", flat=True))
     raise Refused(
         f"The project {project} has no target named {name!r}. "
-        f"Give a URL, file.py:name or package.module:name{f', or one of: {names}' if names else ''}."
+        f"Give {targets.ADDRESSES}{f', or one of: {names}' if names else ''}."
     )
+
+
+def usual_target(project: Project) -> Target | None:
+    """The one that was replayed against last, or else the first."""
+    last = project.runs.exclude(target=None).values_list("target", flat=True).first()
+    return project.targets.filter(pk=last).first() or project.targets.first()
 
 
 def register_target(*, project: Project, name: str, reach: Reach) -> Target:
@@ -80,6 +86,11 @@ def register_target(*, project: Project, name: str, reach: Reach) -> Target:
     return target
 
 
+def remove_target(*, target: Target) -> None:
+    """Its runs stay, since each holds its own copy of the address."""
+    target.delete()
+
+
 def remember(target: Target, folder: str, description: targets.Description) -> None:
     fields = {"folder": folder, "description": description.model_dump(mode="json")}
     TargetProfile.objects.update_or_create(target=target, defaults=fields)
@@ -89,7 +100,7 @@ def description_of(target: Target) -> targets.Description:
     """What it said when it was registered or last replayed. It is asked only if neither has happened."""
     if profile := TargetProfile.objects.filter(target=target).first():
         return targets.Description.model_validate(profile.description)
-    reach = Reach(target.spec, token_variable=target.token_variable, timeout=_DESCRIBE_SECONDS)
+    reach = Reach(target.spec, token_variable=target.token_variable, timeout=DESCRIBE_SECONDS)
     with refusing(), reach.open() as opened:
         remember(target, "", opened.description)
         return opened.description

@@ -1,6 +1,7 @@
 from django.urls import include, path
 
-from triage.replay.views import runs, sets
+from triage.replay.live import store_now
+from triage.replay.views import fixes, runs, sets, targets, whatif
 
 app_name = "replay"
 _pages = [
@@ -14,5 +15,19 @@ _pages = [
     path("sets/<int:pk>/freeze/", sets.freeze_set, name="freeze"),
     path("sets/<int:pk>/case/", sets.set_case, name="case"),
     path("add/<int:pk>/", sets.add_badcase, name="add_case"),
+    path("sweeps/", whatif.sweep_list, name="sweeps"),
+    path("sweeps/<int:pk>/", whatif.sweep_detail, name="sweep"),
 ]
-urlpatterns = [path("replays/", include(_pages))]
+_fixes = [
+    path("", fixes.index, name="fixes"),
+    path("new/", fixes.new_fix, name="new_fix"),
+    path("<int:pk>/", fixes.fix_detail, name="fix"),
+    path("<int:pk>/edit/", fixes.edit_fix, name="edit_fix"),
+]
+urlpatterns = [
+    path("replays/", include(_pages)),
+    path("fixes/", include(_fixes)),
+    path("cases/<int:pk>/now/", store_now, name="store_now"),
+    path("cases/<int:pk>/probe/", whatif.probe, name="probe"),
+    path("settings/targets/", targets.target_list, name="targets"),
+]

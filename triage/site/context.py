@@ -16,13 +16,17 @@ MAIN = [
     ("This week", "week", Role.VIEWER),
     ("Review", "review:queue", Role.REVIEWER),
     ("Cases", "review:cases", Role.VIEWER),
+    ("Fixes", "replay:fixes", Role.VIEWER),
     ("Replays", "replay:index", Role.VIEWER),
+    ("Health", "health", Role.VIEWER),
     ("Data", "intake:data", Role.VIEWER),
     ("Settings", "operations:settings", Role.VIEWER),
 ]
 SETTINGS = [
     ("General", "operations:settings", Role.VIEWER),
     ("Attribution table", "review:causes", Role.VIEWER),
+    ("Harvest rules", "harvest:rules", Role.VIEWER),
+    ("Targets", "replay:targets", Role.VIEWER),
     ("Members", "projects:members", Role.ADMIN),
     ("Tokens", "projects:tokens", Role.VIEWER),
     ("Jobs", "jobs:list", Role.ADMIN),

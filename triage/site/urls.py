@@ -2,20 +2,17 @@ from django.contrib.auth.views import LogoutView
 from django.urls import URLPattern, URLResolver, include, path
 
 from triage.projects import accounts
-from triage.replay.live import store_now
-from triage.reports import views as reports
 from triage.site import views
 from triage.site.api import api
 
 in_project: list[URLPattern | URLResolver] = [
-    path("", reports.week, name="week"),
+    path("", include("triage.reports.urls")),
     path("", include("triage.projects.urls")),
     path("", include("triage.jobs.urls")),
     path("", include("triage.intake.urls")),
     path("", include("triage.replay.urls")),
     path("", include("triage.harvest.urls")),
     path("", include("triage.review.urls")),
-    path("cases/<int:pk>/now/", store_now, name="store_now"),
     path("", include("triage.operations.urls")),
 ]
 

@@ -1,4 +1,4 @@
-from pathlib import PurePath
+from io import BytesIO
 
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -9,14 +9,15 @@ from django.views.decorators.http import require_POST
 
 from evals import sets
 from evals.checks import labelled
-from evals.setfile import dump_document, export_set, parse_set
+from evals.importers.imported import Choices
+from evals.setfile import dump_document, export_set
 from triage.projects.access import ProjectRequest, back, project_view
 from triage.projects.errors import Refused
 from triage.projects.models import Role
 from triage.replay.drafts import DEFAULT_SET, add_case
 from triage.replay.forms import CaseForm
 from triage.replay.models import Set, Version
-from triage.replay.refusals import refusing
+from triage.replay.set_files import read_stream
 from triage.replay.sets import freeze, import_set, put_case, remove_case
 
 _LARGEST_UPLOAD = 20 * 2**20
@@ -119,14 +120,14 @@ def upload(request: ProjectRequest) -> HttpResponse:
         raise Refused("Choose a set file to import.")
     if (file.size or 0) > _LARGEST_UPLOAD:
         raise Refused("That file is too large for the browser. Use: badcase set import FILE")
-    try:
-        text = file.read().decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise Refused(f"{file.name} is not UTF-8 text.") from None
-    with refusing():
-        content = parse_set(text, name=PurePath(file.name or "").stem)
-    version = import_set(project=request.project, content=content, member=request.member)
+    choices = Choices(answers="no_answers" not in request.POST)
+    imported = read_stream(
+        BytesIO(file.read()), name=file.name or "", choices=choices, project=request.project
+    )
+    version = import_set(project=request.project, content=imported.set, member=request.member)
     messages.success(request, f"Imported as {version}.")
+    if imported.notices:
+        messages.warning(request, " ".join(imported.notices))
     return redirect(version.set)
 
 

@@ -4,7 +4,7 @@ import typer
 from django.db import OperationalError
 
 from triage.projects.errors import Refused
-from triage.site.cli import data, people, replay, reports, serve, sets, targets
+from triage.site.cli import data, people, pull, replay, reports, serve, sets, sweep, targets
 from triage.site.cli.common import Exit, err
 
 app = typer.Typer(
@@ -18,11 +18,15 @@ app.command()(serve.serve)
 app.command()(serve.worker)
 app.command()(serve.beat)
 app.command("import")(data.import_)
+app.command()(pull.pull)
 app.command()(data.status)
 app.command()(reports.cases)
 app.command()(reports.piles)
+app.command()(reports.health)
+app.command()(reports.digest)
 app.command()(replay.replay)
 app.command()(replay.compare)
+app.command()(sweep.sweep)
 app.add_typer(sets.set_, name="set")
 app.add_typer(targets.target, name="target")
 app.add_typer(people.member, name="member")

@@ -7,12 +7,13 @@ from typing import Annotated
 
 import typer
 
-from evals.setfile import export_set, read_set
+from evals.importers.imported import Choices, Memories
+from evals.setfile import export_set
 from triage.projects.errors import Refused
 from triage.replay.models import Set, Version
-from triage.replay.refusals import refusing
+from triage.replay.set_files import read_path
 from triage.replay.sets import find_set, freeze, import_set
-from triage.site.cli.common import AsJson, ProjectName, open_project, out, print_json
+from triage.site.cli.common import AsJson, ProjectName, err, open_project, out, print_json
 
 set_ = typer.Typer(help="Move regression sets to and from files, and freeze them.", no_args_is_help=True)
 
@@ -29,14 +30,23 @@ def write_file(path: Path, text: str) -> None:
 def import_(
     file: Path,
     name: Annotated[str, typer.Option(help="Default: the name in the file.")] = "",
+    memories: Annotated[
+        Memories | None,
+        typer.Option(help="What a benchmark's stores hold. Default: its observations, or else its turns."),
+    ] = None,
+    answers: Annotated[
+        bool, typer.Option(help="Without them, a table or a benchmark checks only the search.")
+    ] = True,
     project_name: ProjectName = "default",
     as_json: AsJson = False,
 ) -> None:
-    """Store a YAML or JSON set file as the set's newest version."""
-    with refusing():
-        content = read_set(file)
-    content = content.model_copy(update={"name": name or content.name})
-    _announce(import_set(project=open_project(project_name), content=content), as_json)
+    """Store a set file, a table of questions, LoCoMo or LongMemEval as the set's newest version."""
+    project = open_project(project_name)
+    imported = read_path(file, choices=Choices(memories, answers), project=project)
+    for notice in imported.notices:
+        err.print(notice)
+    content = imported.set.model_copy(update={"name": name or imported.set.name})
+    _announce(import_set(project=project, content=content), as_json)
 
 
 @set_.command()

@@ -20,7 +20,7 @@ target = typer.Typer(
     help="Register and test the memory systems that sets replay against.", no_args_is_help=True
 )
 
-ADDRESS = "A URL, file.py:name or package.module:name"
+ADDRESS = "A URL, file.py:name, package.module:name or an adapter's .toml file"
 STYLES = {Outcome.PASSED: "green", Outcome.FAILED: "red"}
 
 Concurrency = Annotated[

@@ -1,0 +1,122 @@
+"""Reads whatever is offered as a set, told apart by content: ours, LoCoMo, LongMemEval or a table."""
+
+import json
+import re
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from pathlib import Path, PurePath
+from typing import IO, Any
+
+from evals.errors import SetError
+from evals.importers import locomo, longmemeval, table
+from evals.importers.imported import Choices, Data, Imported
+from evals.setfile import parse_set
+from triage.intake.history import State
+from triage.intake.history.loading import load_history
+from triage.intake.history.memories import LATEST
+from triage.intake.readers.files.containers import File, from_stream, records_in, unpack
+from triage.intake.readers.files.text import decode
+from triage.intake.readers.records import Context, Record
+from triage.projects.errors import Refused
+from triage.projects.models import Project
+
+_CASES_KEY = re.compile(r"""^(\s*\{.*)?\s*["']?\bcases["']?\s*:""", re.MULTILINE)
+_NOT_IN_A_NAME = re.compile(r"[^\w .-]+")
+
+
+def read_path(path: Path, *, choices: Choices, project: Project | None = None) -> Imported:
+    try:
+        with path.open("rb") as stream:
+            return read_stream(stream, name=str(path), choices=choices, project=project)
+    except OSError as error:
+        raise Refused(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def read_stream(
+    stream: IO[bytes], *, name: str, choices: Choices, project: Project | None = None
+) -> Imported:
+    """With a project, a table may name its users in place of giving their memories."""
+    context, path = Context(), PurePath(name)
+    set_name = _NOT_IN_A_NAME.sub("-", path.stem).strip(" .-")[:100] or "set"
+    try:
+        with ExitStack() as stack:
+            file = _only_part(from_stream(stream), stack, context)
+            text = "" if file.sheet else _text(file, context)
+            document = _as_json(text)
+            if _is_ours(text, document, path.suffix):
+                imported = Imported(parse_set(text, name=set_name))
+            else:
+                imported = _convert(_rows(file, document, context), set_name, choices, project)
+    except (SetError, Refused) as error:
+        raise Refused(f"{name}: {error}") from error
+    return replace(imported, notices=(*context.notices, *imported.notices))
+
+
+def _only_part(file: File, stack: ExitStack, context: Context) -> File:
+    parts = unpack(file, stack)
+    if parts is None:
+        return file
+    if not parts or (len(parts) > 1 and not parts[0].sheet):
+        raise Refused("An archive must hold exactly one file to be read as a set.")
+    if len(parts) > 1:
+        context.notice(f"Only the first sheet, {parts[0].sheet}, was read.")
+    return parts[0]
+
+
+def _text(file: File, context: Context) -> str:
+    notices: list[str] = []
+    with file.open() as stream:
+        text = "".join(decode(stream, notice=notices.append))
+    if "\0" not in text:  # What is not text is explained when its rows are asked for.
+        for notice in notices:
+            context.notice(notice)
+    return text
+
+
+def _as_json(text: str) -> Any:
+    try:
+        return json.loads(text, parse_float=str)  # An expected 1.10 is not 1.1.
+    except (ValueError, RecursionError):
+        return None
+
+
+def _is_ours(text: str, document: Any, suffix: str) -> bool:
+    if isinstance(document, dict | list):
+        return isinstance(document, dict) and bool({"cases", "stores"} & document.keys())
+    return bool(text) and (suffix.lower() in (".yaml", ".yml") or bool(_CASES_KEY.search(text)))
+
+
+def _rows(file: File, document: Any, context: Context) -> list[table.Row]:
+    if isinstance(document, dict | list):
+        values = document if isinstance(document, list) else [document]
+        records = [Record(place, value) for place, value in enumerate(values, 1)]
+    else:
+        with file.open() as stream:
+            records = list(records_in(stream, file, context))
+    # A set that quietly lacked some of its cases would pass where it should fail.
+    for record in records:
+        if not isinstance(record.value, dict):
+            raise Refused(f"line {record.line}: {record.problem or 'This is not a JSON object.'}")
+    if not records:
+        raise Refused("It holds no cases: give a set file, LoCoMo, LongMemEval, or a table with a header.")
+    return [(record.line, record.value) for record in records]
+
+
+def _convert(rows: list[table.Row], name: str, choices: Choices, project: Project | None) -> Imported:
+    values = [value for _, value in rows]
+    if locomo.recognises(values[0]):
+        return locomo.read(values, name=name, choices=choices)
+    if longmemeval.recognises(values[0]):
+        return longmemeval.read(values, name=name, choices=choices)
+    return table.read(rows, name=name, choices=choices, store_of=partial(_known_store, project))
+
+
+def _known_store(project: Project | None, name: str) -> list[Data]:
+    users = list(project.users.filter(name=name)[:2]) if project and name.isprintable() else []
+    if not (project and users):
+        return []
+    if len(users) > 1:
+        raise Refused(f"Several tenants have a user named {name!r}. Give their memories in the table.")
+    held = load_history(project, users[0]).store(LATEST)
+    return [{"text": one.text} for one in held if one.state is State.LIVE and one.text.strip()]

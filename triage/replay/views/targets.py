@@ -1,0 +1,62 @@
+"""The settings page for targets. Code to run is named only on the command line, never in a browser."""
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from evals.targets import is_url
+from triage.projects.access import ProjectRequest, project_view
+from triage.projects.errors import Refused
+from triage.projects.models import Role
+from triage.replay.targets import DESCRIBE_SECONDS, Reach, find_target, register_target, remove_target
+
+
+class TargetForm(forms.Form):
+    name = forms.CharField(max_length=100)
+    url = forms.CharField(label="URL", max_length=2000, help_text="Each operation is POST {url}/{operation}.")
+    token_variable = forms.RegexField(
+        r"^[A-Z_][A-Z0-9_]*\Z",
+        label="Token variable",
+        max_length=100,
+        required=False,
+        strip=True,
+        help_text="The server's environment variable that holds the bearer token, if it needs one.",
+        error_messages={"invalid": "Give the variable's name, such as MEMORY_TOKEN, and not its value."},
+    )
+    concurrency = forms.IntegerField(
+        label="Calls at once", min_value=1, max_value=256, required=False, help_text="Empty: its own, or 4."
+    )
+
+    def clean_url(self) -> str:
+        url: str = self.cleaned_data["url"]
+        if not is_url(url):
+            raise forms.ValidationError(
+                "Give an http or https URL. Python and TOML targets are added on the server's command line."
+            )
+        return url
+
+
+@project_view(Role.VIEWER, post=Role.ADMIN)
+def target_list(request: ProjectRequest) -> HttpResponse:
+    project = request.project
+    if request.method == "POST" and not request.member.is_owner:
+        raise PermissionDenied("Only the instance's owner decides where this server sends requests.")
+    if "remove" in request.POST:
+        remove_target(target=find_target(project, request.POST["remove"]))
+        messages.success(request, "The target is removed. Its runs are kept.")
+        return redirect("replay:targets", project.slug)
+    form = TargetForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        name, url, variable, concurrency = (form.cleaned_data[field] for field in form.fields)
+        reach = Reach(url, token_variable=variable, concurrency=concurrency, timeout=DESCRIBE_SECONDS)
+        try:
+            register_target(project=project, name=name, reach=reach)
+        except Refused as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            messages.success(request, f"Registered {name}. Test it with: badcase target check {name}")
+            return redirect("replay:targets", project.slug)
+    context = {"form": form, "targets": project.targets.select_related("profile")}
+    return render(request, "replay/targets.html", context)

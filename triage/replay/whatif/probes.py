@@ -1,0 +1,96 @@
+"""A probe of one attributed case, done by a worker on a scratch copy of the store as it was."""
+
+from dataclasses import dataclass
+
+from django.db import transaction
+
+from evals import sets
+from evals.errors import EvalsError
+from evals.probe import conclude, probe_set
+from evals.runner import Plan, replay
+from evals.text import mentions
+from triage.harvest.models import Case
+from triage.intake.values import storable
+from triage.jobs.models import Job
+from triage.projects.errors import Refused
+from triage.projects.models import Member, Target
+from triage.replay.drafts import scenes, settling_evidence
+from triage.replay.drafts.expectations import fact_phrase, holders_of
+from triage.replay.models import Probe
+from triage.replay.whatif import experiments
+from triage.review.evidence.shapes import Evidence
+
+LONGEST_TEXT = 2000
+# In these, something came back that should not have, or came too slowly. Nothing was missing.
+_NOTHING_MISSING = {"incomplete_cascade", "wrong_user", "slow_recall"}
+
+
+@dataclass(frozen=True)
+class Wording:
+    memory: str
+    expected: str
+
+
+def probeable(case: Case) -> Evidence | None:
+    """The settled evidence, if the attribution is that the store or the recall lacked a memory."""
+    if case.stage not in ("extraction", "retrieval") or case.cause in _NOTHING_MISSING:
+        return None
+    evidence = settling_evidence(case)
+    return evidence if evidence and evidence.question and evidence.question.text.strip() else None
+
+
+def suggested_wording(case: Case, evidence: Evidence) -> Wording:
+    stored = [holder.text for holder in holders_of(evidence) if holder.text and case.stage == "retrieval"]
+    return Wording(
+        stored[0] if stored else evidence.fact.text if evidence.fact else "", fact_phrase(evidence)
+    )
+
+
+@transaction.atomic
+def start_probe(*, case: Case, target: Target, wording: Wording, member: Member | None = None) -> Probe:
+    """It replaces the case's last probe."""
+    evidence = probeable(case)
+    if evidence is None:
+        raise Refused("Only a case in which extraction or retrieval missed a memory can be probed.")
+    memory, expected = (storable(text).strip()[:LONGEST_TEXT] for text in (wording.memory, wording.expected))
+    if not (memory and expected):
+        raise Refused("Give the missing memory, and a few words that a right answer would say.")
+    if mentions(evidence.answer.text, expected):
+        raise Refused(f"The bad answer says “{expected}” too. Give words that only a right answer would say.")
+    case.probes.all().delete()
+    probe = case.probes.create(
+        target=target, member=member, cause=case.cause, memory=memory, expected=expected
+    )
+    experiments.queue(probe)
+    return probe
+
+
+def run_probe(job: Job) -> None:
+    probe = Probe.objects.filter(pk=job.payload["id"], finished=None).first()
+    if probe is None:
+        return
+    try:
+        plan = Plan(_set_for(probe))
+        with experiments.opened(probe.target) as reached:
+            finding = conclude(replay(plan, plan.set.cases, *reached))
+    except (EvalsError, Refused) as error:
+        experiments.finish(job, probe, error=str(error))
+    else:
+        experiments.finish(job, probe, document=finding.model_dump_json())
+
+
+def _set_for(probe: Probe) -> sets.Set:
+    case, evidence = probe.case, probeable(probe.case)
+    if not (evidence and evidence.question and case.cause == probe.cause):
+        raise Refused("The case's attribution changed before the probe ran.")
+    search = next((recall for recall in evidence.recalls if not recall.skipped), None)
+    return probe_set(
+        store=scenes.store_at_answer(case, evidence, ()) if case.stage == "extraction" else None,
+        memory=probe.memory,
+        expected=probe.expected,
+        question=evidence.question.text,
+        query=(search.query.strip() or None) if search else None,
+        k=(search.k or None) if search else None,
+        time=evidence.time.isoformat() if evidence.time else None,
+        history=scenes.as_messages(scenes.turns_before(case.question)) if case.question else (),
+    )

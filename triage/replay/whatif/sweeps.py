@@ -1,0 +1,58 @@
+"""A sweep of a stored set, done by a worker."""
+
+from contextlib import closing
+
+from django.db import transaction
+
+from evals.errors import EvalsError
+from evals.results import Result
+from evals.sweep import Sweeper
+from triage.jobs.leases import holding
+from triage.jobs.models import Job
+from triage.projects.models import Member, Project, Target
+from triage.replay.models import Set, Sweep, Version
+from triage.replay.refusals import refusing
+from triage.replay.sets import freeze
+from triage.replay.whatif import experiments
+
+_RUNS_SHOWN = 8
+_PROGRESS_STEPS = 50
+
+
+@transaction.atomic
+def start_sweep(*, source: Set | Version, target: Target, member: Member | None = None) -> Sweep:
+    version = freeze(regression_set=source, member=member) if isinstance(source, Set) else source
+    with refusing():
+        size = len(Sweeper(version.content, {}).cases)
+    sweep = version.sweeps.create(target=target, member=member, size=size)
+    experiments.queue(sweep)
+    return sweep
+
+
+def run_sweep(job: Job) -> None:
+    sweep = Sweep.objects.filter(pk=job.payload["id"], finished=None).first()
+    if sweep is None:
+        return
+    sweeper, searched = Sweeper(sweep.version.content, {}), []
+    try:
+        with experiments.opened(sweep.target) as reached, closing(sweeper.search(*reached)) as stream:
+            for item in stream:
+                searched.append(item)
+                if len(searched) % (sweep.size // _PROGRESS_STEPS + 1) == 0:
+                    with holding(job):
+                        Sweep.objects.filter(pk=sweep.pk).update(done=len(searched))
+    except EvalsError as error:
+        experiments.finish(job, sweep, error=str(error))
+    else:
+        experiments.finish(job, sweep, document=sweeper.summarise(searched).model_dump_json())
+
+
+def runs_beside(project: Project, set_hash: str) -> dict[str, list[Result]]:
+    """The results of the newest finished runs of the same content, by what to call each on a chart."""
+    runs = project.runs.filter(version__hash=set_hash).exclude(finished=None).select_related("target")
+    return {
+        " ".join([f"{run}:", str(run.target or run.address), *run.option_pairs]): [
+            row.content for row in run.results.all()
+        ]
+        for run in runs[:_RUNS_SHOWN]
+    }

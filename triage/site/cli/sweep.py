@@ -1,0 +1,103 @@
+"""The command that tries other settings of a search, with no model calls."""
+
+import signal
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.progress import Progress
+from rich.table import Table
+
+from evals.importers.imported import Choices
+from evals.results import Result
+from evals.runs import read_run
+from evals.scalars import read_options
+from evals.sets import Set
+from evals.sweep import Sweep, Sweeper
+from evals.targets import DEFAULT_TIMEOUT
+from triage.projects.errors import Refused
+from triage.replay.refusals import refusing
+from triage.replay.set_files import read_path
+from triage.replay.sets import find_set
+from triage.replay.whatif.sweeps import runs_beside
+from triage.site.cli.common import AsJson, Exit, ProjectName, err, open_project, out, print_json
+from triage.site.cli.targets import ADDRESS, Concurrency, Timeout, TokenVariable, opened_here, reach_for
+
+
+def sweep(
+    source: Annotated[str, typer.Argument(metavar="SET", help="A file, or a stored NAME or NAME@N.")],
+    target: Annotated[str, typer.Option(help=f"{ADDRESS}, or a registered name.")],
+    k: Annotated[
+        list[int] | None, typer.Option("--k", help="A k to try. Repeatable. Default: 1 to 50.")
+    ] = None,
+    floor: Annotated[
+        list[float] | None, typer.Option(help="A floor to try. Repeatable. Default: chosen from the scores.")
+    ] = None,
+    option: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="For the target. Repeatable.")
+    ] = None,
+    run: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="A saved run of this set, to plot too.")
+    ] = None,
+    concurrency: Concurrency = None,
+    timeout: Timeout = DEFAULT_TIMEOUT,
+    token_variable: TokenVariable = "",
+    project_name: ProjectName = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Show evidence recall against tokens over k, floor and deduplication, from one deep search a case."""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Still drops its scopes.
+    reach = reach_for(
+        target, project_name, concurrency=concurrency, timeout=timeout, token_variable=token_variable
+    )
+    with refusing():
+        content, runs = _set_and_runs(source, project_name)
+        runs |= {str(path): _results_in(path, content) for path in run or ()}
+        sweeper = Sweeper(content, read_options(option or []), k or (), floor or ())
+        with (
+            opened_here(reach) as (opened, ledger),
+            closing(sweeper.search(opened, ledger)) as stream,
+            Progress(console=err, transient=True, disable=not err.is_terminal) as progress,
+        ):
+            searched = list(progress.track(stream, total=len(sweeper.cases), description="Searching"))
+    result = sweeper.summarise(searched).beside(runs)
+    for notice in result.notices:
+        err.print(notice)
+    if as_json:
+        print_json(result.as_dict())
+    else:
+        _show(result)
+    raise typer.Exit(Exit.INCONCLUSIVE if result.errors or not result.cases else Exit.DONE)
+
+
+def _set_and_runs(source: str, project_name: str) -> tuple[Set, dict[str, list[Result]]]:
+    path = Path(source)
+    if path.is_file() or path.name != source or path.suffix in (".yaml", ".yml", ".json", ".csv"):
+        return read_path(path, choices=Choices()).set, {}
+    project = open_project(project_name)
+    stored = find_set(project, source)
+    return stored.content, runs_beside(project, stored.hash)
+
+
+def _results_in(path: Path, content: Set) -> list[Result]:
+    saved = read_run(path)
+    if saved.set_hash != content.content_hash():
+        raise Refused(f"{path} is a run of another set, or of another version of this one.")
+    return list(saved.results)
+
+
+def _show(result: Sweep) -> None:
+    if not result.advice:
+        return
+    table = Table("Setting", box=None)
+    for heading in ("Evidence recall", "Tokens", "Frontier"):
+        table.add_column(heading, justify="right")
+    for point in result.points:
+        table.add_row(point.label, f"{point.evidence_recall:.1%}", f"{point.tokens:,.0f}", "*" * point.pareto)
+    out.print(table)
+    out.print(f"\n{len(result.cases):,} case(s), searched to a depth of {result.depth}. Their evidence:")
+    for place, count in result.advice.places.items():
+        out.print(f"{count:>7,}  {place.label}")
+    out.print(result.advice.reason)
