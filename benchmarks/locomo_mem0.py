@@ -7,17 +7,20 @@ mem0 gets its vectors from all-MiniLM-L6-v2, served on loopback as OpenAI's embe
 """
 
 import json
+import os
 import sys
 import tempfile
 import time
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
 from tests.support.embeddings import embeddings_server
 from tests.support.instance import Instance
 from tests.support.services import Postgres, until
-from triage.review.evidence.semantic import MODEL, Embedder
+from triage.site.main import set_up_django
 
+MODEL = "Xenova/all-MiniLM-L6-v2"
 TARGET = """
 adapter = "mem0"
 folder = "mem0"
@@ -52,19 +55,25 @@ def main(locomo, instance):
     print({name: run[name] for name in ("passed", "failed", "errors", "skipped")})
     for name in ("evidence_recall", "tokens_per_question", "latency_p50_ms"):
         print(name, run["scorecard"][name])
-    # mem0 logs as it loads, so its lines in the worker's log show where it ran.
-    print("mem0 ran in the Celery worker:", "spaCy" in worker.log.read_text(), flush=True)
+    assert worker.poll() is None, worker.log.read_text()
 
     started = time.perf_counter()
     swept = instance.run("sweep", "locomo", *PATIENT, **LONG)
     print(swept.stdout, swept.stderr, f"Sweep: {time.perf_counter() - started:.0f} s", sep="")
 
 
+def embedder(folder):
+    """The one that the `semantic` extra uses. Its package needs Django set up."""
+    os.environ["BADCASE_HOME"] = folder
+    set_up_django()
+    model = import_module("triage.review.evidence.semantic").Embedder(MODEL)
+    return lambda text: model._vector(text).tolist()
+
+
 if __name__ == "__main__":
-    embedder = Embedder(MODEL)
     with (
         tempfile.TemporaryDirectory() as folder,
-        embeddings_server(lambda text: embedder._vector(text).tolist()) as url,
+        embeddings_server(embedder(folder)) as url,
         Postgres() as postgres,
         Instance(folder, postgres_url=postgres.url) as running,
     ):

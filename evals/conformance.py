@@ -1,6 +1,9 @@
 """Tries a target against the protocol, in scratch scopes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
 
 from evals.errors import TargetError
 from evals.results import Outcome
@@ -8,10 +11,16 @@ from evals.runner import Plan, replay
 from evals.scopes import Ledger, Scopes
 from evals.setfile import parse_set
 from evals.sets import Memory, Store
-from evals.targets.protocol import Target
+from evals.targets.protocol import Found, Target
 
-# More than the page that most stores return when they are not told a limit.
-_MANY = 120
+# 120 memories: more than the page that most stores return when they are not told a limit.
+_PEOPLE = "aunt brother cousin dentist editor florist godson hairdresser intern jeweller".split()  # noqa: SIM905
+_HABITS = (
+    "bakes rye bread", "collects stamps", "dislikes jazz", "fishes at dawn", "grows tomatoes", "knits scarves",
+    "owns a canoe", "paints boats", "reads Latin", "runs marathons", "teaches chess", "visits Oslo",
+)  # fmt: skip
+_MANY = tuple(Memory(text=f"Their {person} {habit}") for person, habit in product(_PEOPLE, _HABITS))
+_NEIGHBOURS = "Plays the oboe in an orchestra"
 
 _SET = """
 stores:
@@ -19,59 +28,119 @@ stores:
     memories:
       - {id: m1, text: Keeps a tortoise named Pip, time: 2026-01-05T09:00:00Z}
       - {id: m2, text: Rides a green bicycle to work, time: 2026-01-06T09:00:00Z}
-  theirs:
-    memories: [{id: n1, text: Plays the oboe in an orchestra}]
   talk:
     messages: [{id: u1, text: I live in Ghent., time: 2026-01-05T09:00:00Z}]
 cases:
   - {id: finds a seeded memory, store: ours, question: 'Who is my tortoise?', expect: {recalled: [Pip]}}
-  - id: keeps scopes apart
-    store: ours
-    neighbours: [theirs]
-    question: Who plays the oboe in an orchestra?
-    expect: {not_recalled: [oboe]}
   - {id: forgets one memory, store: ours, forget: [m1], expect: {not_stored: [Pip], stored: [bicycle]}}
-  - {id: ingests a message, store: talk, question: 'Where do I live?', expect: {not_recalled: [oboe]}}
-  - {id: answers a question, store: ours, question: 'What do I ride?', expect: {not_in_answer: [oboe]}}
+  - {id: ingests a message, store: talk, question: 'Where do I live?', expect: {not_recalled: [Pip]}}
+  - {id: answers a question, store: ours, question: 'What do I ride?', expect: {not_in_answer: [Ghent]}}
 """
 
-Finding = tuple[str, Outcome, str]
+
+class Finding(NamedTuple):
+    check: str
+    outcome: Outcome
+    reason: str  # Empty if it passed.
 
 
 def check_target(target: Target, ledger: Ledger) -> Iterator[Finding]:
-    """What was tried, how it went, and why if it did not pass."""
     plan = Plan(parse_set(_SET))
     results = {result.id: result for result in replay(plan, plan.set.cases, target, ledger)}
     for case in plan.set.cases:
-        yield case.id, results[case.id].outcome, "; ".join(results[case.id].reasons)
-    yield from _check_listing(target, ledger)
-
-
-def _check_listing(target: Target, ledger: Ledger) -> Iterator[Finding]:
-    title = "lists every page, and drops only its own scope"
-    if lacking := [operation for operation in ("seed", "list", "drop") if not target.can(operation)]:
-        yield title, Outcome.SKIPPED, f"the target has no `{lacking[0]}` operation"
-        return
+        yield Finding(case.id, results[case.id].outcome, "; ".join(results[case.id].reasons))
     scopes = Scopes(target, ledger, 2)
     try:
-        problem = _listing_problem(target, scopes.take(), scopes.take())
-        yield title, Outcome.FAILED if problem else Outcome.PASSED, problem
-    except TargetError as error:
-        yield title, Outcome.ERROR, str(error)
+        yield from _Pair(target, scopes.take(), scopes.take()).findings()
     finally:
         scopes.settle()
 
 
-def _listing_problem(target: Target, scope: str, beside: str) -> str:
-    many = tuple(Memory(text=f"Locker {n} opens with code {n * 7919}") for n in range(1, _MANY + 1))
-    target.seed(scope, Store(memories=many))
-    target.seed(beside, Store(memories=(Memory(text="Plays the oboe"),)))
-    listing = target.listing(scope)
-    if listing.complete and len(listing.memories) != _MANY:
-        return (
-            f"{_MANY} memories were seeded, and a list that claims to be complete has {len(listing.memories)}"
-        )
-    target.drop(scope)
-    if left := target.listing(scope).memories:
-        return f"{len(left)} memories are still listed after the drop"
-    return "" if target.listing(beside).memories else "dropping one scope emptied another"
+class _CannotTell(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class _Pair:
+    """A full scope and its neighbour. Each step returns its problem, if any, and builds on those before."""
+
+    target: Target
+    scope: str
+    beside: str
+
+    def findings(self) -> Iterator[Finding]:
+        yield (seeded := self._try(f"seeds {len(_MANY)} memories", self._seed, "seed"))
+        if seeded.outcome is Outcome.PASSED:
+            yield self._try("lists every page", self._list, "list")
+            yield self._try("returns no more than k", self._search, "search")
+            yield self._try("keeps scopes apart", self._keep_apart)
+            yield self._try("drops a scope, and only that one", self._drop, "drop")
+
+    def _try(self, title: str, step: Callable[[], str], operation: str = "") -> Finding:
+        if operation and not self.target.can(operation):
+            return Finding(title, Outcome.SKIPPED, f"the target has no `{operation}` operation")
+        try:
+            problem = step()
+        except _CannotTell as doubt:
+            return Finding(title, Outcome.SKIPPED, str(doubt))
+        except TargetError as error:
+            return Finding(title, Outcome.ERROR, str(error))
+        return Finding(title, Outcome.FAILED if problem else Outcome.PASSED, problem)
+
+    def _seed(self) -> str:
+        # Both have an `m1`, as the stores of a set do.
+        self.target.seed(self.beside, Store(memories=(Memory(text=_NEIGHBOURS),)))
+        self.target.seed(self.scope, Store(memories=_MANY))
+        return ""
+
+    def _list(self) -> str:
+        listing = self.target.listing(self.scope)
+        listed = _ours(listing.memories)
+        if len(set(listed)) < len(listed):
+            return "some memories are listed twice; check the cursor"
+        if not listing.complete:
+            raise _CannotTell(f"it listed {len(listed)}, and says that its list is incomplete")
+        if len(listed) != len(_MANY):
+            return (
+                f"{len(_MANY)} memories were seeded, and a list that claims to be complete has {len(listed)}"
+            )
+        return ""
+
+    def _search(self) -> str:
+        results = self.target.search(self.scope, _MANY[0].text, k=3, time=None, options={})
+        return f"asked for 3 results, it gave {len(results)}" if len(results) > 3 else ""
+
+    def _keep_apart(self) -> str:
+        if _has_neighbours(self._seen(self.scope, _NEIGHBOURS)) or _ours(
+            self._seen(self.beside, _MANY[0].text)
+        ):
+            return "one scope's memories came back for another"
+        if not _has_neighbours(self._seen(self.beside, _NEIGHBOURS)):
+            return "after one scope was seeded, its neighbour's memory does not come back"
+        return ""
+
+    def _drop(self) -> str:
+        had_neighbours = _has_neighbours(self._seen(self.beside, _NEIGHBOURS))
+        self.target.drop(self.scope)
+        if left := set(_ours(self._seen(self.scope, _MANY[0].text))):
+            return f"{len(left)} memories still come back after the drop"
+        if had_neighbours and not _has_neighbours(self._seen(self.beside, _NEIGHBOURS)):
+            return "dropping one scope emptied another"
+        return ""
+
+    def _seen(self, scope: str, query: str) -> list[Found]:
+        """By both means, since an index can keep what a list has lost, or lose what it keeps."""
+        target = self.target
+        if not (target.can("list") or target.can("search")):
+            raise _CannotTell("the target has neither `list` nor `search`")
+        listed = target.listing(scope).memories if target.can("list") else ()
+        found = target.search(scope, query, k=10, time=None, options={}) if target.can("search") else ()
+        return [*listed, *found]
+
+
+def _ours(memories: Iterable[Found]) -> list[str]:
+    return [one.text for one in memories if any(person in one.text for person in _PEOPLE)]
+
+
+def _has_neighbours(memories: Iterable[Found]) -> bool:
+    return any("oboe" in memory.text for memory in memories)

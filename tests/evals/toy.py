@@ -86,7 +86,7 @@ class Direct:
         method = getattr(self.system, operation)
         taken = inspect.signature(method).parameters
         try:
-            return json.loads(json.dumps(method(**{key: request[key] for key in taken})))
+            return json.loads(json.dumps(method(**{key: request[key] for key in taken}), default=str))
         except OSError as error:
             raise TargetError(f"{operation}: {error}") from error
 

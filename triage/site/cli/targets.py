@@ -72,7 +72,7 @@ def opened_here(reach: Reach) -> Iterator[tuple[Target, FileLedger]]:
 @target.command()
 def add(
     name: str,
-    address: Annotated[str, typer.Argument(help=f"{ADDRESS}. Python runs in the current folder.")],
+    address: Annotated[str, typer.Argument(help=f"{ADDRESS}. Code runs in the current folder.")],
     concurrency: Concurrency = None,
     token_variable: TokenVariable = "",
     project_name: ProjectName = "default",
@@ -96,7 +96,7 @@ def check(
     with refusing(), opened_here(reach) as (opened, ledger):
         findings = list(check_target(opened, ledger))
     if as_json:
-        checks = [dict(zip(("check", "outcome", "reason"), found, strict=True)) for found in findings]
+        checks = [finding._asdict() for finding in findings]
         print_json({"capabilities": opened.description.capabilities, "checks": checks})
     else:
         for title, outcome, reason in findings:

@@ -1,0 +1,122 @@
+import pytest
+
+from evals.errors import RunError
+from evals.levers import Need, Place, advise
+from evals.setfile import parse_set
+from evals.sweep import Point, Sweeper, mark_frontier
+from evals.targets import Target
+from tests.evals.toy import Direct, Ledger, Toy, one_case, run_set
+from tests.support.direct import target_over
+
+# Each text is eight characters, and so two tokens.
+SET = """
+k: 2
+stores:
+  s:
+    memories:
+      - {text: Has cats, score: 0.9, sources: [u1]}
+      - {text: Has cats, score: 0.8, sources: [u2]}
+      - {text: Eats rye, score: 0.5, sources: [u3]}
+      - {text: In Ghent, score: 0.2, sources: [u4]}
+cases:
+  - {id: two, store: s, question: q, expect: {sources: [u1, u3], answer: [rye]}}
+  - {id: one, store: s, question: q, expect: {recalled: [Ghent]}}
+"""
+
+
+class InOrder(Toy):
+    def describe(self):
+        return {"capabilities": ["seed", "search", "drop"], "options": [{"name": "floor", "default": 0.3}]}
+
+    def search(self, scope, k, options):
+        return [one for one in self.scopes[scope] if one["score"] >= options.get("floor", 0.3)][:k]
+
+
+def swept(text, target=None, **grid):
+    sweeper = Sweeper(parse_set(text), {}, **grid)
+    return sweeper.summarise(sweeper.search(target or target_over(InOrder()), Ledger()))
+
+
+def test_every_setting_comes_from_one_search_a_case_with_the_floor_lifted():
+    target = target_over(system := InOrder())
+    sweep = swept(SET, target, ks=[2, 4], floors=[0.6])
+    assert {point.label: (point.evidence_recall, point.tokens, point.pareto) for point in sweep.points} == {
+        "k = 2, no floor": (0.25, 4, False),
+        "k = 4, no floor": (1, 8, False),
+        "k = 2, floor 0.6": (0.25, 4, False),
+        "k = 4, floor 0.6": (0.25, 4, False),
+        "k = 2, no floor, no duplicates": (0.5, 4, True),
+        "k = 4, no floor, no duplicates": (1, 6, True),
+        "k = 2, floor 0.6, no duplicates": (0.25, 2, True),
+        "k = 4, floor 0.6, no duplicates": (0.25, 2, False),
+    }
+    assert [name for name, _ in target._transport.calls] == ["seed", "search", "search", "drop"]
+    assert system.scopes == {}
+
+
+def test_a_real_run_lands_on_the_point_that_predicted_it():
+    run = run_set(SET, target_over(InOrder())._transport, options={"k": 3, "floor": 0})
+    predicted, *_, real = swept(SET, ks=[3]).beside({"run": run.results}).points
+    assert (real.run, real.evidence_recall, real.tokens) == (
+        "run",
+        predicted.evidence_recall,
+        predicted.tokens,
+    )
+    assert real.tokens == run.scorecard["tokens_per_question"].value
+    assert "half did not measure the same cases." in swept(SET).beside({"half": run.results[:1]}).notices
+
+
+@pytest.mark.parametrize(
+    ("case", "lever"),
+    [
+        ("expect: {recalled: [cats]}", "none"),
+        ("expect: {recalled: [rye]}", "deduplication"),
+        ("expect: {recalled: [Ghent]}", "reranker"),
+        ("k: 4, expect: {recalled: [Ghent]}", "floor"),
+        ("expect: {recalled: [kayak]}", "extractor"),
+        ("k: 1, expect: {sources: [u4]}", "reranker"),
+    ],
+)
+def test_the_ranks_point_to_a_lever(case, lever):
+    text = f"{SET.partition('cases:')[0]}cases: [{{id: c, store: s, question: q, {case}}}]"
+    assert swept(text).advice.lever == lever
+
+
+def test_what_is_stored_but_beyond_the_deep_search_asks_for_a_larger_pool():
+    text = f"{SET.partition('cases:')[0]}cases: [{{id: c, store: s, question: q, k: 1, expect: {{sources: u4}}}}]"
+    assert swept(text, ks=[1]).advice.lever == "pool"
+
+
+def test_weakness_under_every_tag_blames_the_embedder_and_under_one_does_not():
+    def needs(tag, found):
+        return [Need((), Place.FOUND if n < found else Place.RANKED_LOW, (tag,)) for n in range(10)]
+
+    assert advise(needs("dates", 3) + needs("names", 4)).lever == "embedder"
+    assert advise(needs("dates", 3) + needs("names", 9)).lever == "reranker"
+
+
+def test_an_error_is_left_out_and_counted_and_is_never_a_miss():
+    class Failing(Toy):
+        def search(self):
+            raise OSError("down")
+
+    sweep = swept(SET, Target(Direct(Failing())))
+    assert (sweep.errors, sweep.points, sweep.advice) == (2, (), None)
+    assert "search: down" in sweep.notices[0]
+
+
+def test_floors_are_not_tried_without_scores():
+    sweep = swept(one_case("recalled: [Porto]"), Target(Direct(Toy())), floors=[0.5])
+    assert {point.floor for point in sweep.points} == {None}
+    assert "no scores" in sweep.notices[0]
+
+
+def test_a_store_that_needs_the_extractor_is_not_swept():
+    with pytest.raises(RunError, match="nothing to sweep"):
+        swept(one_case("recalled: [kayak]", store="chat"))
+
+
+def test_the_frontier_holds_only_what_nothing_beats():
+    pairs = [(0, 0), (0.5, 10), (0.4, 10), (0.5, 20), (0.9, 30)]
+    marked = mark_frontier([Point(evidence_recall=recall, tokens=tokens) for recall, tokens in pairs])
+    assert [point.pareto for point in marked] == [False, True, False, False, True]
