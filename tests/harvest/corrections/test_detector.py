@@ -59,6 +59,15 @@ def test_a_correction_at_either_end_of_a_huge_message_is_found():
     assert marked(f"{TOLD} {filler}") == marked(f"{filler} {TOLD}") == ["I already told you"]
 
 
+def test_a_correction_in_the_middle_is_found_in_a_long_message_but_not_in_a_huge_one():
+    def amid(sentences):
+        filler = "The log goes on. " * sentences
+        return after("Here is a plan.", f"{filler}{TOLD} {filler}")
+
+    assert amid(250).kind == "told"
+    assert amid(2500) is None
+
+
 def test_a_correction_between_two_long_code_blocks_is_found():
     code = "```\n" + "x = 1\n" * 1000 + "```"
 

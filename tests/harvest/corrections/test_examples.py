@@ -40,7 +40,7 @@ def test_each_rule_matches_the_example_that_it_shows(code):
 def test_a_language_has_exactly_the_cues_that_constructions_ask_for(code):
     all_needs = [*conditions().values(), *(construction.needs for construction in constructions())]
     named = {condition.lstrip("!@") for needs in all_needs for need in needs for condition in need}
-    read_by_answer = {"asks", "offers", "presumes", "supposes"}
+    read_by_answer = {"asks", "offers", "premise", "presumes", "supposes"}
 
     cues = {*language(code).turn_cues, *language(code).answer_cues}
 

@@ -34,8 +34,10 @@ class Answer:
     def claims(self) -> list[list[str]]:
         """The clauses that state or presuppose something about the user."""
         presumed = outside(self.find("presumes"), self.find("supposes"))
-        clauses = [self._passage.around(span, MARKS) for span in presumed]
-        return clauses + self._sentences(self.find("recalls"))
+        # In "Since you like X, try Y" only the first clause is about the user.
+        premises = self.find("premise")
+        clauses = [self._passage.around(span, MARKS) for span in presumed + premises]
+        return clauses + self._sentences(outside(self.find("recalls"), premises))
 
     @cached_property
     def claim_topic(self) -> set[str]:

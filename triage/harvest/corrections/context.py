@@ -1,6 +1,5 @@
 """Weighs a match against the rest of the turn, the answer before it and what the user said earlier."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
@@ -11,7 +10,7 @@ from triage.harvest.corrections.quoting import ends_of
 from triage.harvest.corrections.values import Span, Turn
 from triage.harvest.corrections.words import MARKS, SENTENCE_ENDS, Passage, plain
 
-_SCORN = re.compile(r"[🙄😒🤦😑😤😡😠🙃]|(?<!\S)/s\b|-_-")
+_SCORN = (*"🙄😒🤦😑😤😡😠🙃", "-_-", " /s ")
 
 
 class Context:
@@ -25,7 +24,13 @@ class Context:
         self._cues: dict[str, list[Span]] = {}
 
     def meets(self, needs: Needs, match: Span) -> bool:
-        return all(any(self._holds(condition, match) for condition in need) for need in needs)
+        for need in needs:
+            for condition in need:
+                if self._holds(condition, match):
+                    break
+            else:
+                return False
+        return True
 
     def _holds(self, condition: str, match: Span) -> bool:
         if condition.startswith("!"):
@@ -46,11 +51,11 @@ class Context:
 
     def scornful(self, match: Span) -> bool:
         """The turn rolls its eyes."""
-        return bool(_SCORN.search(self._turn.original))
+        return any(map(f" {self._turn.original} ".__contains__, _SCORN))
 
     def terse(self, match: Span) -> bool:
         """The match is much of what the turn says."""
-        return len(self._language.topic(self._turn.words)) <= 2 * len(self._topic(match)) + 3
+        return len(self._turn_topic) <= 2 * len(self._topic(match)) + 3
 
     def up_front(self, match: Span) -> bool:
         """Little comes before the match."""
@@ -91,7 +96,11 @@ class Context:
 
     def touches_claim(self, match: Span) -> bool:
         """Some word of the turn is in one of the answer's claims."""
-        return bool(self._language.topic(self._turn.words) & self._answer.claim_topic)
+        return bool(self._turn_topic & self._answer.claim_topic)
+
+    def ends_claim(self, match: Span) -> bool:
+        """The match names something in a claim, or the event that ends it: a break-up for a boyfriend."""
+        return bool(self._topic(match) & self._answer.claim_topic)
 
     def echoed(self, match: Span) -> bool:
         """The answer spoke of what the match is about."""
@@ -105,20 +114,25 @@ class Context:
 
     def swapped(self, match: Span) -> bool:
         """The match names another of the same sort as a claim did: Friday for Monday, a cat for a dog."""
+        if not self._language.sorts(self._topic(match)):
+            return False
         new = self._topic(match) - self._answer.topic
-        dropped = (self._answer.claim_topic & self._answer.topic) - self._language.topic(self._turn.words)
+        dropped = (self._answer.claim_topic & self._answer.topic) - self._turn_topic
         return bool(self._language.sorts(new) & self._language.sorts(dropped))
+
+    def counts(self, match: Span) -> bool:
+        """A claim gave a number that the turn does not repeat."""
+        return "number" in self._language.sorts(self._answer.claim_topic - self._turn_topic)
 
     def replaced(self, match: Span) -> bool:
         """The match completes a claim's words differently: "lives in Denver" for "lives in Boston"."""
-        said = self._language.topic(self._turn.words)
         anchors = {
             anchor
             for anchor, value in self._language.completions(self._turn.within(match))
             if value not in self._answer.topic
         }
         return any(
-            anchor in anchors and value not in said
+            anchor in anchors and value not in self._turn_topic
             for claim in self._answer.claims
             for anchor, value in self._language.completions(claim)
         )
@@ -136,6 +150,10 @@ class Context:
         return bool(topic) and (
             self._any_says(self._said_by("user"), topic) or self._any_says(self._history(), topic)
         )
+
+    @cached_property
+    def _turn_topic(self) -> set[str]:
+        return self._language.topic(self._turn.vocabulary)
 
     @cached_property
     def _answer(self) -> Answer:
@@ -166,7 +184,9 @@ COMPARISONS: dict[str, Callable[[Context, Span], bool]] = {
         Context.asked_about,
         Context.asked_whether,
         Context.claimed,
+        Context.counts,
         Context.echoed,
+        Context.ends_claim,
         Context.novel,
         Context.opening,
         Context.presumes,

@@ -53,8 +53,7 @@ def _corrections(
     context = Context(language, turn, before, history)
     ruled_out: list[Span] | None = None
     for wording in language.wordings:
-        matches = wording.match.find(turn)
-        if not matches:
+        if not (turn.candidates & wording.match.bits and (matches := wording.match.find(turn))):
             continue
         if ruled_out is None:
             pasted = [(end, len(turn.line)) for _, end in language.pasted.find(turn)]

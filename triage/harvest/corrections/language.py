@@ -1,7 +1,6 @@
 """Loads a language's data file, and tells which languages a turn is written in."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -13,13 +12,14 @@ import Stemmer
 from triage.harvest.corrections.constructions import Construction, constructions, data_file
 from triage.harvest.corrections.patterns import Notation, Patterns
 from triage.harvest.corrections.values import Rule
-from triage.harvest.corrections.words import HAN, HIRAGANA, MARKS, Passage, Spelling, fold, tokens
+from triage.harvest.corrections.words import HAN, HIRAGANA, MARKS, Passage, Spelling, fold, plain, tokens
 
 ALPHABETIC = ("en", "es", "de", "fr", "pt")
 CODES = (*ALPHABETIC, "zh", "ja")
 
 _HIRAGANA = re.compile(f"[{HIRAGANA}]")
 _HAN = re.compile(f"[{HAN}]")
+_LATIN = re.compile("[a-z0-9]+")
 _SAMPLE = 100
 # A stemmer keeps "teacher" apart from "teaching". Their first letters do not.
 _STEM_LENGTH = 5
@@ -119,11 +119,13 @@ def _codes_of(text: str) -> list[str]:
         kana, han = len(_HIRAGANA.findall(sample)), len(_HAN.findall(sample))
         codes += ["ja"] if kana else []
         codes += ["zh"] if han > 4 * kana else []
-    words = set(map(fold, tokens(sample.replace("'", " ").replace("’", " "))))
-    counts = Counter({code: len(words & _common_words(code)) for code in ALPHABETIC})
+    words = set(_LATIN.findall(sample.lower() if sample.isascii() else plain(sample)))
+    counts = {code: len(words & _common_words(code)) for code in ALPHABETIC}
     most = max(counts.values())
     # Close languages share words and people mix languages, so a near second is tried too.
-    return codes + [code for code, count in counts.most_common() if 3 * count > 2 * most]
+    return codes + sorted(
+        (code for code, count in counts.items() if 3 * count > 2 * most), key=lambda code: -counts[code]
+    )
 
 
 def rules() -> list[Rule]:

@@ -22,6 +22,8 @@ from triage.harvest.corrections.words import Passage, fold, tokens
 
 _SYMBOL = re.compile(r"<[\w-]+>|\.\.\.|\^\^|[()\[\]|!^$~+,.?]|[^\s()\[\]|!^$~+,.?<]+")
 _WORD = r"[^ ,.?][^ ]* "
+_CLAUSE_START = "(?<=[,.?] )"
+_MESSAGE_START = r"(?<=\A\. )"
 _CLOSERS = {"(": ")", "[": "]"}
 
 
@@ -45,8 +47,8 @@ class Notation:
             "...": Piece(f"(?:{_WORD}){{0,{gap}}}?"),
             "~": Piece(f"(?:[^ .?][^ ]* ){{0,{2 * gap}}}?"),
             "+": Piece(f"(?:{_WORD}){{0,{2 * gap}}}+"),
-            "^": Piece("(?<=[,.?] )"),
-            "^^": Piece(r"(?<=\A\. )"),
+            "^": Piece(_CLAUSE_START),
+            "^^": Piece(_MESSAGE_START),
             "$": Piece("(?=[,.?] )"),
             ",": Piece(", "),
             ".": Piece(r"\. "),
@@ -123,12 +125,12 @@ class Patterns:
 
     def __init__(self, pieces: Iterable[Piece], sieve: Sieve) -> None:
         self._sources = {sieve.add(piece.needs): piece.regex for piece in pieces}
-        self._bits = sum(self._sources)
+        self.bits = sum(self._sources)
 
     def find(self, passage: Passage) -> list[Span]:
         """Every match, as a span of the passage's line."""
         spans: list[Span] = []
-        candidates = passage.candidates & self._bits
+        candidates = passage.candidates & self.bits
         while candidates:
             lowest = candidates & -candidates
             candidates ^= lowest
@@ -138,5 +140,9 @@ class Patterns:
 
 @cache
 def _compiled(source: str) -> re.Pattern[str]:
+    # Most places in a line can be passed over quickly when the pattern has to start at a mark.
+    lead = (
+        r"\A\." if source.startswith(_MESSAGE_START) else "[,.?]" if source.startswith(_CLAUSE_START) else ""
+    )
     # Inside a lookahead, matches may overlap, so one that is ruled out cannot hide another.
-    return re.compile(f" (?=({source}))")
+    return re.compile(f"{lead} (?=({source}))")

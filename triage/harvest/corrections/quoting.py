@@ -2,8 +2,10 @@
 
 import re
 
-# People object at the start or the end of a message. The middle of a long one is pasted material.
-HEAD, TAIL = 1500, 500
+# People object at the start or the end of a message. The middle of a very long one is pasted material.
+HEAD, TAIL = 6000, 2000
+# Answers and earlier turns are only evidence, and there are many more of them to read.
+_CONTEXT_HEAD, _CONTEXT_TAIL = 1500, 500
 
 # Each repetition is bounded, stops at its own opening mark or cannot fail, so the search is linear.
 _QUOTED = re.compile(
@@ -35,7 +37,9 @@ def own_words(text: str) -> str:
 
 def ends_of(text: str) -> str:
     """A long text without its middle, for when offsets do not matter."""
-    return text if len(text) <= HEAD + TAIL else f"{text[:HEAD]}\n{text[-TAIL:]}"
+    if len(text) <= _CONTEXT_HEAD + _CONTEXT_TAIL:
+        return text
+    return f"{text[:_CONTEXT_HEAD]}\n{text[-_CONTEXT_TAIL:]}"
 
 
 def _blank(found: re.Match[str]) -> str:
