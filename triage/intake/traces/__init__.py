@@ -1,0 +1,5 @@
+"""Turns traces into events.
+
+otlp, protobuf -> conventions/ -> digest -> staging -> reading -> assembly -> the ledger
+what was sent     what it means   what we keep         one trace  a conversation
+"""

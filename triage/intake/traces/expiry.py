@@ -1,0 +1,35 @@
+"""A trace keeps its spans for a day after the last one came, and the way to its answer for a month."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from triage.jobs.leases import holding
+from triage.jobs.models import Job
+from triage.jobs.queue import enqueue
+from triage.projects.models import Project
+
+SPANS_KEPT = timedelta(days=1)
+TRACES_KEPT = timedelta(days=30)
+EVERY = timedelta(hours=1)
+PAGE = 2000
+
+
+def request_expiry(project: Project) -> None:
+    enqueue("expire traces", project=project, key="expire traces", delay=EVERY)
+
+
+def expire(job: Job) -> None:
+    project, now = job.project, timezone.now()
+    old = project.traces.filter(touched__lt=now - TRACES_KEPT)
+    quiet = project.traces.filter(touched__lt=now - SPANS_KEPT).exclude(spans="")
+    while page := list(old.values_list("pk", flat=True)[:PAGE]):
+        with holding(job):
+            old.filter(pk__in=page).delete()
+    while page := list(quiet.values_list("pk", flat=True)[:PAGE]):
+        with holding(job):
+            quiet.filter(pk__in=page).update(spans="", events=[], sealed=True)
+    with holding(job):
+        project.trace_names.filter(seen__lt=now - TRACES_KEPT).delete()
+        if project.traces.exists() or project.trace_names.exists():
+            request_expiry(project)
