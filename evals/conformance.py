@@ -16,7 +16,7 @@ from evals.targets.protocol import Found, Target
 # 120 memories: more than the page that most stores return when they are not told a limit.
 _PEOPLE = "aunt brother cousin dentist editor florist godson hairdresser intern jeweller".split()  # noqa: SIM905
 _HABITS = (
-    "bakes rye bread", "collects stamps", "dislikes jazz", "fishes at dawn", "grows tomatoes", "knits scarves",
+    "bakes bread", "collects stamps", "dislikes jazz", "fishes at dawn", "grows tomatoes", "knits scarves",
     "owns a canoe", "paints boats", "reads Latin", "runs marathons", "teaches chess", "visits Oslo",
 )  # fmt: skip
 _MANY = tuple(Memory(text=f"Their {person} {habit}") for person, habit in product(_PEOPLE, _HABITS))

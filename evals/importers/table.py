@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
+from unicodedata import normalize
 
 from evals.errors import SetError
 from evals.importers.imported import Builder, Choices, Data, Imported
@@ -109,4 +110,4 @@ def _items(cell: Any) -> list[str]:
     parts = (
         [str(as_text(item)) for item in cell] if isinstance(cell, list) else str(as_text(cell)).split("\n")
     )
-    return [text for part in parts if (text := " ".join(part.split()))]
+    return [text for part in parts if (text := " ".join(normalize("NFC", part).split()))]

@@ -32,6 +32,10 @@ class InOrder(Toy):
         return [one for one in self.scopes[scope] if one["score"] >= options.get("floor", 0.3)][:k]
 
 
+def only(case):
+    return f"{SET.partition('cases:')[0]}cases: [{{id: c, store: s, question: q, {case}}}]"
+
+
 def swept(text, target=None, **grid):
     sweeper = Sweeper(parse_set(text), {}, **grid)
     return sweeper.summarise(sweeper.search(target or target_over(InOrder()), Ledger()))
@@ -78,13 +82,11 @@ def test_a_real_run_lands_on_the_point_that_predicted_it():
     ],
 )
 def test_the_ranks_point_to_a_lever(case, lever):
-    text = f"{SET.partition('cases:')[0]}cases: [{{id: c, store: s, question: q, {case}}}]"
-    assert swept(text).advice.lever == lever
+    assert swept(only(case)).advice.lever == lever
 
 
 def test_what_is_stored_but_beyond_the_deep_search_asks_for_a_larger_pool():
-    text = f"{SET.partition('cases:')[0]}cases: [{{id: c, store: s, question: q, k: 1, expect: {{sources: u4}}}}]"
-    assert swept(text, ks=[1]).advice.lever == "pool"
+    assert swept(only("k: 1, expect: {sources: u4}"), ks=[1]).advice.lever == "pool"
 
 
 def test_weakness_under_every_tag_blames_the_embedder_and_under_one_does_not():

@@ -47,7 +47,11 @@ QUESTION = {
         [{"role": "user", "content": "Two"}, {"role": "assistant", "content": ""}],
     ],
 }
-TABLE = 'Question,Expected text,Memories\nWho lives where?,Besançon,"Lives in Besançon\nHas cats"\nCode?,007,Code 007\n'
+TABLE = """Question,Expected text,Memories
+Who lives where?,Besançon,"Lives in Besançon
+Has cats"
+Code?,007,Code 007
+"""
 
 
 def read(content, name="file", project=None, **choices):
@@ -110,7 +114,7 @@ def test_longmemeval_is_put_in_date_order_and_abs_means_abstain():
 @pytest.mark.parametrize(
     "saved",
     [
-        TABLE.encode(),
+        TABLE.replace("ç", "c\u0327").encode(),
         TABLE.replace(",", ";").replace("\n", "\r\n").encode("cp1252"),
         TABLE.replace(",", "\t").encode("utf-16"),
         f"Our questions\n\n{TABLE},,\n".encode("utf-8-sig"),

@@ -67,7 +67,7 @@ def find_target(project: Project, name: str) -> Target:
 def usual_target(project: Project) -> Target | None:
     """The one that was replayed against last, or else the first."""
     last = project.runs.exclude(target=None).values_list("target", flat=True).first()
-    return project.targets.filter(pk=last).first() or project.targets.first()
+    return project.targets.get(pk=last) if last else project.targets.first()
 
 
 def register_target(*, project: Project, name: str, reach: Reach) -> Target:
