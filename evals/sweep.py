@@ -168,7 +168,9 @@ class Sweeper:
             floors = sorted(set(self.floors)) or _floors(rankings, self._ks[-1])
         else:
             notices.append("Floors were not tried: the results have no scores, or are not in their order.")
-        has_repeats = any(one.distinct[-1:] != (len(one.distinct),) for one in rankings if one.distinct)
+        has_repeats = any(
+            one.kept(self._ks[-1], None, True) != one.kept(self._ks[-1], None, False) for one in rankings
+        )
         if rankings and not has_repeats:
             notices.append("No search returned duplicates, so dropping them would change nothing.")
         grid = product(

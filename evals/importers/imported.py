@@ -35,6 +35,7 @@ class Choices:
 class Imported:
     set: Set
     notices: tuple[str, ...] = ()
+    copied: tuple[str, ...] = ()  # The stores that are copies of a known user's, and named for them.
 
 
 @dataclass

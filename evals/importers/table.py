@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 from unicodedata import normalize
 
@@ -42,15 +43,17 @@ def read(rows: Sequence[Row], *, name: str, choices: Choices, store_of: StoreOf)
     stores: dict[str, dict[str, None]] = {}
     for _, row in lines:
         stores.setdefault(_store_name(row), {}).update(dict.fromkeys(row.get("memories", ())))
+    copied = []
     for store, texts in stores.items():
         if memories := [*texts] or (store and store_of(store)):
             builder.stores[store] = {"memories": memories}
             if not texts:
+                copied.append(store)
                 builder.note("Stores copied from what the project now knows of that user", store)
     taken: set[str] = set()
     for where, row in lines:
         _add(builder, where, row, taken)
-    return builder.finish("table")
+    return replace(builder.finish("table"), copied=tuple(copied))
 
 
 def _add(builder: Builder, where: str, row: dict[str, list[str]], taken: set[str]) -> None:

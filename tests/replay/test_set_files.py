@@ -11,7 +11,7 @@ from evals.setfile import export_set, parse_set
 from tests.evals.toy import MOVED
 from tests.support.events import send, story
 from triage.projects.errors import Refused
-from triage.replay.set_files import read_stream
+from triage.replay.set_files import read_stream, store_imported
 
 LOCOMO = {
     "sample_id": "c1",
@@ -139,7 +139,10 @@ def test_a_tables_answers_can_be_asked_of_the_search_instead():
 
 def test_a_table_can_name_a_user_whose_store_is_known(project):
     send(project, story(), harvest=False)
-    store = read("user,question,expected\nines,Dinner?,vegetarian\n", project=project).set.stores["ines"]
+    imported = read("user,question,expected\nines,Dinner?,vegetarian\n", project=project)
+    version = store_imported(project=project, imported=imported)
+    assert version.set.origins.get().user.name == "ines"
+    store = version.content.stores["ines"]
     assert {memory.text for memory in store.memories} == {"Plays the oboe", "Is vegetarian"}
 
 

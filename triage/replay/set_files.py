@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path, PurePath
 from typing import IO, Any
 
+from django.db import transaction
+
 from evals.errors import SetError
 from evals.importers import locomo, longmemeval, table
 from evals.importers.imported import Choices, Data, Imported
@@ -19,7 +21,9 @@ from triage.intake.readers.files.containers import File, from_stream, records_in
 from triage.intake.readers.files.text import decode
 from triage.intake.readers.records import Context, Record
 from triage.projects.errors import Refused
-from triage.projects.models import Project
+from triage.projects.models import Member, Project
+from triage.replay.models import Version
+from triage.replay.sets import import_set
 
 _CASES_KEY = re.compile(r"""^(\s*\{.*)?\s*["']?\bcases["']?\s*:""", re.MULTILINE)
 _NOT_IN_A_NAME = re.compile(r"[^\w .-]+")
@@ -51,6 +55,20 @@ def read_stream(
     except (SetError, Refused) as error:
         raise Refused(f"{name}: {error}") from error
     return replace(imported, notices=(*context.notices, *imported.notices))
+
+
+@transaction.atomic
+def store_imported(
+    *, project: Project, imported: Imported, name: str = "", member: Member | None = None
+) -> Version:
+    content = imported.set.model_copy(update={"name": name or imported.set.name})
+    version = import_set(project=project, content=content, member=member)
+    # Erasing a user finds their words in a set by its origins.
+    users = {user.name: user for user in project.users.filter(name__in=imported.copied)}
+    for case in content.cases:
+        if case.store in users:
+            version.set.origins.update_or_create(key=case.id, defaults={"user": users[case.store]})
+    return version
 
 
 def _only_part(file: File, stack: ExitStack, context: Context) -> File:

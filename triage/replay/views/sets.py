@@ -17,8 +17,8 @@ from triage.projects.models import Role
 from triage.replay.drafts import DEFAULT_SET, add_case
 from triage.replay.forms import CaseForm
 from triage.replay.models import Set, Version
-from triage.replay.set_files import read_stream
-from triage.replay.sets import freeze, import_set, put_case, remove_case
+from triage.replay.set_files import read_stream, store_imported
+from triage.replay.sets import freeze, put_case, remove_case
 
 _LARGEST_UPLOAD = 20 * 2**20
 _NEW_CASE = {
@@ -124,7 +124,7 @@ def upload(request: ProjectRequest) -> HttpResponse:
     imported = read_stream(
         BytesIO(file.read()), name=file.name or "", choices=choices, project=request.project
     )
-    version = import_set(project=request.project, content=imported.set, member=request.member)
+    version = store_imported(project=request.project, imported=imported, member=request.member)
     messages.success(request, f"Imported as {version}.")
     if imported.notices:
         messages.warning(request, " ".join(imported.notices))

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from evals.sweep import Point
 
-_LEFT, _RIGHT, _TOP, _BOTTOM = 52, 700, 16, 336
-_RECALL_TICKS = (0, 0.25, 0.5, 0.75, 1)
+_LEFT, _RIGHT, _TOP, _BOTTOM = 60, 690, 24, 336
+_RECALL_STEP = 10  # Percentage points.
 _MOST_TOKEN_TICKS = 6
 _LABEL_WIDTH = 36
 
@@ -45,11 +45,15 @@ def chart_of(points: Sequence[Point]) -> Chart:
     step = _round_step(most / _MOST_TOKEN_TICKS)
     ticks = range(0, math.ceil(most / step) * step + 1, step)
 
+    recalls = [100 * point.evidence_recall / _RECALL_STEP for point in points]
+    highest = max(1, math.ceil(max(recalls))) * _RECALL_STEP
+    lowest = min(highest - _RECALL_STEP, math.floor(min(recalls)) * _RECALL_STEP)
+
     def x_of(tokens: float) -> int:
         return round(_LEFT + tokens / ticks[-1] * (_RIGHT - _LEFT))
 
     def y_of(recall: float) -> int:
-        return round(_BOTTOM - recall * (_BOTTOM - _TOP))
+        return round(_BOTTOM - (100 * recall - lowest) / (highest - lowest) * (_BOTTOM - _TOP))
 
     lines: dict[str, Line] = {}
     runs, last_label = [], -_LABEL_WIDTH
@@ -70,7 +74,7 @@ def chart_of(points: Sequence[Point]) -> Chart:
         runs=runs,
         frontier=sorted((mark for mark in marks if mark.point.pareto), key=lambda mark: mark.point.tokens),
         x_ticks=[(x_of(tick), f"{tick:,}") for tick in ticks],
-        y_ticks=[(y_of(tick), f"{tick:.0%}") for tick in _RECALL_TICKS],
+        y_ticks=[(y_of(tick / 100), f"{tick}%") for tick in range(lowest, highest + 1, _RECALL_STEP)],
     )
 
 

@@ -11,8 +11,8 @@ from evals.importers.imported import Choices, Memories
 from evals.setfile import export_set
 from triage.projects.errors import Refused
 from triage.replay.models import Set, Version
-from triage.replay.set_files import read_path
-from triage.replay.sets import find_set, freeze, import_set
+from triage.replay.set_files import read_path, store_imported
+from triage.replay.sets import find_set, freeze
 from triage.site.cli.common import AsJson, ProjectName, err, open_project, out, print_json
 
 set_ = typer.Typer(help="Move regression sets to and from files, and freeze them.", no_args_is_help=True)
@@ -45,8 +45,7 @@ def import_(
     imported = read_path(file, choices=Choices(memories, answers), project=project)
     for notice in imported.notices:
         err.print(notice)
-    content = imported.set.model_copy(update={"name": name or imported.set.name})
-    _announce(import_set(project=project, content=content), as_json)
+    _announce(store_imported(project=project, imported=imported, name=name), as_json)
 
 
 @set_.command()
