@@ -110,7 +110,8 @@ def test_an_error_is_left_out_and_counted_and_is_never_a_miss():
 def test_a_duplicate_in_the_last_place_is_still_a_saving():
     text = only("expect: {recalled: cats}").replace("Eats rye", "Has cats").replace("In Ghent", "Has cats")
     sweep = swept(text, Target(Direct(Toy())), ks=[2])
-    assert [(point.deduplicated, point.tokens) for point in sweep.points] == [(False, 4), (True, 2)]
+    tokens = {point.deduplicated: point.tokens for point in sweep.points if point.floor is None}
+    assert tokens == {False: 4, True: 2}
 
 
 def test_floors_are_not_tried_without_scores():
