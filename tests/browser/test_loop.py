@@ -32,6 +32,8 @@ def test_from_an_upload_through_verdict_set_and_replay_to_the_pile(instance, new
     page.get_by_role("link", name="Add data").click()
     page.get_by_label("File").set_input_files(instance.write("week.jsonl", story()))
     page.get_by_role("button", name="Upload").click()
+    expect(page.get_by_text("A seared steak is quick.")).to_be_visible()
+    page.get_by_role("button", name="Import").click()
     page.get_by_role("link", name="Review cases").click()
 
     expect(page.get_by_role("radio", name="The memory ranked below the cut-off")).to_be_checked()

@@ -1,13 +1,14 @@
+import gzip
 import io
 import json
 
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tests.support.events import message, story, work
-from triage.intake import ledger
-from triage.intake.imports import import_file, start_import
-from triage.intake.models import Import, Message, UploadPart
+from triage.intake import bodies, ledger
+from triage.intake.imports import import_files, start_import
+from triage.intake.models import Import, Message
+from triage.intake.readers.files.containers import from_stream
 
 
 def lines(events):
@@ -41,22 +42,23 @@ def test_what_the_api_acknowledges_is_stored_with_its_harvest_owed(project, with
     assert (after["recalls"], after["writes"], after["cases"], after["jobs"]["pending"]) == (1, 1, 1, 0)
 
 
-def test_an_upload_shows_progress_then_its_cases_and_rejections(project, admin, signed_in):
-    client, file = signed_in(admin), SimpleUploadedFile("week.jsonl", lines([*story(), {}]).encode())
-    page = client.post("/p/default/data/", {"file": file}, follow=True)
-    assert "<progress" in page.text
-    work(project)
-    done = client.get(page.request["PATH_INFO"]).text
-    assert "It holds 1 case" in done
-    assert "type must be one of" in done
-    assert not UploadPart.objects.exists()
+@pytest.mark.parametrize("body", ["", "[]", "\n"])
+def test_an_empty_body_is_an_empty_receipt(with_token, body):
+    reply = with_token().generic("POST", "/api/v1/events", body, "application/json")
+    assert reply.json() == {"accepted": 0, "duplicates": 0, "rejected": []}
 
 
-def test_an_unreadable_upload_says_why(project, admin, signed_in):
-    client = signed_in(admin)
-    page = client.post("/p/default/data/", {"file": SimpleUploadedFile("a.txt", b"Dear diary")}, follow=True)
-    work(project)
-    assert "neither JSON Lines nor" in client.get(page.request["PATH_INFO"]).text
+def test_a_gzipped_body_is_limited_by_its_size_after_inflating(with_token, monkeypatch):
+    monkeypatch.setattr(bodies, "MOST_BODY_BYTES", 5000)
+
+    def post(body):
+        headers = {"Content-Encoding": "gzip"}
+        return with_token().post("/api/v1/events", body, content_type="application/json", headers=headers)
+
+    assert post(gzip.compress(lines(story()).encode())).json()["accepted"] == len(story())
+    too_large = post(gzip.compress(b" " * 5001))
+    assert (too_large.status_code, "after inflating" in too_large.json()["detail"]) == (413, True)
+    assert post(b"not gzip").status_code == 400
 
 
 def test_an_import_that_was_cut_off_goes_on_where_it_stopped(project, monkeypatch):
@@ -69,9 +71,11 @@ def test_an_import_that_was_cut_off_goes_on_where_it_stopped(project, monkeypatc
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        import_file(origin=origin, stream=io.BytesIO(content), progress=crash_in_the_second_batch)
+        import_files(
+            origin=origin, files=[from_stream(io.BytesIO(content))], progress=crash_in_the_second_batch
+        )
     origin.refresh_from_db()
     assert origin.accepted == Message.objects.count() == 2
-    import_file(origin=origin, stream=io.BytesIO(content))
+    import_files(origin=origin, files=[from_stream(io.BytesIO(content))])
     origin.refresh_from_db()
     assert (origin.accepted, origin.duplicates, Message.objects.count()) == (5, 0, 5)

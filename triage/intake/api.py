@@ -2,8 +2,11 @@ import io
 
 from ninja import Router, Schema
 
-from triage.intake import readers
+from triage.intake.bodies import body_of
 from triage.intake.imports import Receipt, import_records, todays_import
+from triage.intake.readers.files.json_values import is_json, json_values
+from triage.intake.readers.files.text import decode, split_head
+from triage.intake.readers.records import Unreadable
 from triage.projects.access import ProjectRequest, TokenAuth
 
 router = Router(tags=["Events"])
@@ -32,5 +35,8 @@ _BODY = {
 @router.post("/events", auth=TokenAuth(None), response=ReceiptOut, openapi_extra={"requestBody": _BODY})
 def send_events(request: ProjectRequest) -> Receipt:
     """Takes a JSON array or JSON Lines. What the reply counts is committed, and sending it again is safe."""
-    records = readers.read(io.BytesIO(request.read()), format="events")
+    head, rest = split_head(decode(io.BytesIO(body_of(request))))
+    if head.strip() and not is_json(head):
+        raise Unreadable("The body is neither JSON Lines nor a JSON array of events.")
+    records = json_values(head, rest)
     return import_records(origin=todays_import(request.project, "/api/v1/events"), records=records)

@@ -1,9 +1,9 @@
 """What makes an event the same event when it is sent again."""
 
-import sqlite3
 from dataclasses import dataclass
 
 from triage.intake.events import Event, SnapshotEvent, WriteEvent
+from triage.intake.tally import Tally
 from triage.intake.values import hash64
 
 
@@ -13,20 +13,19 @@ class Identified:
     event: Event
     identity: int
     digest: int
+    file: str = ""
 
 
 class Identifier:
-    """Identifies the events of one file or request, which must pass through it in order."""
+    """Identifies the events of one import or request, which must pass through it in order."""
 
     def __init__(self) -> None:
-        # An unnamed SQLite database spills to disk, so a file's size does not become memory.
-        self._counts = sqlite3.connect("")
-        self._counts.execute("CREATE TABLE seen (hash INTEGER PRIMARY KEY, times INTEGER)")
+        self._tally = Tally()
 
     def close(self) -> None:
-        self._counts.close()
+        self._tally.close()
 
-    def identify(self, line: int, event: Event) -> Identified:
+    def identify(self, line: int, event: Event, file: str = "") -> Identified:
         # Only one event of a conversation has to name its owner, so the owner is not content.
         content = event.model_dump(exclude={"id", "tenant", "user"}, exclude_defaults=True)
         if isinstance(event, SnapshotEvent):
@@ -38,9 +37,5 @@ class Identifier:
             identity = digest
         else:
             owner = (event.tenant, event.user) if isinstance(event, WriteEvent) else ()
-            identity = hash64(digest, self._count(hash64(digest, *owner)))
-        return Identified(line, event, identity, digest)
-
-    def _count(self, key: int) -> int:
-        upsert = "INSERT INTO seen VALUES (?, 1) ON CONFLICT DO UPDATE SET times = times + 1 RETURNING times"
-        return int(self._counts.execute(upsert, [key]).fetchone()[0])
+            identity = hash64(digest, self._tally.count(hash64(file, digest, *owner)))
+        return Identified(line, event, identity, digest, file)

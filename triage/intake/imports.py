@@ -1,11 +1,11 @@
 """The ordinary way in: records from a file, an upload or a request go to the ledger in batches."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import islice
-from typing import IO, Any
+from typing import Any
 
 from django.db import transaction
 from django.db.models import F
@@ -15,14 +15,20 @@ from triage.intake import events, ledger, readers
 from triage.intake.identity import Identified, Identifier
 from triage.intake.ledger import Rejected
 from triage.intake.models import Import, Rejection
-from triage.intake.readers import Record, Unreadable
+from triage.intake.readers import Choices, Context, Record, Unreadable
+from triage.intake.readers.files.containers import File
+from triage.intake.readers.source import Source
+from triage.intake.traces import staging
+from triage.intake.traces.spans import Span
 from triage.intake.values import storable
+from triage.projects.errors import Conflict
 from triage.projects.models import Member, Project
 
 MOST_KEPT_REJECTIONS = 1000
 HARVEST_WAIT = timedelta(seconds=30)
 
 Transaction = Callable[[], AbstractContextManager[Any]]
+Item = Identified | Rejected | Record
 
 
 @dataclass
@@ -30,6 +36,7 @@ class Receipt:
     accepted: int = 0
     duplicates: int = 0
     rejected: list[Rejected] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
 
 
 def start_import(
@@ -40,10 +47,17 @@ def start_import(
     size: int = 0,
     format: str = "",
     user: str = "",
+    choices: Choices | None = None,
     member: Member | None = None,
 ) -> Import:
     return project.imports.create(
-        source=source, name=storable(name)[-255:], size=size, format=format, default_user=user, member=member
+        source=source,
+        name=storable(name)[-255:],
+        size=size,
+        format=format,
+        default_user=storable(user),
+        member=member,
+        choices=(choices or Choices()).model_dump(mode="json"),
     )
 
 
@@ -55,32 +69,47 @@ def todays_import(project: Project, route: str) -> Import:
     )[0]
 
 
-def import_file(
+def source_for(origin: Import, files: Sequence[File]) -> Source:
+    choices = Choices.model_validate(origin.choices)
+    context = Context(origin.project.settings, origin.default_user, origin.name, choices)
+    return readers.source_of(files, context, format=origin.format)
+
+
+def import_files(
     *,
     origin: Import,
-    stream: IO[bytes],
+    files: Sequence[File],
     atomic: Transaction = transaction.atomic,
     progress: Callable[[int], object] = lambda position: None,
 ) -> Receipt:
-    """Reads a whole file. If an earlier attempt was cut off, this one goes on where it stopped."""
-    row = Import.objects.filter(pk=origin.pk)
+    """Reads them whole. If an earlier attempt was cut off, this one goes on where it stopped."""
+    row = Import.objects.filter(pk=origin.pk, state__in=[Import.State.WAITING, Import.State.READING])
 
     def note_position() -> None:
-        row.update(bytes_read=stream.tell(), state=Import.State.READING)
-        progress(stream.tell())
+        position = round(source.share_read * origin.size)
+        if not row.update(bytes_read=position, state=Import.State.READING):
+            raise Conflict("The import was undone while it was being read.")
+        progress(position)
 
     try:
-        receipt = import_records(
-            origin=origin,
-            records=readers.read(stream, format=origin.format),
-            skip=origin.accepted + origin.duplicates + origin.rejected,
-            atomic=atomic,
-            after_batch=note_position,
-        )
+        with source_for(origin, files) as source:
+            row.update(read_as=source.title)
+            receipt = import_records(
+                origin=origin,
+                records=source.records(),
+                skip=origin.records_read,
+                atomic=atomic,
+                after_batch=note_position,
+            )
     except Unreadable as error:
-        row.update(state=Import.State.FAILED, error=str(error))
+        row.update(state=Import.State.FAILED, error=storable(str(error)))
         raise
-    row.update(state=Import.State.DONE, bytes_read=F("size"))
+    if source.context.last_resort != origin.default_user:
+        owners = staging.owners_for_writes(origin, source.context.last_resort)
+        receipt.accepted += import_records(origin=origin, records=owners, atomic=atomic).accepted
+        ledger.adopt_ownerless(origin=origin, name=source.context.last_resort)
+    receipt.notices = list(map(storable, source.context.notices))
+    row.update(state=Import.State.DONE, bytes_read=F("size"), notices=receipt.notices)
     return receipt
 
 
@@ -99,12 +128,12 @@ def import_records(
         while batch := list(islice(items, ledger.BATCH)):
             wait = HARVEST_WAIT if len(batch) == ledger.BATCH else timedelta()
             with atomic():
-                good = [item for item in batch if isinstance(item, Identified)]
-                outcome = ledger.store(origin=origin, batch=good, recent=recent, wait=wait)
+                outcome = _store(origin, batch, recent, wait)
                 outcome.rejected = sorted(
-                    outcome.rejected + [bad for bad in batch if isinstance(bad, Rejected)]
+                    outcome.rejected + [bad for bad in batch if isinstance(bad, Rejected)],
+                    key=lambda bad: (bad.file, bad.line),
                 )
-                _count(origin, outcome)
+                _count(origin, outcome, len(batch))
                 after_batch()
             recent, is_waiting = outcome.conversations, is_waiting or bool(wait)
             receipt.accepted += outcome.accepted
@@ -117,21 +146,32 @@ def import_records(
     return receipt
 
 
-def _identify(
-    records: Iterable[Record], identifier: Identifier, user: str
-) -> Iterator[Identified | Rejected]:
+def _store(origin: Import, batch: Sequence[Item], recent: Sequence[int], wait: timedelta) -> ledger.Outcome:
+    """Spans go to their traces, which make the events."""
+    good = [item for item in batch if isinstance(item, Identified)]
+    outcome = ledger.store(origin=origin, batch=good, recent=recent, wait=wait) if good else ledger.Outcome()
+    if spans := [item for item in batch if isinstance(item, Record)]:
+        outcome.add(staging.receive(origin=origin, records=spans, wait=wait))
+    return outcome
+
+
+def _identify(records: Iterable[Record], identifier: Identifier, user: str) -> Iterator[Item]:
     for record in records:
         if record.problem:
-            yield Rejected(record.line, record.problem)
+            yield Rejected(record.line, record.problem, record.file)
+            continue
+        if isinstance(record.value, Span):
+            yield record
             continue
         try:
-            yield identifier.identify(record.line, events.parse(record.value, default_user=user))
+            yield identifier.identify(record.line, events.parse(record.value, default_user=user), record.file)
         except events.BadRecord as error:
-            yield Rejected(record.line, str(error))
+            yield Rejected(record.line, str(error), record.file)
 
 
-def _count(origin: Import, outcome: ledger.Outcome) -> None:
+def _count(origin: Import, outcome: ledger.Outcome, records: int) -> None:
     Import.objects.filter(pk=origin.pk).update(
+        records_read=F("records_read") + records,
         accepted=F("accepted") + outcome.accepted,
         duplicates=F("duplicates") + outcome.duplicates,
         rejected=F("rejected") + len(outcome.rejected),
@@ -139,5 +179,6 @@ def _count(origin: Import, outcome: ledger.Outcome) -> None:
     if outcome.rejected:
         room = max(0, MOST_KEPT_REJECTIONS - origin.rejections.count())
         Rejection.objects.bulk_create(
-            Rejection(origin=origin, line=bad.line, reason=bad.reason) for bad in outcome.rejected[:room]
+            Rejection(origin=origin, file=storable(bad.file), line=bad.line, reason=storable(bad.reason))
+            for bad in outcome.rejected[:room]
         )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import reduce
 from operator import or_
+from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import Q
@@ -13,7 +14,7 @@ from django.db.models import Q
 from triage.intake import rows
 from triage.intake.events import BadRecord, Event, SnapshotEvent, WriteEvent
 from triage.intake.identity import Identified
-from triage.intake.models import Conversation, Import, Ledger, Listing, Message, Snapshot, User
+from triage.intake.models import Conversation, Import, Ledger, Listing, Message, Repeat, Snapshot, User
 from triage.intake.owners import Owners
 from triage.jobs.queue import enqueue
 from triage.projects.models import Project
@@ -29,6 +30,13 @@ Scope = Conversation | User
 class Rejected:
     line: int
     reason: str
+    file: str = ""
+
+
+class _Stored(NamedTuple):
+    digest: int
+    pk: int = 0
+    origin: int = 0
 
 
 @dataclass
@@ -38,6 +46,11 @@ class Outcome:
     rejected: list[Rejected] = field(default_factory=list)
     conversations: list[int] = field(default_factory=list)
     """Those that the batch used last under each id, for the file's next batch."""
+
+    def add(self, other: "Outcome") -> None:
+        self.accepted += other.accepted
+        self.duplicates += other.duplicates
+        self.rejected += other.rejected
 
 
 @transaction.atomic
@@ -54,9 +67,9 @@ def store(
         try:
             placed.append((item, _scope(item.event, owners)))
         except BadRecord as error:
-            outcome.rejected.append(Rejected(item.line, str(error)))
+            outcome.rejected.append(Rejected(item.line, str(error), item.file))
 
-    fresh = _fresh(placed, outcome)
+    fresh = _fresh(origin, placed, outcome)
     if fresh or owners.adopted:
         _save_conversations(fresh, owners.adopted, revision)
         _save_events(origin, fresh, revision)
@@ -99,39 +112,45 @@ def _scope(event: Event, owners: Owners) -> Scope:
     return owners.user(event.tenant, event.user)
 
 
-def _fresh(placed: list[tuple[Identified, Scope]], outcome: Outcome) -> list[tuple[Identified, Scope]]:
-    digests = _stored_digests(placed)
+def _fresh(
+    origin: Import, placed: list[tuple[Identified, Scope]], outcome: Outcome
+) -> list[tuple[Identified, Scope]]:
+    known = _stored(placed)
     fresh = []
+    repeats: dict[str, list[int]] = defaultdict(list)
     for item, scope in placed:
         key = (rows.model_for(item.event), scope.pk or -id(scope), item.identity)
-        if key not in digests:
-            digests[key] = item.digest
+        if key not in known:
+            known[key] = _Stored(item.digest, origin=origin.pk)
             fresh.append((item, scope))
             outcome.accepted += 1
-        elif digests[key] == item.digest:
+        elif known[key].digest == item.digest:
             outcome.duplicates += 1
+            if known[key].origin != origin.pk:
+                repeats[key[0].__name__].append(known[key].pk)
         else:
             reason = "This id is already stored with other content. Events never change: use a new id."
-            outcome.rejected.append(Rejected(item.line, reason))
+            outcome.rejected.append(Rejected(item.line, reason, item.file))
+    Repeat.objects.bulk_create(Repeat(origin=origin, model=name, rows=pks) for name, pks in repeats.items())
     return fresh
 
 
-def _stored_digests(placed: list[tuple[Identified, Scope]]) -> dict[tuple[type, int, int], int]:
+def _stored(placed: list[tuple[Identified, Scope]]) -> dict[tuple[type, int, int], _Stored]:
     wanted: dict[tuple[type[rows.Row], str], dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     for item, scope in placed:
         if scope.pk:
             column = "user" if isinstance(scope, User) else "conversation"
             wanted[rows.model_for(item.event), column][scope.pk].append(item.identity)
 
-    digests: dict[tuple[type, int, int], int] = {}
+    known: dict[tuple[type, int, int], _Stored] = {}
     for (model, column), by_scope in wanted.items():
         # One condition for each scope: two plain IN lists would probe the index for every pair.
         conditions = [Q(**{column: pk, "identity__in": found}) for pk, found in by_scope.items()]
         for start in range(0, len(conditions), 200):
             stored = model.objects.filter(reduce(or_, conditions[start : start + 200]))
-            for pk, identity, digest in stored.values_list(column, "identity", "digest"):
-                digests[model, pk, identity] = digest
-    return digests
+            for scope_pk, identity, *row in stored.values_list(column, "identity", "digest", "pk", "origin"):
+                known[model, scope_pk, identity] = _Stored(*row)
+    return known
 
 
 def _save_conversations(

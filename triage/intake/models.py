@@ -26,21 +26,28 @@ class Import(models.Model):
         API = "api", "API"
 
     class State(models.TextChoices):
+        PREVIEW = "preview"
         WAITING = "waiting"
         READING = "reading"
         DONE = "done"
         FAILED = "failed"
+        UNDOING = "undoing"
+        UNDONE = "undone"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="imports")
     member = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
     source = models.CharField(max_length=10, choices=Source)
     name = models.CharField(max_length=255)
-    format = models.CharField(max_length=30, blank=True)
+    format = models.CharField(max_length=30, blank=True, help_text="Blank: told from the content.")
+    choices: "models.JSONField[dict[str, Any]]" = models.JSONField(default=dict)
+    read_as = models.CharField(max_length=255, blank=True, help_text="The titles of its formats.")
+    notices: "models.JSONField[list[str]]" = models.JSONField(default=list)
     default_user = models.CharField(max_length=ID_LENGTH, blank=True)
     state = models.CharField(max_length=10, choices=State, default=State.READING)
     error = models.TextField(blank=True)
     size = models.BigIntegerField(default=0)
     bytes_read = models.BigIntegerField(default=0)
+    records_read = models.BigIntegerField(default=0, help_text="Where an import that was cut off goes on.")
     accepted = models.BigIntegerField(default=0)
     duplicates = models.BigIntegerField(default=0)
     rejected = models.BigIntegerField(default=0)
@@ -55,7 +62,7 @@ class Import(models.Model):
 
     @property
     def is_finished(self) -> bool:
-        return self.state in (self.State.DONE, self.State.FAILED)
+        return self.state in (self.State.DONE, self.State.FAILED, self.State.UNDONE)
 
 
 class UploadPart(models.Model):
@@ -67,8 +74,17 @@ class UploadPart(models.Model):
 
 class Rejection(models.Model):
     origin = models.ForeignKey(Import, models.CASCADE, related_name="rejections")
-    line = models.BigIntegerField()
+    file = models.TextField(blank=True, help_text="Its path in the folder or archive.")
+    line = models.BigIntegerField(help_text="0: the whole file.")
     reason = models.TextField()
+
+
+class Repeat(models.Model):
+    """Events that an import sent when another had already stored them. It inherits them if that is undone."""
+
+    origin = models.ForeignKey(Import, models.CASCADE, related_name="repeats")
+    model = models.CharField(max_length=10)
+    rows: "models.JSONField[list[int]]" = models.JSONField()
 
 
 class User(models.Model):
@@ -256,3 +272,48 @@ class Listing(MemoryFields):
 
     class Meta(MemoryFields.Meta):
         pass
+
+
+class Trace(models.Model):
+    """What has arrived of one trace. It holds users' text until its spans expire."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="traces", db_index=False)
+    origin = models.ForeignKey(Import, models.CASCADE, related_name="traces", help_text="Of its last span.")
+    key = models.CharField(max_length=ID_LENGTH, help_text="The sender's id.")
+    conversation = models.CharField(max_length=ID_LENGTH)
+    tenant = models.CharField(max_length=ID_LENGTH, blank=True)
+    user = models.CharField(max_length=ID_LENGTH, blank=True)
+    answer = models.CharField(max_length=ID_LENGTH, blank=True, help_text="The id of its last answer.")
+    start = models.BigIntegerField(default=0, help_text="In nanoseconds since 1970.")
+    ending = models.BigIntegerField(null=True, help_text="Marks its answer, if it names no conversation.")
+    response = models.BigIntegerField(null=True, help_text="Marks the model's id for its answer.")
+    follows = models.BigIntegerField(null=True, help_text="The ending or response that it goes on from.")
+    spans = models.TextField(blank=True, help_text="As JSON.")
+    events: "models.JSONField[list[list[Any]]]" = models.JSONField(
+        default=list, help_text="Stubs of those that it gave, which a late span may take back."
+    )
+    sealed = models.BooleanField(default=False, help_text="Its first spans expired, so their events stay.")
+    touched = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "key"], name="trace_is_unique")]
+        indexes = [
+            models.Index(fields=["project", "conversation"]),
+            models.Index(fields=["project", "touched"]),
+            *(
+                models.Index(fields=["project", mark], condition=Q(**{f"{mark}__isnull": False}), name=f"trace_by_{mark}")
+                for mark in ("ending", "response", "follows")
+            ),
+        ]
+
+
+class TraceName(models.Model):
+    """A score, retriever or tool that traces named lately, for an admin to choose from."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="trace_names", db_index=False)
+    role = models.CharField(max_length=10)
+    name = models.CharField(max_length=ID_LENGTH)
+    seen = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "role", "name"], name="trace_name_once")]

@@ -3,7 +3,7 @@
 from typing import Any
 
 from triage.intake import events, models
-from triage.intake.values import fingerprint
+from triage.intake.values import fingerprint, is_cut
 
 Row = models.Message | models.Recall | models.Feedback | models.Write | models.Snapshot
 
@@ -23,11 +23,12 @@ def model_for(event: events.Event) -> type[Row]:
 
 def row_for(event: events.Event, **columns: Any) -> Row:
     columns |= {name: value for name, value in vars(event).items() if name not in _NOT_COLUMNS}
+    columns["trimmed"] = event.trimmed or any(map(is_cut, _evidence(event)))
     if isinstance(event, events.RecallEvent) and event.results is not None:
         columns["results"] = [result.model_dump(exclude_defaults=True) for result in event.results]
     elif isinstance(event, events.WriteEvent):
         columns |= _memory_columns(event, event.memory) | {"conversation": event.conversation}
-        columns["trimmed"] = event.trimmed or (event.op == "add" and not event.text)
+        columns["trimmed"] |= event.op == "add" and not event.text
     return model_for(event)(key=event.id, **columns)
 
 
@@ -41,6 +42,17 @@ def listings_for(event: events.SnapshotEvent, snapshot: models.Snapshot) -> list
         )
         for memory in event.memories
     ]
+
+
+def _evidence(event: events.Event) -> list[str]:
+    match event:
+        case events.RecallEvent():
+            return [result.text for result in event.results or []]
+        case events.SnapshotEvent():
+            return [memory.text for memory in event.memories]
+        case events.FeedbackEvent():
+            return []
+    return [event.text]
 
 
 def _memory_columns(memory: events.MemoryDescription, memory_id: str) -> dict[str, Any]:

@@ -4,11 +4,12 @@ import hashlib
 import json
 import math
 import re
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from triage.intake import dates
 from triage.intake.models import ID_LENGTH
 
 MOST_CHARACTERS = 1_000_000
@@ -16,7 +17,11 @@ MOST_NESTING = 32
 YEARS = range(1971, 2200)
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-_EPOCH = re.compile(r"-?\d{9,}(\.\d*)?")
+_CUT = re.compile(
+    r"[\[<(]\s*(?:\w+[ _]){0,3}(?:redacted|truncated|masked)\b[^\[\]<>()]{0,60}[\]>)]|__redacted__",
+    re.IGNORECASE,
+)
+_EXCEL_CELL = 32_767
 
 
 def storable(text: str) -> str:
@@ -45,9 +50,19 @@ def hash64(*parts: Any) -> int:
     return int.from_bytes(hashlib.blake2b(encoded, digest_size=8).digest(), signed=True)
 
 
+def made_up_id(*parts: Any) -> str:
+    """For what its sender gave no id. It is made from content, so another import makes the same."""
+    return f"{hash64(*parts) % 2**64:016x}"
+
+
 def fingerprint(text: str) -> int:
     """The same for texts that differ only in case and spacing."""
     return hash64(" ".join(text.casefold().split()))
+
+
+def is_cut(text: str) -> bool:
+    """Whether a logger, a privacy filter or a spreadsheet has evidently left part of it out."""
+    return len(text) == _EXCEL_CELL or bool(_CUT.search(text))
 
 
 def _text(value: Any) -> str:
@@ -68,30 +83,23 @@ def _id(value: Any) -> str:
 
 def _time(value: Any) -> datetime:
     try:
-        moment = _moment(value)
-    except (ValueError, OverflowError, OSError, TypeError):
+        moment = dates.moment(value)
+    except dates.AmbiguousDate:
+        raise ValueError("could have its day or its month first: use ISO 8601, such as 2026-04-13") from None
+    except (ValueError, OverflowError, OSError):
         raise ValueError("must be ISO 8601, such as 2026-04-13T09:00:05Z, or epoch (milli)seconds") from None
     if moment.year not in YEARS:
         raise ValueError(f"must be between the years {YEARS[0]} and {YEARS[-1]}")
     return moment
 
 
-def _moment(value: Any) -> datetime:
-    if isinstance(value, str) and _EPOCH.fullmatch(value.strip()):
-        value = float(value)
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        return datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
-    moment = value if isinstance(value, datetime) else datetime.fromisoformat(str(value).strip().upper())
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-
-
 def _bound(value: Any) -> datetime | None:
     """Stores spell "always" and "never" as the years 1 and 9999."""
     try:
-        moment = _moment(value)
+        moment = dates.moment(value)
     except OverflowError:
         return None
-    except (ValueError, OSError, TypeError):
+    except (ValueError, OSError):
         return _time(value)
     return moment if moment.year in YEARS else None
 

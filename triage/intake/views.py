@@ -1,40 +1,68 @@
-from django import forms
+from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from triage.intake.models import ID_LENGTH
-from triage.intake.uploads import accept_upload
+from triage.intake import uploads
+from triage.intake.coverage import coverage_of, snippets
+from triage.intake.forms import PreviewForm, UploadForm
+from triage.intake.models import Import
+from triage.intake.previews import preview_of
 from triage.jobs import sweeper
 from triage.projects.access import ProjectRequest, project_view
 from triage.projects.models import Role
-
-
-class UploadForm(forms.Form):
-    file = forms.FileField(error_messages={"required": "Choose a file to upload."})
-    user = forms.CharField(
-        label="User", required=False, max_length=ID_LENGTH, help_text="For conversations that name nobody."
-    )
 
 
 @project_view(Role.VIEWER, post=Role.ADMIN)
 def data(request: ProjectRequest) -> HttpResponse:
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if form.is_valid():
-        origin = accept_upload(project=request.project, member=request.member, **form.cleaned_data)
-        return redirect("intake:import", request.project.slug, origin.pk)
+        origin = uploads.accept_upload(project=request.project, member=request.member, **form.cleaned_data)
+        return redirect("intake:preview", request.project.slug, origin.pk)
     imports = Paginator(request.project.imports.order_by("-pk"), 25).get_page(request.GET.get("page"))
-    return render(request, "intake/data.html", {"form": form, "page": imports})
+    context = {
+        "form": form,
+        "page": imports,
+        "coverage": coverage_of(request.project),
+        "snippets": snippets(request.build_absolute_uri("/api/v1/events")),
+    }
+    return render(request, "intake/data.html", context)
+
+
+@project_view(Role.ADMIN)
+def preview(request: ProjectRequest, pk: int) -> HttpResponse:
+    origin, slug = get_object_or_404(request.project.imports, pk=pk), request.project.slug
+    if origin.state != Import.State.PREVIEW:
+        return redirect("intake:import", slug, pk)
+    if "discard" in request.POST:
+        uploads.discard_upload(origin=origin)
+        messages.success(request, "Discarded. Nothing was stored.")
+        return redirect("intake:data", slug)
+    shown = preview_of(origin)
+    form = PreviewForm(request.POST or None, origin=origin, columns=shown.columns)
+    if form.is_valid():
+        given = form.cleaned_data
+        uploads.revise_upload(
+            origin=origin, format=given["format"], user=given["user"], choices=form.choices()
+        )
+        if "import" in request.POST and not (preview_of(origin) if form.has_changed() else shown).error:
+            uploads.confirm_upload(origin=origin)
+            return redirect("intake:import", slug, pk)
+        return redirect("intake:preview", slug, pk)
+    return render(request, "intake/preview.html", {"import": origin, "preview": shown, "form": form})
 
 
 @project_view(Role.VIEWER)
 def import_detail(request: ProjectRequest, pk: int) -> HttpResponse:
     origin = get_object_or_404(request.project.imports, pk=pk)
     harvesting = request.project.jobs.filter(lane="cases").exclude(state="failed").exists()
+    is_idle = origin.state == Import.State.PREVIEW or (
+        origin.is_finished and (origin.source == Import.Source.API or not harvesting)
+    )
     context = {
         "import": origin,
         "rejections": origin.rejections.order_by("pk"),
-        "is_busy": not origin.is_finished or (harvesting and origin.source != origin.Source.API),
+        "is_busy": not is_idle,
         "has_worker": sweeper.worker_is_alive(),
         "cases": request.project.cases.filter(answer__origin=origin).count(),
     }

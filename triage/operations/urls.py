@@ -1,8 +1,10 @@
 from django.urls import path
 
-from triage.operations import views
+from triage.operations import trace_views, undo_views, views
 
 app_name = "operations"
 urlpatterns = [
+    path("data/imports/<int:pk>/undo/", undo_views.undo_import, name="undo"),
     path("settings/", views.settings, name="settings"),
+    path("settings/traces/", trace_views.trace_settings, name="traces"),
 ]

@@ -1,13 +1,18 @@
 """What every reader is given, and what it gives back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from pydantic import BaseModel
+
+from triage.intake.dates import Order
 from triage.projects.errors import Refused
 from triage.projects.settings import ProjectSettings
 
 MOST_NOTICES = 50
+SAMPLED = 200
+SOLE_USER = "me"
 
 Sample = Sequence[dict[str, Any]]
 """A file's first objects, or a table's first rows keyed by their headers."""
@@ -17,6 +22,16 @@ class Unreadable(Refused):
     """The file as a whole cannot be read."""
 
     status = 400
+
+
+class Unrecognised(Unreadable):
+    """The file is sound, but holds nothing that we read. In a folder it is only passed over."""
+
+
+class Row(dict[str, Any]):
+    """A table's row, without its empty cells."""
+
+    headers: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -37,6 +52,15 @@ class Record:
         return Record(self.line, problem=problem, file=self.file)
 
 
+class Choices(BaseModel):
+    """What the person said about a file, where its content cannot."""
+
+    columns: dict[str, str] = {}
+    """The field under a header, or a blank for none."""
+    dates: Order | None = None
+    encoding: str = ""
+
+
 @dataclass
 class Context:
     settings: ProjectSettings = field(default_factory=ProjectSettings)
@@ -44,7 +68,24 @@ class Context:
     """Owns the conversations that name nobody. The import applies it, so a reader may leave `user` out."""
     name: str = ""
     """Of the file, folder or archive."""
+    choices: Choices = field(default_factory=Choices)
     notices: list[str] = field(default_factory=list)
+    read_again: Callable[[str], Iterator[Record]] = lambda file: iter(())
+    """A table's rows from the start, for what only the whole of it can settle."""
+    _lacks_a_user: bool = field(default=False, init=False)
+
+    def owner(self) -> str:
+        """The user for a record that names none. If blank, it goes to `last_resort` at the end."""
+        if not self.user:
+            self._lacks_a_user = True
+            self.notice(
+                f"What names no user belongs to one, called {SOLE_USER}. An import can be given another."
+            )
+        return self.user
+
+    @property
+    def last_resort(self) -> str:
+        return self.user or (SOLE_USER if self._lacks_a_user else "")
 
     def notice(self, text: str) -> None:
         """Tells the person once what was assumed or left out. It is kept, so it quotes no user's words."""
@@ -61,20 +102,14 @@ class Reader(Protocol):
     def recognises(self, sample: Sample) -> bool: ...
 
     def read(self, records: Iterator[Record], context: Context) -> Iterator[Record]:
-        """Called once for a folder or archive, with the records of all its files in this format, file by file.
+        """Called once for a folder or archive, with the records of its files in this format, in turn.
 
         Each value is a dict: a JSON object, or a row's non-empty cells as text under their headers. The same
         records must give the same events in the same order, and a record that makes no sense is `rejected`.
         """
 
 
-def as_dict(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def dicts_in(value: Any) -> list[dict[str, Any]]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
-def as_text(value: Any) -> str:
-    return str(value) if isinstance(value, str | int | float) and not isinstance(value, bool) else ""
+def headers_of(sample: Sample) -> list[str]:
+    if sample and isinstance(sample[0], Row):
+        return list(sample[0].headers)
+    return list(dict.fromkeys(key for value in sample for key in value))

@@ -2,19 +2,22 @@
 
 import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict
+from contextlib import ExitStack
+from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from rich.progress import Progress
 
-from triage.intake.imports import Receipt, import_file, start_import
+from triage.intake.dates import Order
+from triage.intake.imports import Receipt, import_files, start_import
 from triage.intake.models import ID_LENGTH, Import
-from triage.intake.readers import FORMATS, Unreadable
+from triage.intake.readers import FORMATS, Choices, Context, Unreadable, source_of
+from triage.intake.readers.files.containers import File, from_path, from_stream
+from triage.intake.readers.table.columns import FIELDS
+from triage.intake.values import storable
 from triage.jobs.sweeper import drain
 from triage.projects.errors import Refused
 from triage.projects.models import Project
@@ -25,69 +28,95 @@ MOST_SHOWN = 20
 
 
 def import_(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="- reads standard input.")],
+    files: Annotated[
+        list[Path],
+        typer.Argument(metavar="FILE...", help="Files, folders or archives. - reads standard input."),
+    ],
     format: Annotated[str, typer.Option(help=f"{', '.join(FORMATS)}. Default: told from the content.")] = "",
     user: Annotated[str, typer.Option(help="Owns the conversations that name no user.")] = "",
+    column: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FIELD=HEADER", help="What a table's column holds. ignore=HEADER leaves it out."
+        ),
+    ] = None,
+    dates: Annotated[Order | None, typer.Option(help="How a table means 03/04/2026.")] = None,
+    encoding: Annotated[str, typer.Option(help="Such as cp1252. Default: told from the content.")] = "",
     project_name: ProjectName = "default",
     as_json: AsJson = False,
 ) -> None:
-    """Store files of events, and wait for their cases and suggestions."""
+    """Store chats, traces, tables or events, and wait for their cases and suggestions."""
     if len(user) > ID_LENGTH:
         raise Refused(f"--user takes at most {ID_LENGTH} characters.")
-    project = open_project(project_name)
-    total: dict[str, Any] = {"accepted": 0, "duplicates": 0, "rejected": []}
-    status = Exit.DONE
-    with Progress(console=err, transient=True, disable=not err.is_terminal) as progress:
-        for path in files:
-            try:
-                receipt = _import_path(project, path, format=format, user=user, progress=progress)
-            except (Unreadable, OSError) as error:
-                err.print(f"{path}: {error.strerror if isinstance(error, OSError) else error}", style="red")
-                status = Exit.BAD_USAGE
-                continue
-            total["accepted"] += receipt.accepted
-            total["duplicates"] += receipt.duplicates
-            total["rejected"] += [asdict(bad) | {"file": str(path)} for bad in receipt.rejected]
+    choices = Choices(columns=dict(map(_column, column or [])), dates=dates, encoding=storable(encoding))
+    source_of([], Context(), format=format)  # An unknown format is refused before an import is recorded.
+    project, receipt, is_unreadable = open_project(project_name), Receipt(), False
+    with ExitStack() as stack, Progress(console=err, transient=True, disable=not err.is_terminal) as progress:
+        try:
+            found = _files(files, stack)
+            size = sum(file.size for file in found)
+            name = files[0].absolute().name + (f" and {len(files) - 1} more" if len(files) > 1 else "")
+            origin = start_import(
+                project=project,
+                source=Import.Source.COMMAND,
+                name=name,
+                size=size,
+                format=format,
+                user=user,
+                choices=choices,
+            )
+            task = progress.add_task("Reading", total=size)
+            receipt = import_files(
+                origin=origin, files=found, progress=lambda at: progress.update(task, completed=at)
+            )
+        except Unreadable as error:
+            err.print(storable(f"{files[0]}: {error}" if len(files) == 1 else str(error)), style="red")
+            is_unreadable = True
         progress.add_task("Finding cases", total=None)
         drain(project, kinds=["harvest", "suggest"])
 
+    rejected = [asdict(bad) | {"file": bad.file or str(files[0])} for bad in receipt.rejected]
+    for notice in receipt.notices:
+        err.print(notice, style="yellow")
     if as_json:
-        print_json(total)
-    else:
-        _summarise(project, **total)
-    raise typer.Exit(status or (Exit.FAILED if total["rejected"] else Exit.DONE))
+        print_json({"accepted": receipt.accepted, "duplicates": receipt.duplicates, "rejected": rejected})
+    elif not is_unreadable:
+        _summarise(project, receipt, rejected)
+    if is_unreadable or any(bad.line == 0 for bad in receipt.rejected):
+        raise typer.Exit(Exit.BAD_USAGE)
+    raise typer.Exit(Exit.FAILED if rejected else Exit.DONE)
 
 
-def _import_path(project: Project, path: Path, *, format: str, user: str, progress: Progress) -> Receipt:
-    with _seekable(path) as stream:
-        size = stream.seek(0, 2)
-        stream.seek(0)
-        origin = start_import(
-            project=project, source=Import.Source.COMMAND, name=path.name, size=size, format=format, user=user
-        )
-        task = progress.add_task("Reading", total=size)
-        return import_file(
-            origin=origin, stream=stream, progress=lambda at: progress.update(task, completed=at)
-        )
+def _column(option: str) -> tuple[str, str]:
+    field, _, header = storable(option).partition("=")
+    if not (field and header):
+        raise Refused(f"--column takes FIELD=HEADER, such as text=Body. The fields are: {', '.join(FIELDS)}.")
+    return header, "" if field == "ignore" else field.strip().lower()
 
 
-@contextmanager
-def _seekable(path: Path) -> Iterator[IO[bytes]]:
-    with sys.stdin.buffer if str(path) == "-" else path.open("rb") as stream:
-        if stream.seekable():
-            yield stream
+def _files(paths: list[Path], stack: ExitStack) -> list[File]:
+    """What is named together is read together, since an export may be spread over several files."""
+    files = []
+    for path in paths:
+        if str(path) == "-" or path.is_fifo():
+            copy = stack.enter_context(TemporaryFile())  # noqa: SIM115
+            shutil.copyfileobj(
+                sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb")), copy
+            )
+            files.append(replace(from_stream(copy), path=str(path)))
         else:
-            with TemporaryFile() as copy:
-                shutil.copyfileobj(stream, copy)
-                yield copy
+            files += from_path(path)
+    return [replace(files[0], path="")] if len(files) == 1 and files[0].named else files
 
 
-def _summarise(project: Project, *, accepted: int, duplicates: int, rejected: list[dict[str, Any]]) -> None:
+def _summarise(project: Project, receipt: Receipt, rejected: list[dict[str, Any]]) -> None:
     for bad in rejected[:MOST_SHOWN]:
-        err.print(f"{bad['file']}:{bad['line']}: {bad['reason']}")
+        err.print(storable(f"{bad['file']}:{bad['line'] or ''}".rstrip(":") + f": {bad['reason']}"))
     if len(rejected) > MOST_SHOWN:
         err.print(f"…and {len(rejected) - MOST_SHOWN:,} more. --json lists them all.")
-    out.print(f"{accepted:,} accepted, {duplicates:,} already stored, {len(rejected):,} rejected.")
+    out.print(
+        f"{receipt.accepted:,} accepted, {receipt.duplicates:,} already stored, {len(rejected):,} rejected."
+    )
     out.print(f"Cases in {project}: {project.cases.count():,}. Review them with: badcase serve")
 
 

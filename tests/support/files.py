@@ -1,0 +1,90 @@
+"""Files made in memory, and what the readers make of them."""
+
+import io
+import json
+import zipfile
+from html import escape
+
+from triage.intake import events, readers
+from triage.intake.imports import import_files, start_import
+from triage.intake.models import Import
+from triage.intake.readers.files.containers import from_stream
+from triage.projects.settings import ProjectSettings
+
+_SHEETS = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
+_LINKS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+
+
+def json_lines(values):
+    return "".join(json.dumps(value, ensure_ascii=False) + "\n" for value in values)
+
+
+def stream_of(content):
+    return io.BytesIO(content.encode() if isinstance(content, str) else content)
+
+
+def context(*, user="", settings=None, **choices):
+    return readers.Context(ProjectSettings(**settings or {}), user, choices=readers.Choices(**choices))
+
+
+def read(content, given=None):
+    """Each event as a dict without its defaults, and each rejection as its line and reason."""
+    found = []
+    for record in readers.read(stream_of(content), given or context()):
+        try:
+            if record.problem:
+                raise events.BadRecord(record.problem)
+            fields = events.parse(record.value).model_dump(mode="json", exclude_defaults=True)
+            found.append({"type": record.value["type"], **fields})
+        except events.BadRecord as error:
+            found.append({"type": "rejected", "line": record.line, "reason": str(error)})
+    return found
+
+
+def of(type, found, *fields):
+    return [tuple(map(event.get, fields)) for event in found if event["type"] == type]
+
+
+def bring(project, content, *, user=""):
+    origin = start_import(project=project, source=Import.Source.COMMAND, name="file", user=user)
+    return import_files(origin=origin, files=[from_stream(stream_of(content))])
+
+
+def zipped(members):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+def workbook(first_row=1, **sheets):
+    """The least that is an xlsx file."""
+
+    def cell(place, value):
+        if isinstance(value, str):
+            return f'<c r="{place}" t="inlineStr"><is><t>{escape(value)}</t></is></c>'
+        return f'<c r="{place}"><v>{value}</v></c>'
+
+    members, names, links = {}, "", ""
+    for n, (name, rows) in enumerate(sheets.items()):
+        names += f'<sheet name="{name}" sheetId="{n + 1}" r:id="r{n}"/>'
+        links += f'<Relationship Id="r{n}" Type="{_LINKS}/worksheet" Target="worksheets/{n}.xml"/>'
+        data = "".join(
+            f'<row r="{line}">'
+            + "".join(cell(f"{chr(65 + at)}{line}", one) for at, one in enumerate(row))
+            + "</row>"
+            for line, row in enumerate(rows, first_row)
+        )
+        members[f"xl/worksheets/{n}.xml"] = (
+            f'<worksheet xmlns="{_SHEETS}"><sheetData>{data}</sheetData></worksheet>'
+        )
+    root = f'<Relationship Id="r" Type="{_LINKS}/officeDocument" Target="xl/workbook.xml"/>'
+    return zipped(
+        members
+        | {
+            "_rels/.rels": f"<Relationships>{root}</Relationships>",
+            "xl/_rels/workbook.xml.rels": f"<Relationships>{links}</Relationships>",
+            "xl/workbook.xml": f'<workbook xmlns:r="{_LINKS}"><sheets>{names}</sheets></workbook>',
+        }
+    )

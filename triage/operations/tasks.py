@@ -1,0 +1,4 @@
+from triage.jobs.queue import handler
+from triage.operations.undoing import undo
+
+handler("undo")(undo)

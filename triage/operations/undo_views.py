@@ -1,0 +1,15 @@
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from triage.operations.undoing import plan_undo, request_undo
+from triage.projects.access import ProjectRequest, project_view
+from triage.projects.models import Role
+
+
+@project_view(Role.ADMIN)
+def undo_import(request: ProjectRequest, pk: int) -> HttpResponse:
+    origin = get_object_or_404(request.project.imports, pk=pk)
+    if "undo" in request.POST:
+        request_undo(origin=origin)
+        return redirect("intake:import", request.project.slug, pk)
+    return render(request, "operations/undo.html", {"import": origin, "plan": plan_undo(origin)})
