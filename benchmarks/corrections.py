@@ -118,7 +118,8 @@ def print_speed(name: str, samples: Sequence[Sample]) -> None:
 
 
 def print_growth() -> None:
-    for unit in ("I told ", "you ", "a", " ", "“", '"a ', "'a ", "`", "\n", "a: b\n", "我不是", "言った"):
+    wordings = ("I told ", "you ", "I am a, ", "no, soy, ", "我不是", "我是，", "言った")
+    for unit in (*wordings, "a", " ", "“", '"a ', "'a ", "`", "\n", "a: b\n"):
         seconds = []
         for size in (250_000, 1_000_000):
             text = unit * (size // len(unit))

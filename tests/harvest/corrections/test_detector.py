@@ -68,6 +68,10 @@ def test_a_correction_in_the_middle_is_found_in_a_long_message_but_not_in_a_huge
     assert amid(2500) is None
 
 
+def test_a_wording_repeated_endlessly_is_marked_a_limited_number_of_times():
+    assert marked(f"{TOLD} " * 150) == ["I already told you"] * 30
+
+
 def test_a_correction_between_two_long_code_blocks_is_found():
     code = "```\n" + "x = 1\n" * 1000 + "```"
 

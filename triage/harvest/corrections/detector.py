@@ -10,6 +10,8 @@ from triage.harvest.corrections.quoting import own_words
 from triage.harvest.corrections.values import KINDS, Correction, Phrasebook, Span, Turn, outside
 
 _NO_CHANGES = Phrasebook()
+# Weighing a match reads the turn again, so a turn that repeats one wording endlessly needs a limit.
+_MOST_MATCHES = 30
 
 
 def detect(
@@ -58,7 +60,7 @@ def _corrections(
         if ruled_out is None:
             pasted = [(end, len(turn.line)) for _, end in language.pasted.find(turn)]
             ruled_out = [*language.never.find(turn), *pasted]
-        matches = outside(set(matches), [*ruled_out, *wording.unless.find(turn)])
+        matches = outside(sorted(set(matches)), [*ruled_out, *wording.unless.find(turn)])[:_MOST_MATCHES]
         rule, construction = wording.rule, wording.construction
         if spans := [turn.as_typed(match) for match in matches if context.meets(construction.needs, match)]:
             yield Correction(rule.kind, rule.id, _merged(spans), construction.doubtful)

@@ -31,7 +31,7 @@ def own_words(text: str) -> str:
         if speakers > 1:
             text = without_transcript
     if len(text) - text.count(" ") > HEAD + TAIL:
-        text = text[:HEAD] + "\n" * (len(text) - HEAD - TAIL) + text[-TAIL:]
+        text = text[:HEAD] + "\n".ljust(len(text) - HEAD - TAIL) + text[-TAIL:]
     return text
 
 
