@@ -1,4 +1,5 @@
 import random
+from contextlib import contextmanager, nullcontext
 from datetime import timedelta
 
 import pytest
@@ -22,6 +23,7 @@ from triage.intake.models import Feedback, Write
 from triage.projects.projects import project_named
 from triage.reports.status import status_of
 
+SEEDS = 4
 TALK = [
     *("What should I cook?", "A seared steak is quick."),
     *("I already told you I am vegetarian.", "Sorry. Lentils?"),
@@ -43,6 +45,13 @@ def session(name="s1", *, window=99, user="ines", prefix="t", talk=TALK):
 @pytest.fixture
 def sender(with_token):
     return with_token()
+
+
+@contextmanager
+def harvesting(project):
+    job = project.jobs.create(kind="harvest", lane="cases", state="running")
+    yield
+    job.delete()
 
 
 def age(project, **time):
@@ -84,6 +93,16 @@ def test_history_stands_in_for_a_missing_trace_until_it_comes(project, sender):
     post(sender, first)
     assert said(project) == {"s1": TALK[:4]}
     assert project.cases.get(source="correction").answer.key == hex_id("t0")
+
+
+def test_nothing_is_taken_back_under_a_running_harvest_and_the_work_is_pending(project, sender):
+    *children, root = session()[0]
+    post(sender, children)
+    work(project)
+    with harvesting(project):
+        post(sender, [root])
+    assert (project.conversations.get().key, status_of(project)["jobs"]["pending"]) == (hex_id("t0"), 1)
+    assert said(project) == {"s1": TALK[:2]}
 
 
 def test_a_late_span_never_takes_away_a_case_that_a_member_worked_on(project, sender):
@@ -186,24 +205,25 @@ def traffic():
 
 
 def test_any_order_batching_and_repetition_gives_the_same_state(with_token):
-    def state_after(name, batches):
+    def state_after(name, batches, *, under_harvest=False):
         project = project_named(name)
         sender = with_token(project=project)
         for number, batch in enumerate(batches):
-            post(sender, batch)
+            with harvesting(project) if under_harvest else nullcontext():
+                post(sender, batch)
             if number % 5 == 4:
                 work(project)
         return said(project), stored_state(project), set(project.users.values_list("tenant", "name"))
 
     expected = state_after("whole", [traffic()])
     assert len(expected[1]["cases"]) >= 4
-    for seed in range(4):
+    for seed in range(SEEDS):
         chance = random.Random(seed)
         items = traffic() + chance.sample(traffic(), 6)
         chance.shuffle(items)
         cuts = sorted(chance.sample(range(1, len(items)), chance.randint(3, 20)))
         batches = [items[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)]
-        assert state_after(f"seed {seed}", batches) == expected, seed
+        assert state_after(f"seed {seed}", batches, under_harvest=seed % 2) == expected, seed
 
 
 def test_the_number_of_queries_does_not_grow_with_a_batch(project, sender, django_assert_max_num_queries):

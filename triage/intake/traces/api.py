@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from django.db import IntegrityError, InterfaceError, OperationalError
+from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError
@@ -109,6 +109,5 @@ def unauthenticated(request: HttpRequest, error: AuthenticationError) -> HttpRes
 
 @api.exception_handler(OperationalError)
 @api.exception_handler(InterfaceError)
-@api.exception_handler(IntegrityError)  # Harvest opened a case on an answer as it was being taken back.
 def unavailable(request: HttpRequest, error: Exception) -> HttpResponse:
     return _failure(request, 503, "The database is busy or down. Send the same request again shortly.")

@@ -163,8 +163,9 @@ def digest_logs(logs: Iterable[RawLog], settings: ProjectSettings) -> Iterator[S
         id = made_id(
             log.trace, log.span, log.time, about.response, about.conversation, score, prompt, completion
         )
-        seen[id] += 1
-        id = f"{id}-{seen[id]}"
+        if not score:  # Where clocks are coarse, a history's two "yes" turns are logged at one time.
+            seen[id] += 1
+            id = f"{id}-{seen[id]}"
         if not (log.trace or about.response or about.conversation):
             yield Span("", id)
         elif score:

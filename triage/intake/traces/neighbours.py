@@ -31,6 +31,8 @@ def around(
     changes = [(one.owner.conversation, one.start) for one in arrived]
     changes += [(one.owner.conversation, one.start) for one in after if one.start >= offers[one.follows]]
     changes += [(row.conversation, row.start) for row in rows.values() if row.pk]
+    # While a revision is put off, a trace's events are still in the conversation that it had before.
+    changes += [(Stub(*stub).conversation, row.start) for row in rows.values() for stub in row.events]
     since = dict(sorted(changes, key=lambda change: -change[1]))
     with_user = {one.owner.conversation for one in arrived if one.owner.user}
     with_tenant = {one.owner.conversation for one in arrived if one.owner.tenant}

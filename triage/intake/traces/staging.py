@@ -1,26 +1,26 @@
 """Spans come in any order, so each trace keeps a row, and its events follow from all that it has so far.
 
-A late span can change what a trace means. Its events are then taken back and made anew, in the transaction
-that stores the span.
+A late span can change what a trace means. Its events are then taken back and made anew.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 
-from triage.intake import events, ledger
-from triage.intake.identity import Identified, Identifier
+from triage.intake import ledger
 from triage.intake.models import Import, Trace, TraceName
 from triage.intake.readers import Record
 from triage.intake.traces import assembly, expiry, neighbours
 from triage.intake.traces.assembly import Placed
 from triage.intake.traces.reading import read
-from triage.intake.traces.retraction import Stub, retract
+from triage.intake.traces.revisions import Revision
 from triage.intake.traces.spans import Span, pack, unpack
+from triage.jobs.leases import holding
+from triage.jobs.models import Job
 from triage.projects.models import Project
 
 MOST_NAMES = 200
@@ -43,7 +43,29 @@ def receive(*, origin: Import, records: Sequence[Record], wait: timedelta = time
         row = rows.setdefault(key, Trace(project=project, key=key))
         row.origin, row.touched = origin, timezone.now()
 
-    readings = [read(key, _with_seal(rows[key], kept[key].values())) for key in arrived]
+    outcome = _revise(Revision(origin, revision, wait, arrived, repeated), rows, kept)
+    expiry.request_expiry(project)
+    return outcome
+
+
+def revise_later(job: Job) -> None:
+    """Does what `receive` put off because harvest was reading."""
+    project = job.project
+    with holding(job):
+        revision = ledger.next_revision(project)
+        found = list(project.traces.filter(key__in=job.payload["traces"]).exclude(spans=""))
+        if not found:
+            return
+        origin, rows = found[0].origin, {row.key: row for row in found}
+        outcome = _revise(Revision(origin, revision, is_in_lane=True), rows, _merge(rows, [])[0])
+        Import.objects.filter(pk=origin.pk).update(accepted=F("accepted") + outcome.accepted)
+        if origin.default_user:
+            ledger.adopt_ownerless(origin=origin, name=origin.default_user)
+
+
+def _revise(revision: Revision, rows: dict[str, Trace], kept: dict[str, dict[str, Span]]) -> ledger.Outcome:
+    project = revision.origin.project
+    readings = [read(key, _with_seal(row, kept[key].values())) for key, row in rows.items()]
     affected, others = neighbours.around(project, readings, rows)
     for row in affected:
         rows[row.key], kept[row.key] = row, {span.id: span for span in unpack(row.key, row.spans)}
@@ -55,7 +77,7 @@ def receive(*, origin: Import, records: Sequence[Record], wait: timedelta = time
         if reading.has_history and reading.owner.conversation:
             assembly.shorten_histories(reading, known.get(reading.owner.conversation, []))
 
-    outcome = _store(origin, placed, rows, arrived, repeated, revision=revision, wait=wait)
+    outcome = revision.store(placed, rows)
     for key, row in rows.items():
         _describe(row, placed[key], kept[key].values())
     Trace.objects.bulk_create(
@@ -65,7 +87,6 @@ def receive(*, origin: Import, records: Sequence[Record], wait: timedelta = time
         update_fields=_REVISED,
     )
     Trace.objects.bulk_create([row for row in rows.values() if not row.pk])
-    expiry.request_expiry(project)
     return outcome
 
 
@@ -101,51 +122,6 @@ def _with_seal(row: Trace, spans: Iterable[Span]) -> list[Span]:
     seal.conversation = "" if row.conversation == row.key else row.conversation
     seal.events = [{"ending": row.ending, "response": row.response}]
     return [seal, *spans]
-
-
-def _store(
-    origin: Import,
-    placed: Mapping[str, Placed],
-    rows: Mapping[str, Trace],
-    arrived: Mapping[str, Record],
-    repeated: set[str],
-    *,
-    revision: int,
-    wait: timedelta,
-) -> ledger.Outcome:
-    outcome, outdated, new = ledger.Outcome(), list[Stub](), list[Identified]()
-    with closing(Identifier()) as identifier:
-        for key, here in placed.items():
-            made = _identified(here, arrived.get(key, Record(0)), identifier, origin.default_user, outcome)
-            had = {Stub(*stub) for stub in rows[key].events}
-            outdated += had - made.keys()
-            new += [item for stub, item in made.items() if stub not in had or key in repeated]
-            rows[key].events = [list(stub) for stub in made]
-    retracted = retract(origin.project, outdated, revision=revision, wait=wait) if outdated else 0
-    for start in range(0, len(new), ledger.BATCH):
-        outcome.add(ledger.store(origin=origin, batch=new[start : start + ledger.BATCH], wait=wait))
-    outcome.accepted = max(0, outcome.accepted - retracted)
-    return outcome
-
-
-def _identified(
-    here: Placed, record: Record, identifier: Identifier, default_user: str, outcome: ledger.Outcome
-) -> dict[Stub, Identified]:
-    made = {}
-    for event in here.events:
-        if event["type"] == "write" and not (event["user"] or event["tenant"] or default_user):
-            continue  # It waits for a span that names its owner.
-        try:
-            item = identifier.identify(
-                record.line, events.parse(event, default_user=default_user), record.file
-            )
-        except events.BadRecord as error:
-            if record.line:  # Otherwise the trace is only being read again, and this was reported.
-                outcome.rejected.append(ledger.Rejected(record.line, str(error), record.file))
-        else:
-            owner = event["conversation"], item.event.tenant, item.event.user
-            made[Stub(event["type"], item.identity, item.digest, *owner)] = item
-    return made
 
 
 def _describe(row: Trace, here: Placed, spans: Iterable[Span]) -> None:
