@@ -7,6 +7,7 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver
 
 from tests.support.furnished import MARKUP, furnish
+from triage.intake.traces.api import api as otlp
 from triage.projects.access import TokenAuth
 from triage.projects.models import Role
 from triage.site.api import api
@@ -28,8 +29,9 @@ def routes(patterns=None, prefix=""):
 
 PAGES = {route.removeprefix("p/<slug>/"): view for route, view in routes() if route.startswith("p/<slug>/")}
 OPERATIONS = [
-    (method, path, operation)
-    for _, router in api._routers
+    (method, root + path, operation)
+    for root, served in [("/api/v1", api), ("/v1", otlp)]
+    for _, router in served._routers
     for path, view in router.path_operations.items()
     for operation in view.operations
     for method in operation.methods
@@ -48,7 +50,7 @@ def address(route, rows, slug="default"):
 
 
 def test_every_url_is_a_scoped_page_a_route_with_a_token_or_known_to_be_neither():
-    others = {route for route, _ in routes() if not route.startswith(("p/<slug>/", "api/v1/"))}
+    others = {route for route, _ in routes() if not route.startswith(("p/<slug>/", "api/v1/", "v1/"))}
     assert others == OUTSIDE_PROJECTS
     assert [route for route, view in PAGES.items() if not hasattr(view, "roles")] == []
     assert all(isinstance(operation.auth_callbacks[0], TokenAuth) for _, _, operation in OPERATIONS)
@@ -122,7 +124,7 @@ def test_every_route_checks_its_token_role_and_project(rows, viewer, reviewer, o
     elsewhere = with_token(outsider, project=outsider.memberships.get().project)
     for method, path, operation in OPERATIONS:
         role = operation.auth_callbacks[0].role
-        url = "/api/v1" + re.sub(r"(\w+)/\{int:\w+\}", lambda found: f"{found[1]}/{rows[found[1]].pk}", path)
+        url = re.sub(r"(\w+)/\{int:\w+\}", lambda found: f"{found[1]}/{rows[found[1]].pk}", path)
         url = re.sub(r"\{\w+\}", rows["sets"].name, url)
 
         def status(client, method=method, url=url):

@@ -1,6 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import URLPattern, URLResolver, include, path
 
+from triage.intake.traces.api import api as otlp
 from triage.projects import accounts
 from triage.site import views
 from triage.site.api import api
@@ -25,5 +26,6 @@ urlpatterns = [
     path("projects/new/", accounts.new_project, name="new_project"),
     path("p/<slug>/", include(in_project)),
     path("api/v1/", api.urls),
+    path("v1/", otlp.urls),
     path("healthz", views.healthz),
 ]
