@@ -235,6 +235,14 @@ def test_every_retriever_is_memory_until_the_project_says_otherwise():
         assert [one["query"] for one in events(spans, "recall", memory_retrievers=listing)] == ["profile"]
 
 
+def test_a_step_is_memory_by_its_name_unless_it_talks():
+    spans = [
+        span("t", "get_reply_with_memory", payloads("CHAIN", {"question": Q}, {"reply": A})),
+        span("t", "load_memories", payloads("CHAIN", {"query": Q}, MEM0), parent="get_reply_with_memory"),
+    ]
+    assert (texts(spans), len(events(spans, "recall"))) == ([Q, A], 1)
+
+
 def test_a_memory_tool_around_a_memory_span_is_one_recall():
     tool = span("t", "tool", payloads("TOOL", {"query": Q}, "Found one.") | {"tool.name": "search_memory"})
     [recall] = events(

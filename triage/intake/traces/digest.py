@@ -67,7 +67,10 @@ def _memory_operation(span: Span, call: Call, settings: ProjectSettings) -> str:
     has_payload = call.input is not None or call.output is not None
     if call.kind in ("chain", None) and has_payload and settings.is_memory_tool(name):
         span.name, span.role = name, "tool"
-        return memories.operation(name)
+        op = memories.operation(name)
+        # A step such as get_reply_with_memory is the assistant itself.
+        talks = dialogue.reply_in(call.output, is_state=True).answer and (op == "search" or not span.parent)
+        return "" if talks else op
     return ""
 
 

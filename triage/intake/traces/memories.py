@@ -70,8 +70,8 @@ def _result(record: Any) -> dict[str, Any]:
         "id": as_id(first(record, ID_KEYS)) or as_id(first(metadata, ID_KEYS)),
         "text": _text(record),
         "score": number(first(fields, ["score", "similarity", "relevance_score"])),
-        "user": as_id(first(fields, ["user_id"])),
-        "tenant": as_id(first(fields, ["tenant_id"])),
+        "user": as_id(first(fields, ["user_id", "user"])),
+        "tenant": as_id(first(fields, ["tenant_id", "tenant"])),
     }
     return {name: value for name, value in result.items() if value not in (None, "")}
 
