@@ -31,6 +31,11 @@ def same(a: str, b: str) -> bool:
     return _details(ours, names) == _details(theirs, names)
 
 
+def gist(text: str) -> tuple[tuple[str, bool], ...]:
+    """Equal for texts that differ only in grammar, word order and the forms of their words."""
+    return tuple(sorted(_claims(text[:_DOCUMENT])))
+
+
 @lru_cache(maxsize=1024)
 def _claims(text: str) -> frozenset[tuple[str, bool]]:
     return frozenset((_LIKING.get(t.key, t.key), t.negated) for t in terms(text) if t.meaningful)

@@ -83,9 +83,9 @@ def test_skip_dismiss_undo_help_and_rewording_by_keyboard(instance, new_page):
     expect(page.get_by_role("radio", name="It is not about memory")).to_be_checked()
 
     # While the next case loads, keys do nothing.
-    keys = "for (const key of ['Enter', 'Enter', 'd']) document.body.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true}))"
+    keydown = "key => document.body.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true}))"
     with page.expect_navigation():
-        page.evaluate(f"() => {{ {keys} }}")
+        page.evaluate(f"['Enter', 'Enter', 'd'].forEach({keydown})")
     piles = instance.json("piles")
     assert (piles["unreviewed"], piles["dismissed"]) == (2, 0)
     press(page, "u")

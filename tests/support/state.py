@@ -6,16 +6,12 @@ def stored_state(project):
     """All that a project holds, without the row ids that depend on the order of arrival."""
     in_conversation = ["conversation__key", "conversation__tenant", "conversation__user__name"]
     owned = ["user__tenant", "user__name"]
+    owners = dict.fromkeys([Message, Recall, Feedback], in_conversation) | {Write: owned, Snapshot: owned}
     state = {
         model.__name__: sorted(
             model.objects.filter(origin__project=project).values_list("identity", "digest", *owner)
         )
-        for model, owner in [
-            (Message, in_conversation),
-            (Recall, in_conversation),
-            (Feedback, in_conversation),
-        ]
-        + [(Write, owned), (Snapshot, owned)]
+        for model, owner in owners.items()
     }
     state["Listing"] = sorted(
         Listing.objects.filter(user__project=project).values_list(*owned, "memory", "text")

@@ -6,13 +6,13 @@ from typing import Any
 
 from evals.text import fold
 from triage.harvest.models import Case, Signal, Source
+from triage.harvest.traces import GRAVE
 from triage.intake.exchanges import Exchange
 from triage.intake.models import Conversation
 from triage.intake.values import hash64
 from triage.jobs.queue import enqueue
 from triage.projects.models import Project
 
-URGENT_KINDS = {"deleted", "wrong_user"}
 MOST_SEARCHED = 2000
 DESCRIBED = ["user", "question", "time", "week", "source", "urgent", "words", "stale"]
 
@@ -24,6 +24,8 @@ class Found:
     conversation: Conversation
     exchange: Exchange
     signals: list[Signal] = field(default_factory=list)
+    remarks: list[Signal] = field(default_factory=list)
+    """Signals that join a case, but are no reason to open one."""
 
 
 def reconcile(project: Project, conversations: Collection[int], answers: Sequence[Found]) -> None:
@@ -41,6 +43,8 @@ def reconcile(project: Project, conversations: Collection[int], answers: Sequenc
         case = known.pop(found.exchange.answer.pk, None)
         had = list(case.signals.all()) if case else []
         flags = [signal for signal in had if signal.source == Source.MANUAL]
+        if found.signals or flags:
+            found.signals += found.remarks
         signals = found.signals + flags or (had if case and case.touched else [])
         if not signals:
             if case:
@@ -61,6 +65,8 @@ def reconcile(project: Project, conversations: Collection[int], answers: Sequenc
     Signal.objects.bulk_create(new_signals)
     if new or kept:
         request_suggestions(project)
+    if project.settings.webhook_url and any(case.urgent for case in new + kept):
+        enqueue("alert", project=project, key="alert", lane="webhook")
 
 
 def describe(case: Case, exchange: Exchange, conversation: Conversation, signals: Sequence[Signal]) -> None:
@@ -72,7 +78,7 @@ def describe(case: Case, exchange: Exchange, conversation: Conversation, signals
     case.time = answer.time or answer.origin.created
     case.week = conversation.project.week_of(case.time)
     case.source = min((signal.source for signal in signals), key=Source.values.index)
-    case.urgent = any(signal.kind in URGENT_KINDS and signal.source != Source.EDIT for signal in signals)
+    case.urgent = any(signal.kind in GRAVE for signal in signals)
     case.lot = lot("draw", conversation, exchange)
     case.words = fold("\n".join(text[:MOST_SEARCHED] for text in texts if text))
     case.stale = True

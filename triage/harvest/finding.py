@@ -1,21 +1,35 @@
-"""Decides which signals a conversation's answers have."""
+"""The signals that users give in so many words: corrections and ratings."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, partial
 
-from triage.harvest.corrections import Phrasebook, Turn, detect
+from triage.harvest.corrections import Correction, Phrasebook, Turn, detect
 from triage.harvest.models import Signal, Source
 from triage.intake.exchanges import Exchange, Transcript
-from triage.intake.models import Feedback, Message
+from triage.intake.models import Conversation, Feedback, Message
 
 TURNS_BEFORE = 40
+HISTORY = 300
 
-History = Callable[[], Sequence[str]]
+
+@dataclass(frozen=True)
+class Corrected:
+    answer: int
+    message: Message
+    correction: Correction
+
+    def signal(self) -> Signal:
+        kind, rule, spans = self.correction.kind, self.correction.rule, self.correction.spans
+        return Signal(
+            source=Source.CORRECTION, kind=kind, rule=rule, spans=list(map(list, spans)), message=self.message
+        )
 
 
 def corrections(
-    transcript: Transcript, *, history: History, phrasebook: Phrasebook
-) -> Iterator[tuple[int, Signal]]:
-    """Each correction, with the answer that it follows."""
+    conversation: Conversation, transcript: Transcript, phrasebook: Phrasebook
+) -> Iterator[Corrected]:
+    history = cache(partial(_said_before, conversation))
     turns: list[Turn] = []
     answer = None
     for message in transcript.messages:
@@ -23,16 +37,21 @@ def corrections(
             answer = message.pk
         elif message.role != Message.Role.USER:
             continue
-        elif answer and (
-            found := detect(
-                message.text, before=turns[-TURNS_BEFORE:], history=history, phrasebook=phrasebook
-            )
-        ):
-            spans = [list(span) for span in found.spans]
-            signal = Signal(source=Source.CORRECTION, kind=found.kind, rule=found.rule, spans=spans)
-            signal.message = message
-            yield answer, signal
+        elif answer:
+            found = detect(message.text, before=turns[-TURNS_BEFORE:], history=history, phrasebook=phrasebook)
+            if found:
+                yield Corrected(answer, message, found)
         turns.append(Turn(message.role, message.text))
+
+
+def _said_before(conversation: Conversation) -> list[str]:
+    """What its user said in their earlier conversations, oldest first."""
+    if conversation.user_id is None or conversation.started is None:
+        return []
+    said = Message.objects.filter(
+        conversation__user=conversation.user_id, role=Message.Role.USER, time__lt=conversation.started
+    )
+    return list(said.order_by("-time", "-place").values_list("text", flat=True)[:HISTORY])[::-1]
 
 
 def thumbs_down(exchange: Exchange) -> Signal | None:
@@ -42,7 +61,7 @@ def thumbs_down(exchange: Exchange) -> Signal | None:
         if feedback.rating != Feedback.Rating.DOWN:
             signal = None
             continue
-        signal = signal or Signal(source=Source.FEEDBACK, kind="down")
+        signal = signal or Signal(source=Source.FEEDBACK, kind="down", rule="feedback.down")
         signal.text = feedback.comment or signal.text
         signal.expected = feedback.expected or signal.expected
     return signal

@@ -1,18 +1,17 @@
-"""Follows a project's changed conversations, and opens their cases."""
+"""The jobs that follow a project's changed conversations, and open their cases."""
 
 import time
 from collections.abc import Sequence
-from functools import cache, partial
+from datetime import date
+from functools import partial
 
-from django.db.models import Q
-
-from triage.harvest import finding
-from triage.harvest.cases import Found, reconcile
-from triage.harvest.corrections import Phrasebook
+from triage.harvest.cases import reconcile
+from triage.harvest.examining import Examined, examine
 from triage.harvest.models import Cursor
-from triage.intake.exchanges import Transcript, load_transcripts
+from triage.harvest.readings import save_readings
+from triage.harvest.sampling import redraw, request_samples
 from triage.intake.ledger import request_harvest
-from triage.intake.models import Conversation, Message
+from triage.intake.models import Conversation
 from triage.jobs.isolation import isolate
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
@@ -21,7 +20,6 @@ from triage.projects.models import Project
 
 PAGE = 200
 TURN_SECONDS = 5
-HISTORY = 300
 
 
 def harvest_again(*, project: Project) -> None:
@@ -29,60 +27,59 @@ def harvest_again(*, project: Project) -> None:
     enqueue("harvest", project=project, payload={"restart": True}, key="restart", lane="cases")
 
 
+def harvest_only(project: Project, conversations: Sequence[int]) -> None:
+    for start in range(0, len(conversations), PAGE):
+        payload = {"conversations": list(conversations[start : start + PAGE])}
+        enqueue("harvest", project=project, payload=payload, lane="cases")
+
+
 def harvest(job: Job) -> None:
     project = job.project
-    if "conversation" in job.payload:
-        conversations = list(project.conversations.filter(pk=job.payload["conversation"]))
-        answers = _examine(project, conversations)
-        with holding(job):
-            reconcile(project, [conversation.pk for conversation in conversations], answers)
-        return
+    match job.payload:
+        case {"week": week}:
+            with holding(job):
+                harvest_only(project, sorted(redraw(project, date.fromisoformat(week))))
+        case {"conversations": pks}:
+            page = list(project.conversations.filter(pk__in=pks).select_related("user"))
+            batch = examine(project, page)
+            with holding(job):
+                _save(project, page, batch)
+        case _:
+            _follow_changes(job)
 
+
+def _follow_changes(job: Job) -> None:
+    project = job.project
     cursor, _ = Cursor.objects.get_or_create(project=project)
+    cursor.project = project
     if job.payload.get("restart"):
         cursor.revision = cursor.conversation = 0
     deadline = time.monotonic() + TURN_SECONDS
     while page := _after(cursor):
         cursor.revision, cursor.conversation = page[-1].revision, page[-1].pk
-        answers, failed = isolate(partial(_examine, project), page)
+        batch, failed = isolate(partial(examine, project), page)
         with holding(job):
-            reconcile(project, [each.pk for each in page if each not in failed], answers)
+            _save(project, [each for each in page if each not in failed], batch)
             for conversation in failed:
-                enqueue("harvest", project=project, payload={"conversation": conversation.pk}, lane="cases")
+                harvest_only(project, [conversation.pk])
             cursor.save()
             if time.monotonic() > deadline:  # Lets the suggestions, which share the lane, keep up.
                 request_harvest(project)
-                return
+                break
+    if job.payload.get("restart"):
+        request_samples(project, project.readings.values_list("week", flat=True).distinct())
 
 
 def _after(cursor: Cursor) -> list[Conversation]:
-    unread = cursor.project.conversations.filter(revision__gte=cursor.revision).exclude(
-        Q(revision=cursor.revision, pk__lte=cursor.conversation)
-    )
+    unread = cursor.project.conversations.filter(revision__gte=cursor.revision)
+    unread = unread.exclude(revision=cursor.revision, pk__lte=cursor.conversation)
     return list(unread.select_related("user").order_by("revision", "pk")[:PAGE])
 
 
-def _examine(project: Project, conversations: Sequence[Conversation]) -> list[Found]:
-    transcripts = load_transcripts([conversation.pk for conversation in conversations])
-    return [found for each in conversations for found in _answers(each, transcripts[each.pk])]
-
-
-def _answers(conversation: Conversation, transcript: Transcript) -> list[Found]:
-    answers = {exchange.answer.pk: Found(conversation, exchange) for exchange in transcript.exchanges}
-    history = cache(partial(said_before, conversation))
-    for answer, signal in finding.corrections(transcript, history=history, phrasebook=Phrasebook()):
-        answers[answer].signals.append(signal)
-    for found in answers.values():
-        if down := finding.thumbs_down(found.exchange):
-            found.signals.append(down)
-    return list(answers.values())
-
-
-def said_before(conversation: Conversation) -> list[str]:
-    """What its user said in their earlier conversations, oldest first."""
-    if conversation.user_id is None or conversation.started is None:
-        return []
-    said = Message.objects.filter(
-        conversation__user=conversation.user_id, role=Message.Role.USER, time__lt=conversation.started
-    )
-    return list(said.order_by("-time", "-place").values_list("text", flat=True)[:HISTORY])[::-1]
+def _save(project: Project, conversations: Sequence[Conversation], batch: Sequence[Examined]) -> None:
+    pks = [conversation.pk for conversation in conversations]
+    changed = save_readings(pks, [reading for examined in batch for reading in examined.readings])
+    request_samples(project, (each.week for each in changed if each.rules or project.settings.audit_sample))
+    reconcile(project, pks, [found for examined in batch for found in examined.answers])
+    for pk in (pk for examined in batch for pk in examined.doubted):
+        enqueue("ruling", project=project, payload={"message": pk}, key=f"ruling:{pk}", lane="model")

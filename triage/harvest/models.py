@@ -2,7 +2,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from triage.intake.models import Conversation, Message, User
+from triage.intake.models import Conversation, Message, Recall, User
 from triage.projects.models import Member, Project
 
 
@@ -25,6 +25,21 @@ SIGNAL_TITLES: dict[str, dict[str, str]] = {
         "deleted": "Their correction: it was told to forget this",
     },
     Source.FEEDBACK: {"down": "They gave a thumbs-down"},
+    Source.EDIT: {
+        "update": "Soon after, they changed a memory that it had recalled",
+        "delete": "Soon after, they deleted a memory that it had recalled",
+    },
+    Source.TRACE: {
+        "wrong_user": "The recall held another user's memory",
+        "deleted": "The recall held deleted content",
+        "superseded": "The recall held a superseded memory",
+        "expired": "The recall held an expired memory",
+        "duplicates": "The recall held duplicates",
+        "empty": "A filled store returned nothing",
+        "weak": "The recall had only weak scores",
+        "slow": "The search was slow",
+    },
+    Source.AUDIT: {"random": "Drawn at random from all answers"},
 }
 
 
@@ -94,6 +109,68 @@ class Signal(models.Model):
             if self.source == Source.MANUAL
             else SIGNAL_TITLES[self.source][self.kind]
         )
+
+
+class Reading(models.Model):
+    """What the trace rules read in one recall. An answer with no recall has one too. Reports count these."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="readings", db_index=False)
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="readings")
+    answer = models.ForeignKey(Message, models.CASCADE, null=True, related_name="readings")
+    recall = models.OneToOneField(Recall, models.CASCADE, null=True, related_name="reading")
+    time = models.DateTimeField()
+    week = models.DateField()
+    length = models.PositiveIntegerField(help_text="How many messages the conversation had by then.")
+
+    lot = models.FloatField(null=True, help_text="Set on one reading of each answer, which stands for it.")
+    rules = models.CharField(max_length=100, blank=True, help_text="On that one: what its recalls tripped.")
+    corrected = models.BooleanField(default=False)
+    disliked = models.BooleanField(default=False)
+
+    results = models.PositiveIntegerField(null=True, help_text="Null: not searched, failed or not captured.")
+    duplicates = models.PositiveIntegerField(default=0)
+    served_again = models.PositiveIntegerField(default=0, help_text="Returned earlier in the conversation.")
+    ghosts = models.PositiveIntegerField(null=True, help_text="Null: nothing is known of the store then.")
+    top_score = models.FloatField(null=True)
+    channels: "models.JSONField[dict[str, int]]" = models.JSONField(default=dict)
+    memories: "models.JSONField[list[str]]" = models.JSONField(default=list, help_text="The ids returned.")
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "week", "lot"])]
+
+
+class Pick(models.Model):
+    """An answer in a week's random audit, or in its capped sample of what the trace rules saw."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="picks", db_index=False)
+    answer = models.ForeignKey(Message, models.CASCADE, related_name="picks", db_index=False)
+    source = models.CharField(max_length=10, choices=Source)
+    week = models.DateField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["answer", "source"], name="picked_once")]
+        indexes = [models.Index(fields=["project", "week"])]
+
+
+class OwnPhrase(models.Model):
+    """A project's change to the correction detector."""
+
+    MUTED = "muted"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="phrases", db_index=False)
+    text = models.CharField(max_length=200, help_text="A literal phrase or, to mute a rule, its id.")
+    kind = models.CharField(max_length=10, help_text="A kind of correction, or `muted`.")
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["project", "text"], name="phrase_is_unique")]
+
+
+class Ruling(models.Model):
+    """The optional model's word on a turn that the detector doubted."""
+
+    message = models.OneToOneField(Message, models.CASCADE, primary_key=True, related_name="ruling")
+    is_correction = models.BooleanField()
 
 
 class Cursor(models.Model):

@@ -1,4 +1,4 @@
-"""The only two Celery tasks. Everything else is a job row with a handler."""
+"""The Celery tasks that run jobs. Work itself is a job row with a handler."""
 
 from celery import shared_task
 from django.conf import settings

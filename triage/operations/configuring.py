@@ -6,12 +6,15 @@ from django.db import models, transaction
 from django.db.models.functions import TruncWeek
 
 from triage.harvest.cases import request_suggestions
+from triage.harvest.harvest import harvest_again
 from triage.harvest.models import Case
 from triage.projects.models import Project
 from triage.projects.projects import change_settings
 from triage.review.verdicts import settle_open_cases
 
 BEAR_ON_EVIDENCE = {"every_write_reported", "semantic", "second_opinion", "model_url", "model_name"}
+BEAR_ON_HARVEST = {"time_zone", "trace_sample", "audit_sample", "weak_score", "slow_recall_ms"}
+BEAR_ON_HARVEST |= {"check_doubtful_turns"}
 
 
 @transaction.atomic
@@ -21,6 +24,8 @@ def configure(*, project: Project, changes: dict[str, Any]) -> None:
     changed = {name for name, value in project.settings if value != before[name]}
     if "time_zone" in changed:
         project.cases.update(week=TruncWeek("time", models.DateField(), tzinfo=project.settings.zone))
+    if changed & BEAR_ON_HARVEST:
+        harvest_again(project=project)
     if changed & BEAR_ON_EVIDENCE:
         project.cases.filter(status__in=[Case.Status.OPEN, Case.Status.DISPUTED]).update(stale=True)
         request_suggestions(project)

@@ -19,8 +19,10 @@ SECTIONS = {
         "double_review_share",
         "withhold_suggestion",
     ],
+    "Harvest": ["trace_sample", "audit_sample", "weak_score", "slow_recall_ms"],
     "Evidence": ["every_write_reported", "semantic", "live_scope"],
-    "Optional model": ["model_url", "model_name", "second_opinion"],
+    "Optional model": ["model_url", "model_name", "second_opinion", "check_doubtful_turns"],
+    "Digest": ["webhook_url"],
 }
 FIELDS: dict[object, type[forms.Field]] = {
     bool: forms.BooleanField,
@@ -36,6 +38,8 @@ def settings_form(request: ProjectRequest, names: list[str]) -> forms.Form:
     for name in names:
         about = ProjectSettings.model_fields[name]
         owners_only = name in OWNER_ONLY and not request.member.is_owner
+        if name == "webhook_url" and owners_only:
+            continue  # The address is the secret.
         form.fields[name] = FIELDS[about.annotation](
             label=about.title,
             help_text=(about.description or "") + (" Only the owner can change it." if owners_only else ""),
@@ -56,5 +60,7 @@ def settings(request: ProjectRequest) -> HttpResponse:
         else:
             messages.success(request, "Saved.")
             return redirect("operations:settings", request.project.slug)
-    sections = {title: [form[name] for name in names] for title, names in SECTIONS.items()}
+    sections = {
+        title: [form[name] for name in names] for title, names in SECTIONS.items() if names[0] in form.fields
+    }
     return render(request, "operations/settings.html", {"form": form, "sections": sections})

@@ -1,4 +1,4 @@
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from functools import cached_property
 
 from django.contrib.auth.models import AbstractBaseUser, BaseUserManager
@@ -42,6 +42,11 @@ class Project(models.Model):
         """The Monday that starts the moment's week, in this project's time zone."""
         day = moment.astimezone(self.settings.zone).date()
         return day - timedelta(days=day.weekday())
+
+    def midnight(self, day: date) -> datetime:
+        """When the day starts here. A day beyond any event is brought near, so that sums cannot overflow."""
+        day = min(max(day, date(1970, 1, 1)), date(2200, 1, 1))
+        return datetime.combine(day, time(), self.settings.zone)
 
 
 class Role(models.TextChoices):

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from evals.chat import ChatModel
 from triage.projects.errors import Refused
 
-OWNER_ONLY = {"model_url", "live_scope"}
+OWNER_ONLY = {"model_url", "webhook_url", "live_scope"}
 """These decide where the server sends requests and whose memories it reads."""
 
 
@@ -59,6 +59,39 @@ class ProjectSettings(BaseModel):
         False,
         title="Withhold the suggestion",
         description="Reviewers see the evidence, but not the suggestion until they have given a verdict.",
+    )
+    trace_sample: int = Field(
+        10,
+        ge=0,
+        le=1000,
+        title="Trace cases a week",
+        description="How many answers that tripped a trace rule become cases. Leaks and deleted content "
+        "always do, and every recall is counted either way.",
+    )
+    audit_sample: int = Field(
+        0,
+        ge=0,
+        le=1000,
+        title="Audited answers a week",
+        description="Drawn at random from all answers, to measure the failures that nobody reports.",
+    )
+    weak_score: float = Field(
+        0.3,
+        title="A weak score is below",
+        description="On your search's own scale, where higher is better. 0 switches the rule off.",
+    )
+    slow_recall_ms: int = Field(2000, ge=1, le=10**9, title="A slow search takes more than (ms)")
+    check_doubtful_turns: bool = Field(
+        False,
+        title="Ask it about turns that may or may not be corrections",
+        description="Sends that turn and the four before it. Its no withdraws a case that nobody has touched.",
+    )
+    webhook_url: str = Field(
+        "",
+        max_length=500,
+        title="Slack-compatible webhook",
+        description="Gets last week's digest on Monday at 9:00, and word of a leak at once. "
+        "Messages carry counts and links, never users' text.",
     )
     model_url: str = Field(
         "",
@@ -131,6 +164,13 @@ class ProjectSettings(BaseModel):
     def _web_address(cls, url: str) -> str:
         if url and not (url.startswith(("http://", "https://")) and "@" not in url and "?" not in url):
             raise ValueError("use a plain http(s) URL, and put its key in BADCASE_MODEL_API_KEY")
+        return url
+
+    @field_validator("webhook_url")
+    @classmethod
+    def _webhook_address(cls, url: str) -> str:
+        if url and not url.startswith(("http://", "https://")):
+            raise ValueError("use an http(s) URL")
         return url
 
     @field_validator("live_scope")

@@ -1,17 +1,21 @@
 """Counts a period's cases by cause. Confirmed and suggested counts are never added together."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
 from django.db.models import Count, QuerySet
 
+from evals.figures import Figure
 from triage.harvest.models import Case
 from triage.projects.models import Member, Project
+from triage.reports.shares import Draw, Stratum, is_clearly_more
 from triage.review.blindness import where_suggestion_shows
 from triage.review.causes import causes_of
 from triage.review.models import STEPS, Cause, Stage
+
+UNDECIDED = (Case.Status.OPEN, Case.Status.DISPUTED)
 
 
 @dataclass(frozen=True)
@@ -22,10 +26,19 @@ class Pile:
     """Among the cases that are still open."""
     users: int
     """Distinct, among the confirmed."""
+    share: Figure
+    interval: tuple[float, float] | None
+    likely: float
+    """The confirmed, and what the draw expects among the undecided. Piles rank by this."""
 
     @property
     def is_work(self) -> bool:
         return self.cause.stage in STEPS
+
+    def as_dict(self) -> dict[str, Any]:
+        counts = {"confirmed": self.confirmed, "suggested": self.suggested, "users": self.users}
+        shares = {"share": self.share.as_dict(), "interval": self.interval}
+        return {"cause": self.cause.key, "stage": self.cause.stage, **counts, **shares}
 
 
 @dataclass(frozen=True)
@@ -33,6 +46,9 @@ class Piles:
     piles: list[Pile]
     statuses: Counter[str]
     unknown: int
+    draw: Draw
+    unsampled: list[str]
+    """The sources that have undecided cases, and none from the draw."""
 
     @property
     def cases(self) -> int:
@@ -47,8 +63,36 @@ class Piles:
         return sum(pile.confirmed for pile in self.piles) + self.unknown
 
     @property
+    def work(self) -> list[Pile]:
+        return [pile for pile in self.piles if pile.is_work and pile.confirmed]
+
+    @property
     def next(self) -> Pile | None:
-        return next((pile for pile in self.piles if pile.is_work and pile.confirmed), None)
+        return self.work[0] if self.work else None
+
+    @property
+    def rival(self) -> Pile | None:
+        """The second pile, if this sample cannot tell it from the first."""
+        if len(self.work) < 2:
+            return None
+        counts = [
+            self.draw.worth(pile.cause.key) if self.draw.is_enough else pile.confirmed
+            for pile in self.work[:2]
+        ]
+        return None if is_clearly_more(*counts) else self.work[1]
+
+    @property
+    def headline(self) -> str:
+        if self.next is None:
+            return "No memory fault is confirmed yet."
+        title = self.next.cause.title.rstrip(".")
+        clause = title[0].lower() + title[1:] if title[1:2].islower() or title[1:2] == " " else title
+        if self.reviewed == 1:
+            return f"In the one case reviewed, {clause}."
+        return f"In {self.next.confirmed:,} of the {self.reviewed:,} cases reviewed, {clause}."
+
+    def of(self, cause: str) -> Pile | None:
+        return next((pile for pile in self.piles if pile.cause.key == cause), None)
 
     def as_dict(self) -> dict[str, Any]:
         return {
@@ -58,16 +102,8 @@ class Piles:
             "dismissed": self.statuses[Case.Status.DISMISSED],
             "unknown": self.unknown,
             "next": self.next and self.next.cause.key,
-            "piles": [
-                {
-                    "cause": pile.cause.key,
-                    "stage": pile.cause.stage,
-                    "confirmed": pile.confirmed,
-                    "suggested": pile.suggested,
-                    "users": pile.users,
-                }
-                for pile in self.piles
-            ],
+            "too_close_to": self.rival and self.rival.cause.key,
+            "piles": [pile.as_dict() for pile in self.piles],
         }
 
 
@@ -76,16 +112,38 @@ def newest_week(project: Project) -> date | None:
 
 
 def count_piles(project: Project, cases: QuerySet[Case], member: Member | None = None) -> Piles:
-    cases = cases.order_by()
-    settled = cases.exclude(cause="").values_list("cause").annotate(Count("pk"), Count("user", distinct=True))
-    confirmed = {cause: (count, users) for cause, count, users in settled}
+    cases, causes = cases.order_by(), causes_of(project)
+    strata: dict[str, Stratum] = defaultdict(Stratum)
+    statuses, confirmed, unknown = Counter[str](), Counter[str](), 0
+    cells = cases.values_list("urgent", "source", "status", "stage", "cause", "drawn").annotate(Count("pk"))
+    for urgent, source, status, stage, cause, drawn, count in cells:
+        stratum = strata["urgent" if urgent else source]
+        stratum.size += count
+        statuses[status] += count
+        confirmed[cause] += count
+        unknown += count if stage == Stage.UNKNOWN else 0
+        if status in UNDECIDED:
+            stratum.undecided += count
+        elif drawn:
+            stratum.drawn[cause] += count
+
+    draw = Draw(strata.values(), {key for key, cause in causes.items() if cause.stage in STEPS})
+    users = dict(cases.exclude(cause="").values_list("cause").annotate(Count("user", distinct=True)))
     still_open = cases.filter(where_suggestion_shows(project, member), status=Case.Status.OPEN)
     suggested = dict(still_open.values_list("suggestion__cause").annotate(Count("pk")))
     piles = [
-        Pile(cause, confirmed.get(key, (0, 0))[0], suggested.get(key, 0), confirmed.get(key, (0, 0))[1])
-        for key, cause in causes_of(project).items()
-        if key in confirmed or key in suggested
+        Pile(
+            cause,
+            confirmed=confirmed[key],
+            suggested=suggested.get(key, 0),
+            users=users.get(key, 0),
+            share=draw.share(key) if cause.stage in STEPS else Figure.not_collected("a memory fault"),
+            interval=draw.interval(key) if cause.stage in STEPS else None,
+            likely=confirmed[key] + draw.hidden(key),
+        )
+        for key, cause in causes.items()
+        if confirmed[key] or key in suggested
     ]
-    piles.sort(key=lambda pile: (not pile.is_work, -pile.confirmed, -pile.users, -pile.suggested))
-    statuses = Counter(dict(cases.values_list("status").annotate(Count("pk"))))
-    return Piles(piles, statuses, cases.filter(stage=Stage.UNKNOWN).count())
+    piles.sort(key=lambda pile: (not pile.is_work, -pile.likely, -pile.users, -pile.suggested))
+    unsampled = sorted(name for name, stratum in strata.items() if stratum.undecided and not stratum.drawn)
+    return Piles(piles, statuses, unknown, draw, unsampled)

@@ -1,11 +1,14 @@
 """The filters that the case list, its exports, filtered queues and the API share. They live in the URL."""
 
-from datetime import date, datetime, time, timedelta
+from datetime import date, timedelta
 from typing import Any
 from urllib.parse import urlencode
 
 from django import forms
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
+from django.db.models.fields.json import KeyTextTransform
+from django.db.models.functions import Cast
+from django.db.models.lookups import Exact
 
 from evals.text import fold
 from triage.harvest.models import Case, Signal, Source
@@ -35,6 +38,12 @@ _EQUALS = {
 }
 
 
+def has_metadata(message: str, pair: str) -> Q:
+    """Matches rows whose `message` relation has key=value in its metadata, whatever the value's JSON type."""
+    key, _, value = pair.partition("=")
+    return Q(Exact(Cast(KeyTextTransform(key, f"{message}__metadata"), TextField()), value))
+
+
 class WeekField(forms.CharField):
     def clean(self, value: Any) -> date | None:
         try:
@@ -57,6 +66,9 @@ class CaseFilter(forms.Form):
     user = forms.CharField(max_length=255)
     tenant = forms.CharField(max_length=255)
     release = forms.CharField(max_length=255)
+    meta = forms.RegexField(
+        r"^[\w.-]+=", max_length=255, error_messages={"invalid": "Write it as key=value."}
+    )
     rule = forms.CharField(max_length=255)
     urgent = forms.BooleanField()
     sort = forms.ChoiceField(choices=[(name, name) for name in ORDERS])
@@ -100,6 +112,8 @@ class CaseFilter(forms.Form):
                 return Q(Exists(signals.filter(source=value)))
             case "rule":
                 return Q(Exists(signals.filter(rule=value)))
+            case "meta":
+                return has_metadata("answer", value)
             case "suggested":
                 return Q(suggestion__cause=value) & where_suggestion_shows(self.project, self.member)
             case "assignee":
@@ -107,11 +121,7 @@ class CaseFilter(forms.Form):
                     value, Q(assignee__name=value)
                 )
             case "since":
-                return Q(time__gte=self._midnight(value))
+                return Q(time__gte=self.project.midnight(value))
             case "until":
-                return Q(time__lt=self._midnight(value) + timedelta(days=1))
+                return Q(time__lt=self.project.midnight(value) + timedelta(days=1))
         return Q(**{_EQUALS[name]: value})
-
-    def _midnight(self, day: date) -> datetime:
-        day = min(max(day, date(1970, 1, 1)), date(2200, 1, 1))
-        return datetime.combine(day, time(), self.project.settings.zone)

@@ -49,6 +49,8 @@ class Suggestion(models.Model):
     sure = models.BooleanField()
     evidence: "models.JSONField[dict[str, Any]]" = models.JSONField()
     gathered = models.DateTimeField(default=timezone.now)
+    fact_group = models.BigIntegerField(null=True, db_index=True, help_text="Shared by cases on one fact.")
+    question_group = models.BigIntegerField(null=True, db_index=True)
     opinion: "models.JSONField[dict[str, Any] | None]" = models.JSONField(
         null=True, help_text="A model's second opinion, if one was asked."
     )

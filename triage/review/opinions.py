@@ -1,4 +1,4 @@
-"""An optional model's second opinion on a suggestion that is not sure. It is shown beside it, never merged."""
+"""An optional model's second opinion on an unsure suggestion. It is shown beside it, never merged."""
 
 from collections.abc import Iterable
 from typing import Any

@@ -12,6 +12,7 @@ from triage.jobs.leases import holding
 from triage.jobs.models import Job
 from triage.jobs.queue import enqueue
 from triage.review.evidence import gather_all
+from triage.review.groups import group_keys
 from triage.review.models import Suggestion
 from triage.review.opinions import request_opinions
 
@@ -59,13 +60,14 @@ def _suggestions(cases: Sequence[Case]) -> list[Suggestion]:
             sure=evidence.suggestion.sure,
             evidence=evidence.model_dump(mode="json", exclude_defaults=True),
             gathered=gathered,
+            **group_keys(evidence),
         )
         for case, evidence in gather_all(cases)
     ]
 
 
 def _save(suggestions: list[Suggestion]) -> None:
-    fields = ["stage", "cause", "memory", "sure", "evidence", "gathered"]
+    fields = ["stage", "cause", "memory", "sure", "evidence", "gathered", "fact_group", "question_group"]
     Suggestion.objects.bulk_create(
         suggestions, update_conflicts=True, unique_fields=["case"], update_fields=fields
     )

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from triage.review.views import case, lists, queues, table
+from triage.review.views import case, groups, lists, queues, table
 
 app_name = "review"
 urlpatterns = [
@@ -12,6 +12,9 @@ urlpatterns = [
     path("review/undo/", case.undo, name="undo"),
     path("cases/", lists.case_list, name="cases"),
     path("cases/export.<slug:format>", lists.export, name="export"),
+    path("cases/groups/", groups.group_list, name="groups"),
+    path("cases/<int:pk>/same-fact/", groups.group, {"by": "fact"}, name="same_fact"),
+    path("cases/<int:pk>/same-question/", groups.group, {"by": "question"}, name="same_question"),
     path("cases/bulk/", lists.bulk, name="bulk"),
     path("cases/<int:pk>/", case.case_screen, name="case"),
     path("cases/<int:pk>/judge/", case.judge, name="judge"),

@@ -29,7 +29,7 @@ def give_verdict(
     drawn: bool = False,
     is_demo: bool = False,
 ) -> Verdict:
-    """Records the member's verdict, in place of their earlier one if they have one. No cause means unknown."""
+    """Records the member's verdict, in place of any earlier one. No cause means unknown."""
     row = _cause(case.project, cause) if cause else None
     stage = row.stage if row else Stage.UNKNOWN
     check_steps(steps, stage)

@@ -19,6 +19,9 @@ app.conf.update(
     worker_hijack_root_logger=False,
     worker_prefetch_multiplier=0 if settings.EMBEDDED else 1,
     beat_scheduler="celery.beat:Scheduler",
-    beat_schedule={"sweep": {"task": "badcase.sweep", "schedule": SWEEP_EVERY, "options": {"expires": 10}}},
+    beat_schedule={
+        "sweep": {"task": "badcase.sweep", "schedule": SWEEP_EVERY, "options": {"expires": 10}},
+        "digests": {"task": "badcase.digests", "schedule": 60, "options": {"expires": 60}},
+    },
 )
 app.set_default()

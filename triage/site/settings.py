@@ -12,6 +12,7 @@ from django.utils.functional import SimpleLazyObject
 
 from triage.site import home
 
+HOME = home.HOME
 DATABASE_URL = os.environ.get("BADCASE_DATABASE_URL", "")
 REDIS_URL = os.environ.get("BADCASE_REDIS_URL", "")
 PUBLIC_URL = os.environ.get("BADCASE_URL", "").rstrip("/")

@@ -15,13 +15,14 @@ from triage.projects.projects import DEMO_SLUG
 from triage.replay.targets import Reach, register_target
 
 TARGET = "triage.operations.demo.target:target"
+SAMPLES = {"trace_sample": 2, "audit_sample": 2}
 
 
 @transaction.atomic
 def seed_demo() -> Project:
     """One transaction, so an interrupted start leaves nothing, and a finished demo is never touched again."""
     project, is_new = Project.objects.get_or_create(
-        slug=DEMO_SLUG, defaults={"name": "Demo", "is_demo": True}
+        slug=DEMO_SLUG, defaults={"name": "Demo", "is_demo": True, "stored_settings": SAMPLES}
     )
     if is_new:
         traffic = simulate(project.created)

@@ -7,10 +7,10 @@ import typer
 from triage.jobs.sweeper import drain
 from triage.operations.configuring import configure
 from triage.projects import members
+from triage.projects.address import base_url
 from triage.projects.credentials import create_token
 from triage.projects.errors import Refused
 from triage.projects.models import Role
-from triage.site.address import base_url
 from triage.site.cli.common import AsJson, ProjectName, err, open_project, out, print_json
 
 member = typer.Typer(help="People who sign in here.", no_args_is_help=True)

@@ -4,14 +4,19 @@ from datetime import datetime
 from typing import Annotated
 
 import typer
+from django.utils import timezone
 from rich.table import Table
 
 from triage.projects.errors import Refused
 from triage.projects.weeks import parse_week, week_name
+from triage.reports.digest import Markdown, Slack, digest_of
+from triage.reports.health.measures import show
+from triage.reports.health.report import health_of
 from triage.reports.piles import count_piles, newest_week
+from triage.reports.webhook import post
 from triage.review.filters import CaseFilter
 from triage.review.records import case_records
-from triage.site.cli.common import AsJson, ProjectName, open_project, out, print_json
+from triage.site.cli.common import AsJson, ProjectName, err, open_project, out, print_json
 
 Day = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="A day, which is included.")]
 
@@ -56,6 +61,43 @@ def piles(
             )
         out.print(table)
     if counted.next:
-        out.print(f"Next: {counted.next.cause.title}. {counted.next.cause.fix}")
+        out.print(f"{counted.headline}\nNext: {counted.next.cause.fix}")
+        if counted.rival:
+            out.print(f"This sample cannot tell it from {counted.rival.cause.key}. Review more to be sure.")
     else:
         out.print("No memory fault is confirmed yet. Review some cases with: badcase serve")
+
+
+def health(
+    since: Day = None, until: Day = None, project_name: ProjectName = "default", as_json: AsJson = False
+) -> None:
+    """Report on recall health. Default: the 12 weeks up to the newest event."""
+    found = health_of(open_project(project_name), since and since.date(), until and until.date())
+    if as_json:
+        print_json(found.as_dict())
+        return
+    out.print(f"Recall health from {found.since} to {found.until}\n")
+    for finding in found.findings:
+        out.print(f"{finding.title}. {finding.text}\n")
+    table = Table("Figure", "Value", "Sample", "Needs, or caveat", box=None)
+    for metric in found.metrics:
+        figure = metric.figure
+        value = "–" if figure.value is None else show(figure.value, metric.unit)
+        table.add_row(metric.name, value, f"{figure.n:,}", figure.need or "")
+    out.print(table)
+
+
+def digest(
+    week: Annotated[str, typer.Option(help="Such as 2026-W51. Default: the newest case's.")] = "",
+    send: Annotated[bool, typer.Option("--send", help="Also post it to the project's webhook.")] = False,
+    project_name: ProjectName = "default",
+) -> None:
+    """Print a week's digest as Markdown."""
+    project = open_project(project_name)
+    if send and not project.settings.webhook_url:
+        raise Refused("This project has no webhook. Set one with: badcase project set webhook_url=URL")
+    monday = parse_week(week) if week else newest_week(project) or project.week_of(timezone.now())
+    out.print(digest_of(project, monday, Markdown()), end="")
+    if send:
+        post(project, digest_of(project, monday, Slack()))
+        err.print("Sent.")

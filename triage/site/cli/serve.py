@@ -16,12 +16,13 @@ from filelock import Timeout
 from waitress.server import create_server
 
 from triage.operations.demo.seed import seed_demo
+from triage.projects import address
 from triage.projects.credentials import create_link
 from triage.projects.errors import Refused
 from triage.projects.members import instance_owner
 from triage.projects.models import Link
 from triage.projects.projects import project_named, projects_of
-from triage.site import address, database, embedded, home, workers
+from triage.site import database, embedded, home, workers
 from triage.site.cli.common import err, out
 
 MOST_REQUEST_BYTES = 2 << 30

@@ -1,0 +1,117 @@
+"""Reads every recall of a conversation with the trace rules, and stores what they saw."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+from operator import attrgetter
+
+from triage.harvest import traces
+from triage.harvest.cases import lot
+from triage.harvest.models import Reading
+from triage.intake.exchanges import Exchange
+from triage.intake.history import History, Label, label_results
+from triage.intake.history.loading import load_history
+from triage.intake.models import Conversation, Event, Recall
+
+_contents = attrgetter(
+    *(column.attname for column in Reading._meta.concrete_fields if not column.primary_key)
+)
+
+
+@dataclass
+class Seen:
+    """What an answer's recalls showed."""
+
+    readings: list[Reading] = field(default_factory=list)
+    labels: list[Label] = field(default_factory=list)
+    rules: dict[str, str] = field(default_factory=dict)
+    """Each rule that was tripped, and the first memory that tripped it."""
+
+
+class Reader:
+    """For one conversation, whose answers it must be given in order. `history` is None if no store is known."""
+
+    def __init__(self, conversation: Conversation, history: History | None) -> None:
+        self._conversation, self._history = conversation, history
+        self._served: set[str] = set()
+
+    def answer(self, exchange: Exchange) -> Seen:
+        seen, answer, length = Seen(), exchange.answer, exchange.position + 1
+        for recall in exchange.recalls:
+            self._recall(recall, recall.time or answer.time, length, seen)
+        seen.readings = seen.readings or [self._reading(answer, answer.time, length)]
+        first = seen.readings[0]
+        first.lot, first.rules = lot("sample", self._conversation, exchange), " ".join(sorted(seen.rules))
+        first.week = self._conversation.project.week_of(answer.time or answer.origin.created)
+        for reading in seen.readings:
+            reading.answer_id = answer.pk
+        return seen
+
+    def strays(self, recalls: Sequence[Recall], length: int) -> list[Reading]:
+        """Recalls whose answer never came still say how the search is doing."""
+        readings = []
+        for recall in recalls:
+            self._recall(recall, recall.time, length, seen := Seen())
+            seen.readings[0].rules = " ".join(sorted(seen.rules))
+            readings += seen.readings
+        return readings
+
+    def _recall(self, recall: Recall, moment: datetime | None, length: int, seen: Seen) -> None:
+        conversation, results = self._conversation, recall.results or []
+        user = conversation.user.name if conversation.user else ""
+        labels = label_results(
+            results, self._history or History(), moment, tenant=conversation.tenant, user=user
+        )
+        settings = conversation.project.settings
+        for rule, memory in traces.tripped(recall, labels, settings, partial(self._store_size, moment)):
+            seen.rules.setdefault(str(rule), memory)
+        seen.labels += labels
+
+        reading = self._reading(recall, moment, length)
+        reading.recall_id = recall.pk
+        seen.readings.append(reading)
+        if traces.captured(recall):
+            names = [label.id or label.text for label in labels if not label.duplicate_of]
+            reading.results, reading.duplicates = len(labels), len(labels) - len(names)
+            reading.served_again = sum(name in self._served for name in names)
+            reading.ghosts = sum(label.ghost for label in labels) if self._history and moment else None
+            reading.top_score = traces.top_score(recall)
+            reading.channels = dict(Counter(result["channel"] for result in results if "channel" in result))
+            reading.memories = [label.id for label in labels if label.id and not label.owner]
+            self._served.update(names)
+
+    def _reading(self, event: Event, moment: datetime | None, length: int) -> Reading:
+        project, time = self._conversation.project, moment or event.origin.created
+        return Reading(
+            project_id=project.pk,
+            conversation_id=self._conversation.pk,
+            time=time,
+            week=project.week_of(time),
+            length=length,
+        )
+
+    def _store_size(self, moment: datetime | None) -> int:
+        user = self._conversation.user
+        if not (user and moment and self._history):
+            return 0
+        return load_history(self._conversation.project, user).size(moment)
+
+
+def save_readings(conversations: Collection[int], readings: Sequence[Reading]) -> list[Reading]:
+    """Replaces these conversations' readings, writing only what differs. Returns those that came or went."""
+    stored = {
+        (each.answer_id, each.recall_id): each
+        for each in Reading.objects.filter(conversation__in=conversations)
+    }
+    new = []
+    for reading in readings:
+        key = (reading.answer_id, reading.recall_id)
+        if key in stored and _contents(stored[key]) == _contents(reading):
+            del stored[key]
+        else:
+            new.append(reading)
+    Reading.objects.filter(pk__in=[reading.pk for reading in stored.values()]).delete()
+    Reading.objects.bulk_create(new)
+    return [*new, *stored.values()]

@@ -1,0 +1,48 @@
+"""Draws each week's audit, and its capped sample of what the trace rules saw.
+
+Every answer has a fixed lot, and a sample is the answers at one end of them. So it is uniform, and the same
+in whatever order the events came. A pick that a member has worked on keeps its place.
+"""
+
+from collections.abc import Iterable
+from datetime import date
+
+from django.db.models import QuerySet
+
+from triage.harvest.models import Pick, Reading, Source
+from triage.intake.models import Message
+from triage.jobs.queue import enqueue
+from triage.projects.models import Project
+
+
+def request_samples(project: Project, weeks: Iterable[date]) -> None:
+    for week in sorted(set(weeks)):
+        enqueue("harvest", project=project, payload={"week": str(week)}, key=f"sample:{week}", lane="cases")
+
+
+def redraw(project: Project, week: date) -> set[int]:
+    """Brings the week's picks up to date, and returns the conversations whose picks changed."""
+    settings = project.settings
+    answers = project.readings.filter(week=week, lot__isnull=False)
+    changed = _redraw(project, week, Source.AUDIT, answers.order_by("-lot"), settings.audit_sample)
+    changed |= _redraw(
+        project, week, Source.TRACE, answers.exclude(rules="").order_by("lot"), settings.trace_sample
+    )
+    return set(Message.objects.filter(pk__in=changed).values_list("conversation", flat=True))
+
+
+def _redraw(project: Project, week: date, source: Source, in_order: QuerySet[Reading], size: int) -> set[int]:
+    picks = project.picks.filter(week=week, source=source)
+    had = set(picks.values_list("answer", flat=True))
+    wanted = set(picks.filter(answer__case__touched=True).values_list("answer", flat=True))
+    for answer in in_order.values_list("answer", flat=True)[:size]:
+        if answer and len(wanted) < size:
+            wanted.add(answer)
+    picks.filter(answer__in=had - wanted).delete()
+    Pick.objects.bulk_create(
+        [Pick(project=project, answer_id=answer, source=source, week=week) for answer in wanted - had],
+        update_conflicts=True,  # A new time zone can move an answer to another week.
+        unique_fields=["answer", "source"],
+        update_fields=["week"],
+    )
+    return had ^ wanted

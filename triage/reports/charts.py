@@ -1,0 +1,57 @@
+"""Lays out a small line chart over weeks. A week without a value is a gap, never a zero."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import groupby
+
+from evals.figures import Figure
+
+LEFT, RIGHT, TOP, BOTTOM = 6, 314, 16, 92
+
+
+@dataclass(frozen=True)
+class Point:
+    week: date
+    x: float
+    y: float | None
+    shown: str
+    figure: Figure
+
+
+@dataclass(frozen=True)
+class Mark:
+    """Something that happened in a week, such as a release."""
+
+    kind: str
+    label: str
+
+
+@dataclass(frozen=True)
+class Chart:
+    points: list[Point]
+    lines: list[str]
+    ceiling: str
+    marks: list[tuple[float, Mark]]
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.lines
+
+
+def chart(
+    series: Mapping[date, Figure],
+    show: Callable[[float], str],
+    marks: Mapping[date, Sequence[Mark]] | None = None,
+) -> Chart:
+    ceiling = max((figure.value or 0 for figure in series.values()), default=0)
+    step = (RIGHT - LEFT) / max(1, len(series) - 1)
+    points = []
+    for place, (week, figure) in enumerate(series.items()):
+        x, value = round(LEFT + place * step, 1), figure.value
+        y = None if value is None else round(BOTTOM - (BOTTOM - TOP) * max(0, value) / (ceiling or 1), 1)
+        points.append(Point(week, x, y, "" if value is None else show(value), figure))
+    runs = groupby(points, key=lambda point: point.y is not None)
+    lines = [" ".join(f"{point.x},{point.y}" for point in run) for has_value, run in runs if has_value]
+    placed = [(point.x, mark) for point in points for mark in (marks or {}).get(point.week, [])]
+    return Chart(points, lines, show(ceiling), placed)

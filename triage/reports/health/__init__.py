@@ -1,0 +1,1 @@
+"""Recall health: read-only figures from what was recorded, and findings in words."""

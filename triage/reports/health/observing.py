@@ -1,0 +1,245 @@
+"""Reads a period's recalls, answers and writes into tallies. The only module here that uses the database."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from datetime import date, datetime, timedelta
+from functools import partial
+from typing import Any, NamedTuple
+
+from django.db.models import Max, Min, Q
+
+from triage.harvest.examining import is_replay
+from triage.intake.history import History
+from triage.intake.history.loading import load_history
+from triage.intake.models import Feedback, Listing, Snapshot, User, Write
+from triage.projects.models import Project
+from triage.reports.health.tally import CUTS, LENGTH, SIZE, TENANT_AGE, USER_AGE, Observations, Tally, merged
+from triage.reports.store_audit import GRACE, first_recalls
+from triage.reports.traffic import audited
+from triage.review.models import STEPS
+
+EXAMPLES = 3
+KEYWORD_CHANNELS = ("keyword", "bm25", "lexical", "sparse", "text", "fts")
+_COLUMNS = {
+    **{name: name for name in ["conversation", "time", "length", "lot", "rules", "corrected", "disliked"]},
+    **{name: name for name in ["results", "duplicates", "served_again", "ghosts", "top_score", "channels"]},
+    **{
+        name: f"recall__{name}"
+        for name in ["k", "floor", "floor_dropped", "store_size", "latency_ms", "tokens"]
+    },
+    **{name: f"recall__{name}" for name in ["skipped", "error"]},
+    "recall": "recall",
+    "answer": "answer",
+    "user": "conversation__user",
+}
+
+
+class Cell(NamedTuple):
+    """Rows are added up once, by day and band. Every other grouping merges these."""
+
+    day: date
+    length: int | None
+    store_size: int | None
+    user_age: int | None
+    tenant_age: int | None
+
+
+def newest_event(project: Project) -> datetime | None:
+    """Events with no time count only where none has one: their import is no sign of when they happened."""
+    times = [
+        project.conversations.aggregate(time=Max("ended"))["time"],
+        Write.objects.filter(user__project=project).aggregate(time=Max("time"))["time"],
+        Snapshot.objects.filter(user__project=project).aggregate(time=Max("time"))["time"],
+    ]
+    newest: datetime | None = max(filter(None, times), default=None)
+    return newest or project.readings.aggregate(time=Max("time"))["time"]
+
+
+def observe(project: Project, since: datetime, until: datetime) -> Observations:
+    """`until` is left out."""
+    return _Observer(project, since, until).observe()
+
+
+class _Observer:
+    def __init__(self, project: Project, since: datetime, until: datetime) -> None:
+        self.project, self.seen = project, Observations(since, until)
+        self.period = {"time__gte": since, "time__lt": until}
+        self.users = {user.pk: user for user in project.users.all() if not is_replay(user.tenant, user.name)}
+        self.cells: dict[Cell, Tally] = defaultdict(Tally)
+        self.accounts: dict[str, dict[date, Tally]] = defaultdict(lambda: defaultdict(Tally))
+        self.examples: dict[str, deque[int]] = defaultdict(partial(deque, maxlen=EXAMPLES))
+        self.user_starts, self.tenant_starts = self._starts()
+        self._sharing = {user.tenant for user in self.users.values() if user.is_shared}
+        self._history: tuple[int, History] = 0, History()
+
+    def observe(self) -> Observations:
+        seen, project = self.seen, self.project
+        seen.has_feedback = Feedback.objects.filter(conversation__project=project).exists()
+        changes = ~Q(supersedes="") | Q(valid_to__isnull=False)
+        seen.stores_change = (
+            Write.objects.filter(changes | Q(op__in=["update", "delete"]), user__project=project).exists()
+            or Listing.objects.filter(changes, user__project=project).exists()
+        )
+        self._read_readings()
+        self._read_writes()
+        self._read_ratings()
+        self._group()
+        seen.stores_change |= seen.total.counts["ghosts"] > 0  # Snapshots alone can show a deletion.
+        self._read_stores()
+        seen.accounts = {name: dict(sorted(weeks.items())) for name, weeks in self.accounts.items()}
+        seen.examples = {name: list(latest)[::-1] for name, latest in self.examples.items()}
+        return seen
+
+    def _starts(self) -> tuple[dict[int, datetime], dict[str, datetime]]:
+        users: dict[int, datetime] = {}
+        tenants: dict[str, datetime] = {}
+        for rows in (
+            self.project.conversations.values_list("user").annotate(Min("started")),
+            Write.objects.filter(user__project=self.project).values_list("user").annotate(Min("time")),
+            Listing.objects.filter(user__project=self.project).values_list("user").annotate(Min("time")),
+        ):
+            for pk, time in rows:
+                if time and pk in self.users:
+                    users[pk] = min(users.get(pk, time), time)
+                    if tenant := self.users[pk].tenant:
+                        tenants[tenant] = min(tenants.get(tenant, time), time)
+        return users, tenants
+
+    def _cell(self, user: User | None, time: datetime, length: int | None, size: int | None) -> Cell:
+        def age(start: datetime | None) -> int | None:
+            return (time - start).days if start else None
+
+        return Cell(
+            time.astimezone(self.project.settings.zone).date(),
+            LENGTH.band(length),
+            SIZE.band(size),
+            USER_AGE.band(age(self.user_starts.get(user.pk)) if user and user.name else None),
+            TENANT_AGE.band(age(self.tenant_starts.get(user.tenant)) if user else None),
+        )
+
+    def _history_of(self, user: User) -> History:
+        """Rows come user by user, so one history at a time is enough."""
+        if self._history[0] != user.pk:
+            is_known = user.revision or user.tenant in self._sharing
+            self._history = user.pk, load_history(self.project, user) if is_known else History()
+        return self._history[1]
+
+    def _size(self, user: User | None, time: datetime) -> int | None:
+        """Of the memories that were reported. A store that is not known whole may have more."""
+        return (self._history_of(user).size(time) or None) if user else None
+
+    def _read_readings(self) -> None:
+        faults = dict(audited(self.project.cases.filter(**self.period)).values_list("answer", "stage"))
+        readings = self.project.readings.filter(**self.period).order_by("conversation__user", "time")
+        for values in readings.values_list(*_COLUMNS.values()).iterator(chunk_size=5000):
+            row = dict(zip(_COLUMNS, values, strict=True))
+            user = self.users.get(row["user"])
+            size = self._size(user, row["time"]) if row["store_size"] is None else row["store_size"]
+            cell = self._cell(user, row["time"], row["length"], size)
+            tally = self.cells[cell]
+            if row["lot"] is not None:
+                tally.counts.update(answers=1, corrected=row["corrected"], disliked=row["disliked"])
+                tally.counts["rateable"] += self.seen.has_feedback
+                if row["answer"] in faults:
+                    tally.counts.update(audited=1, audit_faults=faults[row["answer"]] in STEPS)
+            shown = [*row["rules"].split(), *(_add_recall(tally, row, size) if row["recall"] else ())]
+            tally.counts.update(f"rule:{rule}" for rule in row["rules"].split())
+            if user and row["ghosts"] is not None and row["results"]:
+                account = user.tenant or user.name
+                week = self.accounts[account][cell.day - timedelta(days=cell.day.weekday())]
+                week.counts.update(known_recalls=1, known_results=row["results"], ghosts=row["ghosts"])
+                shown += [f"ghosts:{account}"] if row["ghosts"] else []
+            for name in shown:
+                if row["conversation"] not in self.examples[name]:
+                    self.examples[name].append(row["conversation"])
+
+    def _read_writes(self) -> None:
+        writes = Write.objects.filter(user__project=self.project, **self.period)
+        rows = writes.order_by("user").values_list("user", "time", "op", "sources", "derived_from")
+        for pk, time, op, sources, derived_from in rows.iterator(chunk_size=5000):
+            if time and (user := self.users.get(pk)):
+                counts = self.cells[self._cell(user, time, None, self._size(user, time))].counts
+                counts.update(["writes", op], sourced=op == "add" and bool(sources or derived_from))
+
+    def _read_ratings(self) -> None:
+        ratings = Feedback.objects.filter(conversation__project=self.project, **self.period)
+        for time in filter(None, ratings.values_list("time", flat=True).iterator()):
+            self.cells[self._cell(None, time, None, None)].counts["ratings"] += 1
+
+    def _group(self) -> None:
+        seen, zone = self.seen, self.project.settings.zone
+        days: dict[date, Tally] = defaultdict(Tally)
+        cuts: dict[str, dict[int, Tally]] = {cut.name: defaultdict(Tally) for cut in CUTS}
+        for cell, tally in self.cells.items():
+            days[cell.day].absorb(tally)
+            for name, bands in cuts.items():
+                if (band := getattr(cell, name)) is not None:
+                    bands[band].absorb(tally)
+        seen.days, seen.total = dict(sorted(days.items())), merged(days.values())
+        seen.cuts = {name: dict(sorted(bands.items())) for name, bands in cuts.items()}
+        last = (seen.until - timedelta(microseconds=1)).astimezone(zone).date()
+        monday = max(self.project.week_of(seen.since), min(days, default=last) - timedelta(weeks=12))
+        monday -= timedelta(days=monday.weekday())
+        while monday <= min(last, max(days, default=last) + timedelta(weeks=12)):
+            seen.weeks[monday] = merged(days.get(monday + timedelta(days=n), Tally()) for n in range(7))
+            monday += timedelta(weeks=1)
+
+    def _read_stores(self) -> None:
+        """Never-recalled memories are a state and not a flow, so each group is counted at its own end."""
+        seen = self.seen
+        end = min(seen.until, (newest_event(self.project) or seen.until) + timedelta(microseconds=1))
+        week_ends = [
+            (min(end, self.project.midnight(monday + timedelta(weeks=1))), tally)
+            for monday, tally in seen.weeks.items()
+            if tally.counts["captured"]
+        ]
+        for user, recalled in first_recalls(self.project, self.users.values()):
+            cell = self._cell(user, end, None, self._size(user, end))
+            bands = [seen.cuts[cut.name].get(getattr(cell, cut.name)) for cut in CUTS]
+            ends = [*week_ends, *((end, tally) for tally in [seen.total, *bands] if tally)]
+            for memory in self._history_of(user).own.memories.values():
+                spans, first = list(memory.live_spans()), recalled.get(memory.id)
+                for moment, tally in ends:
+                    if spans and spans[0][0] <= moment - GRACE and any(a <= moment < b for a, b in spans):
+                        tally.counts["old_memories"] += 1
+                        tally.counts["never_recalled"] += first is None or first >= moment
+
+
+def _add_recall(tally: Tally, row: dict[str, Any], size: int | None) -> Iterator[str]:
+    """Adds the recall to the tally, and yields the names of what it is an example of."""
+    counts, results, best = tally.counts, row["results"], row["top_score"]
+    counts["recalls"] += 1
+    if row["skipped"]:
+        return
+    counts.update(calls=1, succeeded=not row["error"])
+    tally.measure("store_size", size)
+    for name in ("floor_dropped", "tokens", "top_score"):
+        tally.measure(name, row[name])
+    if row["latency_ms"] is not None:
+        tally.latencies.append(row["latency_ms"])
+    if best is not None and 0 <= best <= 1:
+        counts.update(["banded", "low" if best < 0.4 else "middle" if best < 0.7 else "high"])
+    if results is None:
+        return
+    counts.update(captured=1, results=results, duplicates=row["duplicates"], served_again=row["served_again"])
+    tally.channels.update(row["channels"])
+    keyword = sum(hits for name, hits in row["channels"].items() if name.lower().endswith(KEYWORD_CHANNELS))
+    counts.update(filled=results > 0, channelled=bool(row["channels"]), keyword_hits=keyword)
+    if row["ghosts"] is not None and results:
+        counts.update(known_recalls=1, known_results=results, ghosts=row["ghosts"])
+    has_floor = bool(row["floor"] or row["floor_dropped"])
+    is_full = bool(row["k"]) and results >= row["k"]
+    counts.update(
+        with_k=bool(row["k"]), floored=bool(row["k"]) and has_floor, floored_full=is_full and has_floor
+    )
+    shown = {
+        "empty": not results,
+        "bare": not results and not row["floor_dropped"],
+        "full": is_full,
+        "starved": (row["floor_dropped"] or 0) > results and not is_full,
+        "keyword_only": 0 < keyword == results,
+        "ghostly": bool(row["ghosts"]),
+    }
+    for name in filter(shown.__getitem__, shown):
+        counts[name] += 1
+        yield name

@@ -1,0 +1,79 @@
+"""A period's health as plain data, which can be stored and shown without the database."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Any
+
+from django.utils import timezone
+
+from evals.figures import Figure
+from triage.projects.errors import Refused
+from triage.projects.models import Project
+from triage.reports.health.findings import Finding, findings_of
+from triage.reports.health.measures import measures_of, with_caveat
+from triage.reports.health.observing import newest_event, observe
+from triage.reports.health.tally import CUTS
+
+DEFAULT_SPAN = timedelta(weeks=12)
+_INSTANT = timedelta(microseconds=1)
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    group: str
+    title: str
+    unit: str
+    figure: Figure
+    weeks: dict[date, Figure]
+    cuts: dict[str, list[tuple[str, Figure]]]
+
+
+@dataclass(frozen=True)
+class Health:
+    since: date
+    until: date
+    metrics: list[Metric]
+    findings: list[Finding]
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "since": self.since,
+            "until": self.until,
+            "metrics": {metric.name: metric.figure.as_dict() for metric in self.metrics},
+            "findings": [
+                {"id": found.id, "title": found.title, "text": found.text} for found in self.findings
+            ],
+        }
+
+
+def health_of(project: Project, since: date | None = None, until: date | None = None) -> Health:
+    """Both days are included. By default, the twelve weeks up to the project's newest event."""
+    if since and until and since > until:
+        raise Refused("The period ends before it starts. Swap its two dates.")
+    end = (
+        project.midnight(until) + timedelta(days=1)
+        if until
+        else (newest_event(project) or timezone.now()) + _INSTANT
+    )
+    start = project.midnight(since) if since else end - DEFAULT_SPAN - _INSTANT
+    seen = observe(project, start, max(start, end))
+    metrics = [
+        Metric(
+            measure.name,
+            measure.group,
+            measure.title,
+            measure.unit,
+            with_caveat(measure, seen),
+            {week: measure.figure(tally) for week, tally in seen.weeks.items()},
+            {
+                cut.name: [
+                    (cut.label(band), measure.figure(tally)) for band, tally in seen.cuts[cut.name].items()
+                ]
+                for cut in CUTS
+            },
+        )
+        for measure in measures_of(seen)
+    ]
+    first, last = (moment.astimezone(project.settings.zone).date() for moment in (start, end - _INSTANT))
+    return Health(first, last, metrics, findings_of(seen))

@@ -1,0 +1,37 @@
+"""The few tests and intervals that reports need. A sample is (hits, n), and neither has to be whole."""
+
+from collections.abc import Sequence
+from math import sqrt
+
+Sample = tuple[float, float]
+
+_Z_95 = 1.959963984540054
+
+
+def wilson(hits: float, n: float) -> tuple[float, float]:
+    """A 95% interval for a share, which stays honest near 0 and 1 and on small samples."""
+    centre = (hits + _Z_95**2 / 2) / (n + _Z_95**2)
+    margin = _Z_95 * sqrt(max(0, hits * (n - hits)) / n + _Z_95**2 / 4) / (n + _Z_95**2)
+    return max(0.0, centre - margin), min(1.0, centre + margin)
+
+
+def effective_size(weights: Sequence[float]) -> float:
+    """Kish's: how many equal draws these unequally weighted ones are worth."""
+    return sum(weights) ** 2 / sum(weight**2 for weight in weights)
+
+
+def rise(samples: Sequence[Sample]) -> float:
+    """Cochran and Armitage's z for a share that grows along the samples. For two, the usual z test."""
+    n = sum(size for _, size in samples)
+    share = sum(hits for hits, _ in samples) / n
+    middle = sum(place * size for place, (_, size) in enumerate(samples)) / n
+    spread = sum(size * (place - middle) ** 2 for place, (_, size) in enumerate(samples))
+    if not (0 < share < 1 and spread):
+        return 0.0
+    return sum(hits * (place - middle) for place, (hits, _) in enumerate(samples)) / sqrt(
+        share * (1 - share) * spread
+    )
+
+
+def pooled(samples: Sequence[Sample]) -> Sample:
+    return sum(hits for hits, _ in samples), sum(size for _, size in samples)

@@ -1,0 +1,15 @@
+from celery import shared_task
+from django.utils import timezone
+
+from triage.jobs.queue import handler
+from triage.reports.slow import make_report
+from triage.reports.webhook import request_digests, send_alert, send_digest
+
+handler("report")(make_report)
+handler("digest")(send_digest)
+handler("alert")(send_alert)
+
+
+@shared_task(name="badcase.digests")
+def digests() -> None:
+    request_digests(timezone.now())

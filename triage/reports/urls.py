@@ -1,0 +1,12 @@
+from django.urls import path
+
+from triage.reports.views import health, week
+
+urlpatterns = [
+    path("", week.this_week, name="week"),
+    path("trends/", week.trends, name="trends"),
+    path("health/", health.health, name="health"),
+    path("health/quality/", health.quality, name="quality"),
+    path("health/store/", health.store_audit, name="store_audit"),
+    path("health/store/export.<slug:format>", health.export_audit, name="export_audit"),
+]

@@ -1,0 +1,129 @@
+"""Recall health, the quality dimensions, and the store audit."""
+
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+from django.http import Http404, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
+
+from evals.figures import Figure
+from evals.scorecard import DIMENSIONS
+from triage.intake.models import User
+from triage.projects.access import ProjectRequest, project_view
+from triage.projects.downloads import csv_download, json_download
+from triage.projects.models import Role
+from triage.reports.charts import chart
+from triage.reports.health.measures import show
+from triage.reports.health.observing import newest_event
+from triage.reports.health.report import Health, Metric
+from triage.reports.health.tally import CUTS
+from triage.reports.slow import Made, report
+from triage.reports.store_audit import PROBLEMS, entries
+from triage.review.filters import CaseFilter
+
+FIRST = [
+    "empty_rate",
+    "ghost_rate",
+    "duplicate_rate",
+    "latency_p95_ms",
+    "corrections_per_100",
+    "never_recalled_rate",
+]
+STAND_INS = {
+    "Recall accuracy": ["corrections_per_100", "audited_fault_rate"],
+    "Abstention accuracy": ["thumbs_down_per_100", "empty_rate"],
+    "Recency correctness": ["ghost_rate"],
+    "Source traceability": ["sourced_share"],
+    "Deletion thoroughness": ["deleted_content_rate"],
+    "Injection cost": ["tokens_per_call", "latency_p95_ms"],
+}
+EXPORTED = ["tenant", "user", "memory", "kind", "text", "stored", *PROBLEMS]
+
+
+def _health(request: ProjectRequest) -> tuple[Made, dict[str, Any]]:
+    period = CaseFilter({name: request.GET.get(name) for name in ("since", "until")}, request.project, None)
+    days = [str(day) for day in sorted(period.chosen.values())]
+    since, until = (
+        days if len(days) == 2 else (str(period.chosen.get(name, "")) for name in ("since", "until"))
+    )
+    made = report(request.project, "health", since, until)
+    return made, {"made": made, "health": made.content, "period": period}
+
+
+def _panel(metric: Metric) -> dict[str, Any]:
+    return {"metric": metric, "chart": chart(metric.weeks, partial(show, unit=metric.unit))}
+
+
+@project_view(Role.VIEWER)
+def health(request: ProjectRequest) -> HttpResponse:
+    made, context = _health(request)
+    found: Health | None = made.content
+    if found:
+        metrics = {metric.name: metric for metric in found.metrics}
+        if chosen := metrics.get(request.GET.get("figure", "")):
+            cuts = [(cut, chosen.cuts[cut.name]) for cut in CUTS]
+            cuts = [(cut, bands) for cut, bands in cuts if any(figure.n for _, figure in bands)]
+            ceiling = max((figure.value or 0 for _, bands in cuts for _, figure in bands), default=0) or 1
+            return render(
+                request, "reports/figure.html", context | _panel(chosen) | {"cuts": cuts, "ceiling": ceiling}
+            )
+        has_data = any(metric.figure.n for metric in found.metrics)
+        context |= {
+            "metrics": metrics,
+            "first": [_panel(metrics[name]) for name in FIRST],
+            "has_data": has_data,
+        }
+    return render(request, "reports/health.html", context)
+
+
+@project_view(Role.VIEWER)
+def quality(request: ProjectRequest) -> HttpResponse:
+    made, context = _health(request)
+    run = (
+        request.project.runs.exclude(finished=None)
+        .exclude(scorecard={})
+        .select_related("version__set")
+        .first()
+    )
+    metrics = {metric.name: metric for metric in made.content.metrics} if made.content else {}
+    dimensions = []
+    for title, stand_ins in STAND_INS.items():
+        scores = []
+        for measure in DIMENSIONS[title]:
+            stored = run.scorecard.get(measure.name) if run else None
+            figure = Figure(**stored) if stored else Figure.not_collected(measure.need)
+            scores.append((measure.title, figure, "" if figure.value is None else measure.show(figure.value)))
+        dimensions.append((title, scores, [metrics[name] for name in stand_ins if name in metrics]))
+    return render(request, "reports/quality.html", context | {"run": run, "dimensions": dimensions})
+
+
+def _owner(request: ProjectRequest) -> User | None:
+    pk = request.GET.get("user", "")
+    if pk and not (pk.isascii() and pk.isdigit()):
+        raise Http404
+    return get_object_or_404(request.project.users, pk=pk[:18]) if pk else None
+
+
+@project_view(Role.VIEWER)
+def store_audit(request: ProjectRequest) -> HttpResponse:
+    owner = _owner(request)
+    made = report(request.project, "audit", str(owner.pk) if owner else "")
+    context = {"made": made, "audit": made.content, "owner": owner, "problems": PROBLEMS.values()}
+    return render(request, "reports/store.html", context)
+
+
+@project_view(Role.VIEWER)
+def export_audit(request: ProjectRequest, format: str) -> HttpResponseBase:
+    found = entries(request.project, newest_event(request.project) or timezone.now(), _owner(request))
+    rows = (
+        {name: value for name, value in asdict(entry).items() if name in EXPORTED}
+        for entry in found
+        if entry.problems
+    )
+    if format == "json":
+        return json_download("store-audit", rows)
+    if format == "csv":
+        return csv_download("store-audit", EXPORTED, rows)
+    raise Http404

@@ -1,0 +1,156 @@
+"""This week, and the trends behind it."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import partial
+from typing import Any
+from urllib.parse import urlencode
+
+from django.db.models import F, QuerySet, Window
+from django.db.models.functions import RowNumber
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+
+from evals.figures import Figure
+from triage.harvest.models import Case
+from triage.projects.access import ProjectRequest, project_view
+from triage.projects.models import Project, Role
+from triage.projects.weeks import week_name
+from triage.replay.models import Fix
+from triage.reports.charts import Mark, chart
+from triage.reports.health.measures import show
+from triage.reports.piles import Pile, Piles, count_piles, newest_week
+from triage.reports.traffic import answers_of, traffic_of
+from triage.reports.trends import release_marks, trends_of, weeks_up_to
+from triage.review.filters import CaseFilter
+
+SLICES = ("source", "release", "tenant", "meta")
+WINDOWS = {"1": 1, "4": 4, "12": 12}
+TREND_WEEKS = {"12": 12, "26": 26, "52": 52}
+EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Row:
+    pile: Pile
+    before: Pile | None
+    change: float | None
+    """In points of share, where both periods have one."""
+    by_rule: tuple[Figure, str] | None
+    by_audit: Figure
+    examples: list[Case]
+    fix: Fix | None
+
+
+def _slice(request: ProjectRequest, *others: str) -> CaseFilter:
+    return CaseFilter(
+        {name: request.GET.get(name) for name in (*SLICES, *others)}, request.project, request.member
+    )
+
+
+@project_view(Role.VIEWER)
+def this_week(request: ProjectRequest) -> HttpResponse:
+    project, filters = request.project, _slice(request)
+    last = _slice(request, "week").chosen.get("week") or newest_week(project)
+    if last is None:
+        return render(request, "reports/nothing.html", {"has_events": project.conversations.exists()})
+    length = timedelta(weeks=WINDOWS.get(request.GET.get("weeks", ""), 1))
+    first = last - length + timedelta(weeks=1)
+    cases = filters.cases().filter(week__range=(first, last))
+    piles = count_piles(project, cases, request.member)
+    earlier = count_piles(
+        project, filters.cases().filter(week__range=(first - length, last - length)), request.member
+    )
+    traffic = traffic_of(answers_of(project, filters.chosen).filter(week__range=(first, last)), cases)
+    examples, fixes = _examples(cases), _fixes(project, first)
+
+    rows = [
+        Row(
+            pile,
+            earlier.of(pile.cause.key),
+            _change(pile, earlier),
+            traffic.by_rule(pile.cause.key),
+            traffic.by_audit(pile.cause.key),
+            [case for case in examples if case.cause == pile.cause.key],
+            fixes.get(pile.cause.key),
+        )
+        for pile in piles.piles
+    ]
+    period: dict[str, Any] = {"week": week_name(last)}
+    if first != last:
+        period = {"since": first, "until": last + timedelta(days=6)}
+    weeks = project.cases.values_list("week", flat=True)
+    context = {
+        "filters": filters,
+        "first": first,
+        "week": last,
+        "weeks": length.days // 7,
+        "windows": WINDOWS.values(),
+        "longer": next((count for count in WINDOWS.values() if timedelta(weeks=count) > length), None),
+        "period": period,
+        "query": urlencode(period | filters.chosen),
+        "earlier_week": weeks.filter(week__lt=last).order_by("-week").first(),
+        "later_week": weeks.filter(week__gt=last).order_by("week").first(),
+        "piles": piles,
+        "has_before": bool(earlier.reviewed),
+        "top": next((row for row in rows if row.pile is piles.next), None),
+        "work": [row for row in rows if row.pile.is_work and row.pile.confirmed],
+        "others": [row for row in rows if not (row.pile.is_work and row.pile.confirmed)],
+        "traffic": traffic,
+        "faults": sum(pile.confirmed for pile in piles.work),
+        "urgent": project.cases.filter(urgent=True, status=Case.Status.OPEN).count(),
+    }
+    return render(request, "reports/week.html", context)
+
+
+def _change(pile: Pile, earlier: Piles) -> float | None:
+    now, then = pile.share.value, earlier.draw.share(pile.cause.key).value
+    return None if now is None or then is None else round(100 * (now - then))
+
+
+def _examples(cases: QuerySet[Case]) -> list[Case]:
+    place = Window(RowNumber(), partition_by=F("cause"), order_by="lot")
+    first_few = (
+        cases.exclude(cause="").annotate(place=place).filter(place__lte=EXAMPLES).values_list("pk", flat=True)
+    )
+    return list(
+        Case.objects.filter(pk__in=list(first_few)).select_related("question", "answer").order_by("lot")
+    )
+
+
+def _fixes(project: Project, first: date) -> dict[str, Fix]:
+    """Each cause's latest fix, unless it was verified before the period: then this pile has outlived it."""
+    return {
+        fix.cause: fix for fix in project.fixes.exclude(verified__lt=project.midnight(first)).order_by("pk")
+    }
+
+
+@project_view(Role.VIEWER)
+def trends(request: ProjectRequest) -> HttpResponse:
+    project, filters = request.project, _slice(request)
+    last = project.readings.order_by("-week").values_list("week", flat=True).first()
+    weeks = weeks_up_to(
+        last or project.week_of(timezone.now()), TREND_WEEKS.get(request.GET.get("weeks", ""), 12)
+    )
+    per_thousand = request.GET.get("as") == "rate"
+    found, releases = trends_of(filters, weeks), release_marks(project, weeks)
+    fixes = list(project.fixes.exclude(verified=None))
+
+    def marks(cause: str | None) -> dict[date, list[Mark]]:
+        marked = {week: list(releases.get(week, [])) for week in weeks}
+        for fix in fixes:
+            if fix.verified and cause in (None, fix.cause):
+                marked.get(min(project.week_of(fix.verified), weeks[-1]), []).append(Mark("fix", fix.name))
+        return marked
+
+    shown = partial(show, unit="number" if per_thousand else "count")
+    charts = [
+        (
+            cause,
+            chart(found.series(cause, per_thousand=per_thousand), shown, marks(cause.key if cause else None)),
+        )
+        for cause in [None, *found.causes]
+    ]
+    context = {"filters": filters, "charts": charts, "per_thousand": per_thousand, "weeks": len(weeks)}
+    return render(request, "reports/trends.html", context | {"windows": TREND_WEEKS.values()})

@@ -1,0 +1,93 @@
+"""Groups of cases, and attributing several of one at once."""
+
+from contextlib import suppress
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import Count, Q
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
+
+from triage.harvest.models import Case
+from triage.intake.values import storable
+from triage.projects.access import ProjectRequest, project_view
+from triage.projects.errors import Conflict, Refused
+from triage.projects.models import Role
+from triage.review import seats
+from triage.review.blindness import sees_suggestion
+from triage.review.causes import causes_of
+from triage.review.evidence import Evidence
+from triage.review.filters import CaseFilter
+from triage.review.groups import alike, largest_groups
+from triage.review.models import Seat
+from triage.review.steps import steps_to
+from triage.review.suggestions import suggestion_of
+from triage.review.verdicts import give_verdict
+from triage.review.views.screen import find_case
+
+MOST_SHOWN = 40
+
+
+@project_view(Role.VIEWER)
+def group_list(request: ProjectRequest) -> HttpResponse:
+    filters = CaseFilter(request.GET, request.project, request.member)
+    groups = largest_groups(filters.cases(), MOST_SHOWN)
+    cases = request.project.cases.select_related("suggestion").in_bulk([group.newest for group in groups])
+    rows = [(group, cases[group.newest].suggestion.evidence) for group in groups]
+    return render(request, "review/groups.html", {"rows": rows, "filters": filters})
+
+
+@project_view(Role.VIEWER, post=Role.REVIEWER)
+def group(request: ProjectRequest, pk: int, *, by: str) -> HttpResponseBase:
+    case = find_case(request, pk)
+    cases = alike(case, by)
+    if request.method == "POST":
+        ticked = set(request.POST.getlist("case"))
+        _attribute(
+            request, [each for each in cases.filter(status=Case.Status.OPEN) if str(each.pk) in ticked]
+        )
+        return redirect(request.path)
+
+    open_first = cases.alias(is_open=Q(status=Case.Status.OPEN)).order_by("-is_open", "-time")
+    shown = open_first.select_related("user", "suggestion").prefetch_related("verdicts")[:MOST_SHOWN]
+    context = {
+        "by": by,
+        "subject": suggestion_of(case).evidence.get(by),
+        "rows": [_row(request, each) for each in shown],
+        "causes": causes_of(request.project),
+        **cases.aggregate(size=Count("pk"), users=Count("user", distinct=True)),
+    }
+    return render(request, "review/group.html", context)
+
+
+def _row(request: ProjectRequest, case: Case) -> dict[str, Any]:
+    verdicts, member = case.verdicts.all(), request.member
+    is_judged = any(verdict.member_id == member.pk and not verdict.replaced for verdict in verdicts)
+    can_judge = request.membership.can_review and case.status == Case.Status.OPEN and not is_judged
+    evidence = None
+    if can_judge:  # Their verdict will keep what this page showed them.
+        seat, _ = Seat.objects.get_or_create(case=case, member=member)
+        seat.case = case
+        evidence = seats.show(seat)
+    return {
+        "case": case,
+        "evidence": evidence or Evidence.model_validate(suggestion_of(case).evidence),
+        "can_judge": can_judge,
+        "suggests": sees_suggestion(case, member, verdicts),
+    }
+
+
+def _attribute(request: ProjectRequest, cases: list[Case]) -> None:
+    cause = causes_of(request.project).get(request.POST.get("cause", ""))
+    if not cases or cause is None:
+        raise Refused("Tick each case that you have read and that fits, and choose their cause.")
+    note, done = storable(request.POST.get("note", "")), 0
+    for case in cases:
+        with suppress(Conflict):
+            give_verdict(
+                case=case, member=request.member, steps=steps_to(cause.stage), cause=cause.key, note=note
+            )
+            done += 1
+    rest = f" Other reviewers hold the other {len(cases) - done}." if done < len(cases) else ""
+    messages.success(request, f"Gave your verdict on {done} case{pluralize(done)}.{rest}")
