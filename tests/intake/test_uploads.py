@@ -57,6 +57,18 @@ def test_a_tables_columns_and_dates_are_corrected_in_the_preview(project, client
     assert (answer.text, answer.time.month, answer.conversation.user.name) == ("In Berlin", 4, "ida")
 
 
+def test_traces_are_previewed_as_conversations(client):
+    trace = {
+        "id": "t",
+        "timestamp": "2026-04-13T09:00:00Z",
+        "sessionId": "s",
+        "input": "Where?",
+        "output": "In Paris",
+    }
+    page = upload(client, json.dumps([trace]))
+    assert all(words in page.text for words in ("<strong>Langfuse", "Conversation s", "In Paris"))
+
+
 def test_an_unreadable_upload_says_why_and_cannot_be_imported(project, client):
     page = go_on(client, upload(client, "Dear diary\nIt rained."), {"import": ""})
     assert "neither JSON nor a table" in page.text

@@ -18,7 +18,7 @@ YEARS = range(1971, 2200)
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _CUT = re.compile(
-    r"[\[<(]\s*(?:\w+[ _]){0,3}(?:redacted|truncated|masked)\b[^\[\]<>()]{0,60}[\]>)]|__redacted__",
+    r"[\[<(](?=[^\[\]<>()]{0,80}+[\]>)])[\w .…]{0,30}?(?:redacted|truncated|masked)|__redacted__",
     re.IGNORECASE,
 )
 _EXCEL_CELL = 32_767

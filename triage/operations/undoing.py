@@ -53,15 +53,18 @@ def plan_undo(origin: Import) -> Plan:
             _MODELS[name].objects.filter(origin=origin, pk__in=pks).values_list("pk", flat=True)
         )
 
-    counts, held = [], Q(pk__in=[])
-    for model in _MODELS.values():
-        own, again, reviewed = model.objects.filter(origin=origin), resent[model.__name__], 0
-        if model in _SPOKEN:
-            staying = own.filter(conversation__in=kept.values("conversation"))
-            reviewed = len(set(staying.values_list("pk", flat=True)) - again)
-            held |= Q(conversation__in=staying.values("conversation"))
-        if total := own.count():
-            counts.append(Count(_NOUNS[model], total - len(again) - reviewed, len(again), reviewed))
+    reviewed: dict[str, set[int]] = {name: set() for name in _MODELS}
+    held = Q(pk__in=[])
+    for spoken in _SPOKEN:
+        staying = spoken.objects.filter(origin=origin, conversation__in=kept.values("conversation"))
+        reviewed[spoken.__name__].update(staying.values_list("pk", flat=True))
+        held |= Q(conversation__in=staying.values("conversation"))
+
+    counts = []
+    for name, model in _MODELS.items():
+        if total := model.objects.filter(origin=origin).count():
+            again, in_review = len(resent[name]), len(reviewed[name] - resent[name])
+            counts.append(Count(_NOUNS[model], total - again - in_review, again, in_review))
     going = origin.project.cases.filter(answer__origin=origin).exclude(
         conversation__in=kept.values("conversation")
     )

@@ -91,12 +91,13 @@ def test_two_copies_of_a_file_in_one_archive_are_the_same_events(project):
         (random.Random(1).randbytes(9000), "not text"),
         (zipped({"a": LINES})[:-30], "damaged"),
         (zipped({"a.zip": zipped({"a": LINES})}), "archive inside an archive"),
+        (zipped({"xl/workbook.xml": ""}).replace(b"\x14\0\0\0\x08", b"\x14\0\1\0\x08"), "password"),
         (zipped({"xl/workbook.xml": "<"}), "workbook is damaged"),
         ("[" * 100_000, "limit of 200 levels"),
         (json.dumps({"messages": json.loads("[" * 300 + "]" * 300)}), "limit of 200 levels"),
         (workbook(first_row=1_000_000, Far=[["x"] * 20]), "limit of 10,000,000 cells"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_what_cannot_be_read_is_refused_with_the_reason(content, reason):
     with pytest.raises(Unreadable, match=reason):
@@ -137,6 +138,7 @@ def test_values_that_databases_dislike_never_fail_a_file(project):
         ("Lives in [REDACTED]", True),
         ("Lives in… [12 chars truncated]", True),
         ("Likes truncated cones", False),
+        pytest.param("[" + "a_" * 200_000, False, id="long"),
     ],
 )
 def test_evidence_that_was_cut_or_redacted_is_marked(project, words, is_trimmed):

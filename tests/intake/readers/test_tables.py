@@ -2,8 +2,8 @@ import gzip
 
 import pytest
 
-from tests.support.files import context, json_lines, of, read, stream_of, workbook
-from triage.intake.readers import Unreadable, rows_in
+from tests.support.files import context, json_lines, of, read, workbook
+from triage.intake.readers import Unreadable
 
 HEADER = "conversation,user,time,role,text\n"
 CLEAN = (
@@ -208,8 +208,3 @@ def test_a_damaged_row_is_rejected_not_misread(row, reason):
 def test_a_quote_that_never_closes_does_not_swallow_the_rows_after_it():
     with pytest.raises(Unreadable, match="line 2 is never closed"):
         read(HEADER + 'c,u,,user,"open\nc,u,,user,swallowed\n')
-
-
-def test_any_table_can_be_had_as_rows():
-    for content in ("Title\n\nName;Age\nIda;3\n", workbook(People=[["Name", "Age"], ["Ida", 3]])):
-        assert [record.value for record in rows_in(stream_of(content))] == [{"Name": "Ida", "Age": "3"}]

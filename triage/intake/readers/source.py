@@ -26,6 +26,7 @@ from triage.intake.readers.records import (
 from triage.intake.readers.table.columns import FIELDS, Layout, layout_of, plain
 
 _SAMPLED_BYTES = 4 << 20
+_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -88,8 +89,10 @@ class Source:
     def records(self) -> Iterator[Record]:
         """Events and rejections. Line 0 rejects a whole file."""
         self._check()
-        for passed in self._passed_over:
+        for passed in self._passed_over[:_NAMED]:
             self.context.notice(f"{passed.file} was passed over. {passed.problem}")
+        if more := len(self._passed_over[_NAMED:]):
+            self.context.notice(f"Other files that were passed over: {more:,}.")
         yield from self._refused
         is_empty = True
         for reader in self.formats:
@@ -118,7 +121,7 @@ class Source:
             reasons = [
                 f"{bad.file}: {bad.problem}".removeprefix(": ") for bad in self._refused + self._passed_over
             ]
-            raise Unreadable("\n".join(reasons[:5]) or "It holds no files.")
+            raise Unreadable("\n".join(reasons[:_NAMED]) or "It holds no files.")
 
     def _unpacked(self, files: Iterable[File]) -> Iterator[File]:
         for file in files:

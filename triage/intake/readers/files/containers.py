@@ -84,6 +84,8 @@ def unpack(file: File, stack: ExitStack) -> list[File] | None:
             stream.seek(0)
             stream = io.BytesIO(stream.read())  # Each seek in a member would inflate it again.
         archive = opened.enter_context(ZipFile(stream))
+        if any(member.flag_bits & 1 for member in archive.infolist()):
+            raise Unreadable("The archive has a password. Unpack it first.")
         if workbooks.is_workbook(archive):
             names = workbooks.sheet_names(archive, stream)
             if len(names) == 1:
@@ -96,8 +98,6 @@ def unpack(file: File, stack: ExitStack) -> list[File] | None:
         if len(members) > limits.MOST_FILES:
             raise Unreadable(_TOO_MANY)
         _check_unpacked(sum(member.file_size for member in members), file.size)
-        if any(member.flag_bits & 1 for member in members):
-            raise Unreadable("The archive has a password. Unpack it first.")
         stack.push(opened.pop_all())
         return [
             File(

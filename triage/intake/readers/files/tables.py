@@ -34,7 +34,7 @@ def delimited_rows(head: str, blocks: Iterator[str]) -> Iterator[Record]:
 
 def keyed(rows: Iterable[Cells]) -> Iterator[Record]:
     """Skips a title above the header, empty rows, and the header where joined exports repeat it."""
-    filled = ((line, cells) for line, cells in rows if _width(cells) and not _is_fence(cells))
+    filled = ((line, cells) for line, cells in rows if cells and _width(cells) and not _is_fence(cells))
     top = list(islice(filled, _LOOKED_AT))
     if not top:
         return

@@ -17,13 +17,13 @@ time:
   - timestamp, time, date time, created at, created, create time, created on, created time, sent at, sent, ts,
     time utc, timestamp utc, logged at, when, 时间, 创建时间, 发送时间, 时间戳
 date:
-  - Date, if the time is apart
+  - Date on its own
   - date, day, 日期
 id:
   - Row's id
   - id, message id, msg id, event id, uuid, request id, recall id, 消息id
 seq:
-  - Position in the conversation
+  - Turn's number
   - seq, sequence, turn, turn number, turn index, message index, 序号, 轮次
 role:
   - Role
@@ -41,13 +41,13 @@ answer:
     bot response, bot reply, bot answer, bot message, bot, ai response, ai answer, ai, model response, model answer,
     completion, output, actual output, actual answer, a, 回答, 答案, 回复, 助手回复
 answer_id:
-  - Id of the answer that it is about
+  - Answer's id
   - answer id, response id, reply id, assistant message id
 rating:
   - Rating
   - rating, thumb, thumbs, thumbs up down, vote, user rating, feedback, user feedback, helpful, liked, 评价, 反馈, 评分
 comment:
-  - Comment on the rating
+  - Rating's comment
   - comment, comments, feedback comment, feedback text, user comment, note, notes, 备注, 评论
 expected:
   - Expected answer
@@ -56,7 +56,7 @@ query:
   - Search query
   - query, search query, search, recall query, 查询, 检索词
 results:
-  - Recalled memories, as a list
+  - Recalled memories
   - results, recalled memories, retrieved memories, memories, recalled, retrieved, retrieved contexts, contexts,
     retrieval context, hits, 召回结果, 检索结果
 memory:
@@ -72,7 +72,7 @@ rank:
   - Result's rank
   - rank, position, 排名
 injected:
-  - Result reached the prompt
+  - Result was injected
   - injected, in prompt
 channel:
   - Result's channel
@@ -87,7 +87,7 @@ store_size:
   - Store's size
   - store size
 latency_ms:
-  - Search's latency in ms
+  - Latency in ms
   - latency ms, latency, duration ms, search ms, 耗时
 error:
   - Search's error
@@ -96,19 +96,19 @@ op:
   - Write's operation
   - op, operation, action, event, 操作
 sources:
-  - Memory's source messages
+  - Memory's sources
   - sources, source message, source message id, source messages, source message ids, source ids
 supersedes:
-  - Memory that it replaces
+  - Memory replaced
   - supersedes, replaces
 kind:
   - Memory's kind
   - kind, category, memory type, 类别
 updated:
-  - When the memory was changed
+  - Memory changed at
   - updated at, updated, modified at, last updated, 更新时间
 deleted:
-  - When the memory was deleted
+  - Memory deleted at
   - deleted at, 删除时间
 valid_from:
   - Memory holds from
