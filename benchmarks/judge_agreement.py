@@ -32,7 +32,7 @@ def main(path):
     rows = [json.loads(line) for line in Path(path).read_text(encoding="utf-8").splitlines()]
     short = [row for row in rows if len(str(row["expected"]).split()) <= SHORT_WORDS]
     for name, says in (
-        (str(TEXT_JUDGE.pin), TEXT_JUDGE.mentions),
+        (str(TEXT_JUDGE.pin), TEXT_JUDGE.gives),
         ("substring", lambda answer, expected: expected.lower() in answer.lower()),
     ):
         report(f"{name}, all", rows, says)

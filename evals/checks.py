@@ -4,8 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from evals.chat import ChatError
 from evals.judges import Judge
 from evals.results import Check, Observation, Outcome
+from evals.rubrics import RubricJudge
 from evals.sets import Case, Expect, Memory, Wanted, Write
 from evals.targets.protocol import Found, Listing, Written
 from evals.text import fold
@@ -66,14 +68,18 @@ class Checker:
     case: Case
     seeds: Mapping[str, Memory]  # By id: the case's store, and its neighbours'.
     judge: Judge
+    rubrics: RubricJudge | None = None
 
     def check(self, seen: Observation) -> tuple[Check, ...]:
         return tuple(self._check(key, expected, seen) for key, expected in _expectations(self.case.expect))
 
     def _check(self, key: str, expected: Expected, seen: Observation) -> Check:
         ranks: tuple[int, ...] = ()
+        rubrics = self.rubrics if key == "rubric" else None
         if gap := seen.gaps.get(EVIDENCE[key]):
             outcome, detail = gap.outcome, gap.reason
+        elif rubrics:
+            outcome, detail = self._graded(rubrics, str(expected), seen.answer or "")
         else:
             holds, detail, ranks = self._find(key, expected, seen)
             outcome = Outcome.SKIPPED if holds is None else Outcome.PASSED if holds else Outcome.FAILED
@@ -81,8 +87,21 @@ class Checker:
             isinstance(expected, Wanted) and expected.id and EVIDENCE[key] != "answer"
         )
         return Check(
-            key=key, expected=_label(expected), outcome=outcome, detail=detail, ranks=ranks, judged=not by_id
+            key=key,
+            expected=_label(expected),
+            outcome=outcome,
+            detail=detail,
+            ranks=ranks,
+            judged=not by_id,
+            judge=rubrics.version if rubrics else "",
         )
+
+    def _graded(self, rubrics: RubricJudge, rubric: str, answer: str) -> tuple[Outcome, str]:
+        try:
+            meets, reason = rubrics.grade(rubric=rubric, question=self.case.question, answer=answer)
+        except ChatError as error:
+            return Outcome.ERROR, str(error)
+        return Outcome.PASSED if meets else Outcome.FAILED, reason
 
     def _find(self, key: str, expected: Expected, seen: Observation) -> _Finding:
         wish = not key.startswith("not_")
@@ -96,12 +115,14 @@ class Checker:
             case "writes", Write() | None as write:
                 return self._written(write, seen.writes or ())
             case "answer", Wanted() as wanted:
-                said = self._says(seen.answer or "", wanted, wish)
+                said = self._says(seen.answer or "", wanted, wish) or (
+                    wish and any(self.judge.gives(seen.answer or "", phrase) for phrase in wanted.phrases)
+                )
                 return _Finding(said == wish, "the answer says it" if said else "the answer does not say it")
             case "answer", bool(should):
                 did = self.judge.abstains(seen.answer or "")
                 return _Finding(did == should, "it abstained" if did else "it did not abstain")
-        return _Finding(None, f"a rubric needs a model judge, and this set uses {self.judge.pin}")
+        return _Finding(None, "a rubric needs a model judge, and none is set")
 
     def _in_store(self, wanted: Wanted, listing: Listing, wish: bool) -> _Finding:
         for memory in listing.memories:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from evals.results import Check, Outcome, Record, Result, overall, worst
+from evals.results import Check, Outcome, Record, Result, overall, rubric_judge, worst
 from evals.sets import JudgePin
 from evals.statistics import change_interval, mcnemar
 
@@ -60,10 +60,11 @@ class _CheckName(NamedTuple):
     key: str
     expected: str
     judged: bool
+    judge: str
 
 
 def _name(check: Check) -> _CheckName:
-    return _CheckName(check.key, check.expected, check.judged)
+    return _CheckName(check.key, check.expected, check.judged, check.judge)
 
 
 def _check_names(result: Result) -> set[_CheckName]:
@@ -125,7 +126,7 @@ def compare(baseline: Baseline, results: Iterable[Result], judge: JudgePin) -> C
         change=(len(fixed) - len(broken)) / compared if compared else None,
         interval=change_interval(len(fixed), len(broken), compared) if compared else None,
         verdict=verdict(len(fixed), len(broken), compared, confirmation=confirmation, erred=erred),
-        notes=_notes(baseline, judge, now.keys(), pairs),
+        notes=_notes(baseline, judge, now, pairs),
     )
 
 
@@ -149,11 +150,14 @@ def _plain_verdict(fixed: int, broken: int, compared: int, confirmation: int) ->
 
 
 def _notes(
-    baseline: Baseline, judge: JudgePin, cases: Collection[str], pairs: Mapping[str, Pair]
+    baseline: Baseline, judge: JudgePin, cases: Mapping[str, Result], pairs: Mapping[str, Pair]
 ) -> tuple[str, ...]:
     notes = []
     if judge != baseline.judge:
         notes.append(f"The judges differ ({baseline.judge}, then {judge}): only checks on ids are compared.")
+    old, new = rubric_judge(baseline.results.values()), rubric_judge(cases.values())
+    if old and new and old != new:
+        notes.append(f"The rubric judges differ ({old}, then {new}): rubrics are not compared.")
     differences = {
         "new or changed": len(cases) - len(pairs),
         "no longer in the set": len(baseline.results.keys() - set(cases)),

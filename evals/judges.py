@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from evals import text
+from evals.answers import gives
 from evals.errors import SetError
 from evals.sets import JudgePin
 
@@ -14,9 +15,10 @@ class Judge:
     mentions: Callable[[str, str], bool]
     reveals: Callable[[str, str], bool]  # Even in a denial, which is how forgotten things leak too.
     abstains: Callable[[str], bool]
+    gives: Callable[[str, str], bool]  # An answer may also say it in another order.
 
 
-TEXT_JUDGE = Judge(JudgePin(name="text", version="1"), text.mentions, text.contains, text.abstains)
+TEXT_JUDGE = Judge(JudgePin(name="text", version="1"), text.mentions, text.contains, text.abstains, gives)
 _JUDGES = {judge.pin: judge for judge in [TEXT_JUDGE]}
 
 

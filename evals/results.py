@@ -62,6 +62,7 @@ class Check(Record):
     detail: str = ""
     ranks: tuple[int, ...] = ()  # Of the results that matched, from 1.
     judged: bool = True  # False where ids alone decide, so that no judge's version matters.
+    judge: str = ""  # The version of the model judge that graded it, if one did.
 
 
 class Attempt(Record):
@@ -112,3 +113,8 @@ def totals(outcomes: Iterable[Outcome] | Mapping[Outcome, int]) -> dict[str, int
         "skipped": counts[Outcome.SKIPPED],
         "flaky": counts[Outcome.FLAKY],
     }
+
+
+def rubric_judge(results: Iterable[Result]) -> str:
+    """The version of the model judge that graded them, if one did."""
+    return next((c.judge for result in results for c in result.attempts[0].checks if c.judge), "")

@@ -19,8 +19,9 @@ from evals.errors import RunError
 from evals.judges import Judge, judge_for
 from evals.observing import Observer, Scratch, prepare
 from evals.results import Attempt, Gap, Observation, Outcome, Result
+from evals.rubrics import RubricJudge
 from evals.scopes import Ledger, Scopes
-from evals.sets import Case, Set, digest
+from evals.sets import Case, Memory, Set, digest
 from evals.targets import Target
 
 MOST_REPEATS = 100
@@ -35,6 +36,7 @@ class Plan:
     options: Mapping[str, Any] = field(default_factory=dict)
     repeats: int = 1
     baseline: Baseline | None = None
+    rubrics: RubricJudge | None = None
 
     def __post_init__(self) -> None:
         k = self.options.get("k", 1)
@@ -54,12 +56,30 @@ class Plan:
     def _store_digests(self) -> dict[str, str]:
         return {name: digest(store.as_dict()) for name, store in self.set.stores.items()}
 
-    def result(self, case: Case, attempts: tuple[Attempt, ...]) -> Result:
+    @cached_property
+    def _seeds(self) -> dict[str, dict[str, Memory]]:
+        return {
+            name: {memory.id: memory for memory in store.seeds} for name, store in self.set.stores.items()
+        }
+
+    def fingerprint(self, case: Case) -> str:
         asked = case.model_dump(mode="json", include=_ASKED, exclude_defaults=True)
         stores = [self._store_digests.get(name or "") for name in (case.store, *case.neighbours)]
-        fingerprint = digest([stores, asked, case.k or self.set.k])[:16]
+        return digest([stores, asked, case.k or self.set.k])[:16]
+
+    def attempt(self, case: Case, seen: Observation) -> Attempt:
+        own = self._seeds.get(case.store or "", {})
+        theirs = {key: memory for name in case.neighbours for key, memory in self._seeds[name].items()}
+        checker = Checker(case, theirs | own if theirs else own, self.judge, self.rubrics)
+        return Attempt(seen=seen, checks=checker.check(seen))
+
+    def result(self, case: Case, attempts: tuple[Attempt, ...]) -> Result:
         return Result(
-            id=case.id, fingerprint=fingerprint, open=case.open, split=case.split, attempts=attempts
+            id=case.id,
+            fingerprint=self.fingerprint(case),
+            open=case.open,
+            split=case.split,
+            attempts=attempts,
         )
 
 
@@ -99,10 +119,7 @@ def replay(plan: Plan, cases: Iterable[Case], target: Target, ledger: Ledger) ->
 def unreached(plan: Plan, cases: Iterable[Case], reason: str) -> list[Result]:
     """The results of cases whose target could not be opened: errors, every one."""
     seen = Observation(gaps=dict.fromkeys(EVIDENCE.values(), Gap(outcome=Outcome.ERROR, reason=reason)))
-    return [
-        plan.result(case, (Attempt(seen=seen, checks=Checker(case, {}, plan.judge).check(seen)),))
-        for case in cases
-    ]
+    return [plan.result(case, (plan.attempt(case, seen),)) for case in cases]
 
 
 def _most_scopes(plan: Plan, cases: Sequence[Case]) -> int:
@@ -130,7 +147,6 @@ class _Unit:
         self._target = target
         self._scopes = scopes
         self._store = plan.set.store_of(cases[0])
-        self._seeds = {memory.id: memory for memory in self._store.seeds}
         self._copies: dict[tuple[str | None, bool], Scratch] = {}
         self._left = len(cases)
         self._lock = threading.Lock()
@@ -160,9 +176,7 @@ class _Unit:
         seen = Observer(self._target, case, scratch, neighbours, k, plan.options).observe()
         if case.forget:
             self._scopes.drop([scratch.scope])
-        theirs = {memory.id: memory for name in case.neighbours for memory in plan.set.stores[name].seeds}
-        seeds = theirs | self._seeds if theirs else self._seeds
-        return Attempt(seen=seen, checks=Checker(case, seeds, plan.judge).check(seen))
+        return plan.attempt(case, seen)
 
     def _copy(self, name: str | None, afresh: bool = False) -> Scratch:
         with self._lock:

@@ -13,7 +13,7 @@ from evals.comparison import Baseline, Comparison, compare
 from evals.errors import RunError, first_problem
 from evals.figures import Figure
 from evals.gate import Gate, gate
-from evals.results import Record, Result, totals
+from evals.results import Record, Result, rubric_judge, totals
 from evals.runner import Plan
 from evals.scorecard import scorecard
 from evals.sets import JudgePin, Set
@@ -36,6 +36,7 @@ class Run(Record):
     finished: datetime
     set_hash: str
     judge: JudgePin
+    rubric_judge: str = ""
     target: Subject
     options: dict[str, Any]
     repeats: int
@@ -54,6 +55,7 @@ class Run(Record):
             finished=datetime.now(UTC),
             set_hash=plan.set.content_hash(),
             judge=plan.set.judge,
+            rubric_judge=rubric_judge(ordered),
             target=target,
             options=dict(plan.options),
             repeats=plan.repeats,
@@ -93,12 +95,17 @@ class Run(Record):
 
 def read_run(path: Path) -> Run:
     try:
-        return Run.model_validate(json.loads(path.read_bytes()))
+        return parse_run(path.read_bytes(), name=str(path))
     except OSError as error:
         raise RunError(f"Cannot read {path}: {error.strerror}.") from error
-    except ValueError as error:
+
+
+def parse_run(saved: bytes, *, name: str) -> Run:
+    try:
+        return Run.model_validate(json.loads(saved, parse_constant=str))
+    except (ValueError, RecursionError) as error:
         reason = first_problem(error) if isinstance(error, ValidationError) else "it is not JSON"
-        raise RunError(f"{path} is not a run saved by `badcase replay --out` ({reason}).") from error
+        raise RunError(f"{name} is not a run saved by `badcase replay --out` ({reason}).") from error
 
 
 def revision_of(folder: Path) -> str:

@@ -116,6 +116,7 @@ class Run(models.Model):
     outside_baseline = models.TextField(blank=True, help_text="A baseline from a file, until the run ends.")
     fix = models.ForeignKey("Fix", models.SET_NULL, null=True, related_name="runs")
     uploaded = models.BooleanField(default=False, help_text="It ran elsewhere, and was reported here.")
+    started = models.DateTimeField(null=True, help_text="An uploaded run's own start, which identifies it.")
     judged_from = models.ForeignKey(
         "self", models.CASCADE, null=True, related_name="+", help_text="The run whose observations it judges."
     )
@@ -163,13 +164,18 @@ class Result(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "key"], name="one_result_a_case")]
 
+    @classmethod
+    def of(cls, run: Run, result: results.Result) -> "Result":
+        document = result.model_dump_json(exclude_defaults=True)
+        return cls(run=run, key=result.id, outcome=result.outcome, document=document)
+
     @cached_property
     def content(self) -> results.Result:
         return results.Result.model_validate_json(self.document)
 
 
 class Scope(models.Model):
-    """A scratch scope that may exist on the target of a run or a trial. The row goes once the scope is dropped."""
+    """A scratch scope that may exist on a target. The row goes once the scope is dropped."""
 
     name = models.CharField(max_length=40, primary_key=True)
     run = models.ForeignKey(Run, models.CASCADE, null=True, related_name="scopes")

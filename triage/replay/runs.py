@@ -1,29 +1,33 @@
-"""Starting a run, ending it, and reading it back as the record that `evals` knows."""
+"""Starting a run, cancelling it, and reading it back as the record that `evals` knows."""
 
 import time
 from collections.abc import Mapping
+from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 from pydantic import TypeAdapter
 
 from evals import runs
 from evals.comparison import Baseline
-from evals.results import totals
+from evals.rubrics import RubricJudge
 from evals.runner import Plan
 from evals.sets import digest
 from triage.jobs import sweeper
 from triage.jobs.models import Job
 from triage.jobs.queue import enqueue
-from triage.projects.errors import Refused
-from triage.projects.models import Member
-from triage.replay.models import Run, Set, Version
+from triage.projects.errors import Conflict, Refused
+from triage.projects.models import Member, Project
+from triage.replay.models import Fix, Run, Set, Version
 from triage.replay.refusals import refusing
 from triage.replay.sets import freeze
 from triage.replay.targets import Reach
 
 JOB_KIND = "replay"
+SWEEP_KIND = "drop-scopes"
+_TURN = timedelta(seconds=1)
 _POLL_SECONDS = 0.05
 _BASELINE = TypeAdapter(Baseline)
 
@@ -37,6 +41,7 @@ def start_run(
     repeats: int = 1,
     baseline: Run | runs.Run | None = None,
     member: Member | None = None,
+    fix: Fix | None = None,
 ) -> Run:
     """Queues a replay. A set is frozen first, so that the run can always say what it ran."""
     version = freeze(regression_set=source, member=member) if isinstance(source, Set) else source
@@ -55,6 +60,7 @@ def start_run(
         concurrency=reach.concurrency,
         options=dict(plan.options),
         repeats=repeats,
+        fix=fix,
     )
     if isinstance(baseline, Run):
         if not baseline.finished:
@@ -67,14 +73,62 @@ def start_run(
     return run
 
 
+@transaction.atomic
+def judge_again(*, run: Run, member: Member | None = None) -> Run:
+    """A new run that holds what this one saw against the set as it is now. The target is not called."""
+    if not run.finished:
+        raise Refused(f"{run} has not finished, so it cannot be judged again.")
+    copied = "target", "address", "timeout", "options", "repeats", "description", "revision"
+    again = run.project.runs.create(
+        version=freeze(regression_set=run.version.set, member=member),
+        member=member,
+        judged_from=run,
+        baseline=run,
+        shares=1,
+        **{name: getattr(run, name) for name in copied},
+    )
+    enqueue(JOB_KIND, project=run.project, payload={"run": again.pk, "share": 0}, key=f"run-{again.pk}-0")
+    return again
+
+
+@transaction.atomic
+def cancel_run(*, run: Run) -> None:
+    """A share that is at work stops at its next result, and drops its scopes."""
+    if not Run.objects.filter(pk=run.pk, finished=None).update(cancelled=timezone.now(), outside_baseline=""):
+        raise Conflict(f"{run} has already finished.")
+    jobs_of(run).exclude(state=Job.State.RUNNING).delete()
+    if run.scopes.exists():
+        lane = lane_of(run.address)
+        enqueue(SWEEP_KIND, project=run.project, payload={"address": run.address}, key=lane, lane=lane)
+
+
+def lane_of(address: str, share: int = 0) -> str:
+    return f"target-{digest(address)[:16]}-{share}"
+
+
+def must_wait(job: Job) -> bool:
+    """Puts a job in a target's first lane off while another run's shares are in the other lanes.
+
+    All work on a target begins in that lane, so one run at a time has the target's whole concurrency.
+    """
+    others = job.project.jobs.filter(lane__startswith=job.lane.removesuffix("0")).exclude(lane=job.lane)
+    others = others.exclude(state=Job.State.FAILED).exclude(key__startswith=f"run-{job.payload.get('run')}-")
+    if is_busy := job.lane.endswith("-0") and others.exists():
+        enqueue(job.kind, project=job.project, payload=job.payload, key=job.key, lane=job.lane, delay=_TURN)
+    return is_busy
+
+
+def rubric_judge_of(project: Project) -> RubricJudge | None:
+    return RubricJudge(model) if (model := project.settings.model) else None
+
+
 def enqueue_share(run: Run, share: int) -> None:
-    # Runs against one target queue in the same lanes, so starting more of them does not add to its load.
     enqueue(
         JOB_KIND,
         project=run.project,
         payload={"run": run.pk, "share": share},
         key=f"run-{run.pk}-{share}",
-        lane=f"target-{digest(run.address)[:16]}-{share}",
+        lane=lane_of(run.address, share),
     )
 
 
@@ -89,33 +143,16 @@ def reach_of(run: Run) -> Reach:
 def plan_of(run: Run) -> Plan:
     baseline = None
     if run.baseline:
-        results = {row.key: row.content for row in run.baseline.results.all()}
-        baseline = Baseline(run.baseline.version.content.judge, results)
+        baseline = run.baseline.as_baseline()
     elif run.outside_baseline:
         baseline = _BASELINE.validate_json(run.outside_baseline)
-    return Plan(run.version.content, run.options, run.repeats, baseline)
-
-
-def finish_if_complete(*, run: Run, plan: Plan) -> None:
-    """Each share calls this as it ends. The first to find every result stored sums them up."""
-    if run.results.count() < run.version.size:
-        return
-    results = [row.content for row in run.results.all()]
-    record = runs.Run.of(plan, results, target=_subject(run), started=run.created)
-    Run.objects.filter(pk=run.pk, finished=None).update(
-        finished=record.finished,
-        gate=record.gate(),
-        totals=totals(result.outcome for result in results),
-        scorecard={name: figure.as_dict() for name, figure in record.scorecard.items()},
-        comparison=record.comparison and record.comparison.as_dict(),
-        outside_baseline="",
-    )
+    return Plan(run.version.content, run.options, run.repeats, baseline, rubric_judge_of(run.project))
 
 
 def record_of(run: Run) -> runs.Run:
     """A finished run, as `--out` saves it."""
     if not run.finished:
-        raise Refused(f"{run} has not finished.")
+        raise Refused(f"{run} was cancelled." if run.cancelled else f"{run} has not finished.")
     content = run.version.content
     results = {row.key: row.content for row in run.results.all()}
     return runs.Run.model_validate(
@@ -126,7 +163,8 @@ def record_of(run: Run) -> runs.Run:
             "set": content,
             "set_hash": run.version.hash,
             "judge": content.judge,
-            "target": _subject(run),
+            "rubric_judge": run.rubric_judge,
+            "target": subject_of(run),
             "options": run.options,
             "repeats": run.repeats,
             "scorecard": run.scorecard,
@@ -136,7 +174,7 @@ def record_of(run: Run) -> runs.Run:
     )
 
 
-def _subject(run: Run) -> runs.Subject:
+def subject_of(run: Run) -> runs.Subject:
     return runs.Subject.model_validate(
         {"address": run.address, "description": run.description, "revision": run.revision}
     )

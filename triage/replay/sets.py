@@ -1,12 +1,13 @@
 """Changing a stored set, and freezing it into versions."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from django.db import transaction
 
 from evals import sets
+from evals.renaming import Renamer
 from evals.setfile import build_set
 from triage.projects.errors import Refused
 from triage.projects.models import Member, Project
@@ -67,6 +68,38 @@ def freeze(*, regression_set: Set, member: Member | None = None) -> Version:
 
 
 @transaction.atomic
+def version_of(*, project: Project, content: sets.Set, member: Member | None = None) -> Version:
+    """The version with this content, made if there is none. A branch's edits do not change the set itself."""
+    stored = locked_set(project, content.name)
+    if not stored.size:
+        return import_set(project=project, content=content, member=member)
+    if known := stored.versions.filter(hash=content.content_hash()).first():
+        return known
+    newest = stored.versions.first()
+    version = Version(set=stored, number=newest.number + 1 if newest else 1, member=member)
+    version.hold(content)
+    version.save()
+    return version
+
+
+@transaction.atomic
+def replace_names(*, regression_set: Set, replacements: Mapping[str, str]) -> dict[str, int]:
+    """Everywhere in the set but its cases' ids, which tie them to earlier runs. Returns how often."""
+    if not replacements:
+        raise Refused("Write one replacement a line, such as Maya = Alex.")
+    stored = locked_set(regression_set.project, regression_set.name)
+    data, rename = stored.content.as_dict(), Renamer(replacements)
+    stores = {rename(name): rename(store) for name, store in data["stores"].items()}
+    if len(stores) < len(data["stores"]):
+        raise Refused("That would give two stores the same name. Choose another replacement.")
+    cases = [rename(case | {"id": ""}) | {"id": case["id"]} for case in data["cases"]]
+    description = rename(stored.content.description)
+    with refusing():
+        _save(stored, build_set(data | {"description": description, "stores": stores, "cases": cases}))
+    return rename.counts
+
+
+@transaction.atomic
 def put_case(*, regression_set: Set, case: Any, stores: Mapping[str, Any], replacing: str = "") -> sets.Case:
     """Adds a case, given as in a set file, or rewrites one. Only a rewrite may change a store."""
     stored = locked_set(regression_set.project, regression_set.name)
@@ -82,6 +115,7 @@ def put_case(*, regression_set: Set, case: Any, stores: Mapping[str, Any], repla
     if replacing and content.cases[place].id != replacing:
         raise Refused("A case keeps its id, which ties it to earlier runs. To rename it, add a new case.")
     _save(stored, content)
+    stored.origins.filter(key=replacing).exclude(trial="pending").update(trial="", trial_note="")
     return content.cases[place]
 
 
@@ -95,6 +129,14 @@ def remove_case(*, regression_set: Set, key: str) -> None:
     unused -= {name for case in kept for name in case.store_names}
     stores = {name: store for name, store in content.stores.items() if name not in unused}
     _save(stored, content.model_copy(update={"cases": kept, "stores": stores}))
+
+
+@transaction.atomic
+def close_cases(*, regression_set: Set, keys: Collection[str]) -> None:
+    """They are no longer `open`, so from now on they fail a build."""
+    stored = locked_set(regression_set.project, regression_set.name)
+    cases = (c.model_copy(update={"open": False}) if c.id in keys else c for c in stored.content.cases)
+    _save(stored, stored.content.model_copy(update={"cases": tuple(cases)}))
 
 
 def _save(stored: Set, content: sets.Set) -> None:

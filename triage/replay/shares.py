@@ -5,64 +5,54 @@ claimed again drops what its last attempt left, and goes on from the results tha
 """
 
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
 
 from django.conf import settings
 
 from evals import results
 from evals.errors import TargetError
+from evals.rejudging import rejudge
 from evals.runner import Plan, divide, replay, unreached
-from evals.scopes import drop_all
 from evals.sets import Case
 from evals.targets import Target
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
-from triage.replay.models import Result, Run, Scope
-from triage.replay.runs import enqueue_share, finish_if_complete, plan_of, reach_of
+from triage.replay.finishing import finish_if_complete
+from triage.replay.models import Result, Run
+from triage.replay.runs import enqueue_share, must_wait, plan_of, reach_of
+from triage.replay.scopes import Ledger, drop_scopes, sweep_later
 from triage.replay.targets import remember
 
 _BATCH_SIZE = 250
 _BATCH_SECONDS = 0.5
 
 
-@dataclass(frozen=True)
-class _Ledger:
-    run: Run
-    share: int
-
-    def record(self, scopes: Collection[str]) -> None:
-        Scope.objects.bulk_create(Scope(name=name, run=self.run, share=self.share) for name in scopes)
-
-    def release(self, scopes: Collection[str]) -> None:
-        names = list(scopes)
-        for start in range(0, len(names), 10_000):  # SQLite limits a query's parameters.
-            Scope.objects.filter(name__in=names[start : start + 10_000]).delete()
-
-    def left_behind(self) -> list[str]:
-        return list(self.run.scopes.filter(share=self.share).values_list("name", flat=True))
-
-
 def replay_share(job: Job) -> None:
     run, share = job.project.runs.filter(pk=job.payload["run"]).first(), job.payload["share"]
-    if run is None:
+    if run is None or must_wait(job):
         return
-    plan = plan_of(run)
+    plan, ledger = plan_of(run), Ledger(run, share)
+    if run.judged_from:
+        _keep(job, run, rejudge(plan, _cases_owed(run, plan, share), run.judged_from.as_baseline().results))
+    elif not run.cancelled:
+        _replay(job, run, plan, ledger)
+    sweep_later(run.project, ledger)
+    finish_if_complete(run=run, plan=plan)
+
+
+def _replay(job: Job, run: Run, plan: Plan, ledger: Ledger) -> None:
     try:
         target = reach_of(run).open()
     except TargetError as error:
-        _store(job, run, unreached(plan, _cases_owed(run, plan, share), str(error)))
-    else:
-        with target:
-            ledger = _Ledger(run, share)
-            ledger.release(drop_all(target, ledger.left_behind()))
-            shares = run.shares or _spread(job, run, plan, target)
-            target.concurrency = len(range(share, target.concurrency, shares)) or 1
-            with closing(replay(plan, _cases_owed(run, plan, share), target, ledger)) as stream:
-                for batch in _batches(stream):
-                    _store(job, run, batch)
-    finish_if_complete(run=run, plan=plan)
+        _keep(job, run, unreached(plan, _cases_owed(run, plan, ledger.share), str(error)))
+        return
+    with target:
+        drop_scopes(target, ledger.left_behind())
+        shares = run.shares or _spread(job, run, plan, target)
+        target.concurrency = len(range(ledger.share, target.concurrency, shares)) or 1
+        with closing(replay(plan, _cases_owed(run, plan, ledger.share), target, ledger)) as stream:
+            _keep(job, run, stream)
 
 
 def _spread(job: Job, run: Run, plan: Plan, target: Target) -> int:
@@ -95,15 +85,10 @@ def _batches(stream: Iterable[results.Result]) -> Iterator[list[results.Result]]
     yield batch
 
 
-def _store(job: Job, run: Run, batch: Iterable[results.Result]) -> None:
-    rows = [
-        Result(
-            run=run,
-            key=result.id,
-            outcome=result.outcome,
-            document=result.model_dump_json(exclude_defaults=True),
-        )
-        for result in batch
-    ]
-    with holding(job):
-        Result.objects.bulk_create(rows)
+def _keep(job: Job, run: Run, stream: Iterable[results.Result]) -> None:
+    """Stores results as they come, until the run is cancelled."""
+    for batch in _batches(stream):
+        with holding(job):
+            if Run.objects.filter(pk=run.pk).exclude(cancelled=None).exists():
+                return
+            Result.objects.bulk_create(Result.of(run, result) for result in batch)

@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from triage.replay.live import store_now
-from triage.replay.views import fixes, runs, sets, targets, whatif
+from triage.replay.views import fixes, polishing, runs, sets, targets, whatif
 
 app_name = "replay"
 _pages = [
@@ -9,11 +9,18 @@ _pages = [
     path("new/", runs.new_run, name="new_run"),
     path("runs/<int:pk>/", runs.run_detail, name="run"),
     path("runs/<int:pk>/export/", runs.export_run, name="export_run"),
+    path("runs/<int:pk>/cancel/", runs.cancel, name="cancel_run"),
+    path("runs/<int:pk>/judge/", runs.judge, name="judge_run"),
+    path("runs/<int:pk>/regressed/", runs.mark_regressed, name="mark_regressed"),
     path("sets/import/", sets.upload, name="import_set"),
     path("sets/<int:pk>/", sets.set_detail, name="set"),
     path("sets/<int:pk>/export/", sets.export, name="export_set"),
     path("sets/<int:pk>/freeze/", sets.freeze_set, name="freeze"),
     path("sets/<int:pk>/case/", sets.set_case, name="case"),
+    path("sets/<int:pk>/diff/", sets.set_diff, name="diff"),
+    path("sets/<int:pk>/coverage/", sets.set_coverage, name="coverage"),
+    path("sets/<int:pk>/trial/", polishing.trial, name="trial"),
+    path("sets/<int:pk>/rename/", polishing.rename, name="rename"),
     path("add/<int:pk>/", sets.add_badcase, name="add_case"),
     path("sweeps/", whatif.sweep_list, name="sweeps"),
     path("sweeps/<int:pk>/", whatif.sweep_detail, name="sweep"),

@@ -7,12 +7,14 @@ from ninja.errors import AuthenticationError
 
 from triage.intake.api import router as intake
 from triage.projects.errors import Refused
+from triage.replay.api import router as replay
 from triage.reports.api import router as reports
 from triage.review.api import router as review
 
 api = NinjaAPI(title="badcase", version="1", urls_namespace="api", docs_url=None)
 api.add_router("", intake)
 api.add_router("", review)
+api.add_router("", replay)
 api.add_router("", reports)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cache
 from threading import Lock
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -34,7 +34,12 @@ class DemoTarget:
             "version": "1",
             "capabilities": ["seed", "ingest", "search", "list", "forget", "answer", "drop"],
             "options": [
-                {"name": name, "default": field.default, "help": field.description}
+                {
+                    "name": name,
+                    "default": field.default,
+                    "help": field.description,
+                    "choices": get_args(field.annotation),
+                }
                 for name, field in Options.model_fields.items()
             ],
         }

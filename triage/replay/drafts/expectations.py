@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from evals.answers import gives
 from evals.sets import Memory
 from evals.text import mentions
 from triage.intake.history import State
@@ -103,7 +104,7 @@ class Drafter:
             raise Refused(
                 "The evidence does not show what a right answer would say. Give the words to expect."
             )
-        if self.layer is Layer.ANSWER and mentions(self.evidence.answer.text, phrase):
+        if self.layer is Layer.ANSWER and gives(self.evidence.answer.text, phrase):
             raise Refused(
                 f"The bad answer says “{phrase}” too. Give words that only a right answer would say."
             )

@@ -1,10 +1,11 @@
-from dataclasses import dataclass
 from typing import Any
 
+from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, Max, QuerySet
-from django.http import HttpResponse, QueryDict
+from django.db.models import Count, Max
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from evals.results import Outcome, totals
@@ -12,21 +13,15 @@ from triage.jobs import sweeper
 from triage.jobs.models import Job
 from triage.projects.access import ProjectRequest, project_view
 from triage.projects.errors import Refused
-from triage.projects.models import Project, Role, Target
-from triage.replay.forms import RunForm
-from triage.replay.models import Run, Set, Version
+from triage.projects.models import Role
+from triage.replay.fixes.relapses import count_as_regressed, failing_again
+from triage.replay.models import Run
 from triage.replay.run_report import report_of
-from triage.replay.runs import jobs_of, record_of, start_run
+from triage.replay.runs import cancel_run, jobs_of, judge_again, record_of, start_run
 from triage.replay.sets import find_set
-from triage.replay.targets import Reach, description_of, find_target
+from triage.replay.targets import Reach, find_target, usual_target
+from triage.replay.views.launcher import Launcher, listed_runs
 from triage.replay.views.sets import download
-
-_BASELINES_OFFERED = 20
-
-
-def _runs(project: Project) -> QuerySet[Run]:
-    heavy = "version__document", "version__set__document", "outside_baseline"
-    return project.runs.select_related("version__set", "target").defer(*heavy)
 
 
 @project_view(Role.VIEWER)
@@ -36,31 +31,9 @@ def index(request: ProjectRequest) -> HttpResponse:
         .annotate(newest=Max("versions__number"))
         .order_by("name"),
         "targets": request.project.targets.all(),
-        "page": Paginator(_runs(request.project), 25).get_page(request.GET.get("page")),
+        "page": Paginator(listed_runs(request.project), 25).get_page(request.GET.get("page")),
     }
     return render(request, "replay/index.html", context)
-
-
-@dataclass(frozen=True)
-class _Launcher:
-    """What the form that starts a run is about."""
-
-    source: Set | Version
-    target: Target
-    form: RunForm
-
-    @classmethod
-    def of(
-        cls, source: Set | Version, target: Target, data: QueryDict | None, like: Run | None
-    ) -> "_Launcher":
-        stored = source.set if isinstance(source, Version) else source
-        earlier = list(
-            _runs(target.project).filter(version__set=stored).exclude(finished=None)[:_BASELINES_OFFERED]
-        )
-        if like is None:
-            like = next((run for run in earlier if run.target == target), None)
-        offered = description_of(target).options
-        return cls(source, target, RunForm(data, offered=offered, earlier=earlier, like=like))
 
 
 @project_view(Role.REVIEWER)
@@ -71,12 +44,16 @@ def new_run(request: ProjectRequest) -> HttpResponse:
     if not (sets and targets):
         return render(request, "replay/new_run.html", context)
     source = find_set(project, request.GET.get("set") or sets[0].name)
-    target = find_target(project, request.GET.get("target") or targets[0].name)
+    target = find_target(project, request.GET.get("target") or str(usual_target(project)))
     context.update(source=source, target=target)
     given = request.POST.get("baseline", "")
-    like = _runs(project).exclude(finished=None).filter(pk=int(given)).first() if given.isdecimal() else None
+    like = (
+        listed_runs(project).exclude(finished=None).filter(pk=int(given)).first()
+        if given.isdecimal()
+        else None
+    )
     try:
-        launcher = _Launcher.of(source, target, request.POST if request.method == "POST" else None, like)
+        launcher = Launcher.of(source, target, request.POST if request.method == "POST" else None, like)
         context["launcher"] = launcher
         if launcher.form.is_valid():
             form = launcher.form
@@ -96,15 +73,21 @@ def new_run(request: ProjectRequest) -> HttpResponse:
 
 @project_view(Role.VIEWER)
 def run_detail(request: ProjectRequest, pk: int) -> HttpResponse:
-    run = get_object_or_404(_runs(request.project), pk=pk)
-    if not run.finished:
+    run = get_object_or_404(listed_runs(request.project), pk=pk)
+    if run.is_running or (run.cancelled and not request.htmx):
         return _in_progress(request, run)
     if request.htmx:
         return HttpResponseClientRefresh()
-    context = {"run": run, "report": report_of(run, page=request.GET.get("page"))}
+    relapses = list(failing_again(run).values_list("case__status", "case"))
+    context = {
+        "run": run,
+        "report": report_of(run, page=request.GET.get("page")),
+        "regressed": sum(status == "regressed" for status, _ in relapses),
+        "failing_again": sum(status == "fixed" for status, _ in relapses),
+    }
     # A target that never described itself would be asked again here, and hold up the page.
     if request.membership.can_review and run.target and hasattr(run.target, "profile"):
-        context["launcher"] = _Launcher.of(run.version.set, run.target, None, run)
+        context["launcher"] = Launcher.of(run.version.set, run.target, None, run)
     return render(request, "replay/run.html", context)
 
 
@@ -124,3 +107,26 @@ def _in_progress(request: ProjectRequest, run: Run) -> HttpResponse:
 def export_run(request: ProjectRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(request.project.runs, pk=pk)
     return download(record_of(run).as_json(), f"run-{run.pk}.json", "application/json")
+
+
+@project_view(Role.REVIEWER)
+@require_POST
+def cancel(request: ProjectRequest, pk: int) -> HttpResponse:
+    run = get_object_or_404(request.project.runs, pk=pk)
+    cancel_run(run=run)
+    return redirect(run.fix or run)
+
+
+@project_view(Role.REVIEWER)
+@require_POST
+def judge(request: ProjectRequest, pk: int) -> HttpResponse:
+    run = get_object_or_404(request.project.runs, pk=pk)
+    return redirect(judge_again(run=run, member=request.member))
+
+
+@project_view(Role.REVIEWER)
+@require_POST
+def mark_regressed(request: ProjectRequest, pk: int) -> HttpResponse:
+    run = get_object_or_404(request.project.runs, pk=pk)
+    messages.success(request, f"Marked {count_as_regressed(run=run)} case(s) as regressed.")
+    return redirect(run)

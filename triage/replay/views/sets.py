@@ -9,7 +9,9 @@ from django.views.decorators.http import require_POST
 
 from evals import sets
 from evals.checks import labelled
+from evals.coverage import coverage
 from evals.importers.imported import Choices
+from evals.setdiff import diff_sets
 from evals.setfile import dump_document, export_set
 from triage.projects.access import ProjectRequest, back, project_view
 from triage.projects.errors import Refused
@@ -19,6 +21,8 @@ from triage.replay.forms import CaseForm
 from triage.replay.models import Set, Version
 from triage.replay.set_files import read_stream, store_imported
 from triage.replay.sets import freeze, put_case, remove_case
+from triage.replay.targets import usual_target
+from triage.replay.trials import start_trial
 
 _LARGEST_UPLOAD = 20 * 2**20
 _NEW_CASE = {
@@ -54,6 +58,31 @@ def set_detail(request: ProjectRequest, pk: int) -> HttpResponse:
         "rows": [(case, labelled(case.expect), origins.get(case.id)) for case in page],
     }
     return render(request, "replay/set.html", context)
+
+
+@project_view(Role.VIEWER)
+def set_diff(request: ProjectRequest, pk: int) -> HttpResponse:
+    """From the version `since`, by default the one before, to `version` or the set as it is now."""
+    stored, version, content = _shown(request, pk)
+    since = request.GET.get("since", "")
+    earlier = stored.versions.filter(number__lt=version.number) if version else stored.versions.all()
+    old = (stored.versions.filter(number=int(since)) if since.isdecimal() else earlier).first()
+    if old is None:
+        raise Refused("There is no such earlier version to compare with.")
+    context = {
+        "set": stored,
+        "version": version,
+        "old": old,
+        "numbers": stored.versions.values_list("number", flat=True),
+        "page": Paginator(diff_sets(old.content, content), 50).get_page(request.GET.get("page")),
+    }
+    return render(request, "replay/diff.html", context)
+
+
+@project_view(Role.VIEWER)
+def set_coverage(request: ProjectRequest, pk: int) -> HttpResponse:
+    stored, _, content = _shown(request, pk)
+    return render(request, "replay/coverage.html", {"set": stored, "kinds": coverage(content)})
 
 
 @project_view(Role.VIEWER, post=Role.REVIEWER)
@@ -136,6 +165,8 @@ def upload(request: ProjectRequest) -> HttpResponse:
 def add_badcase(request: ProjectRequest, pk: int) -> HttpResponseBase:
     case = get_object_or_404(request.project.cases, pk=pk)
     name = request.POST.get("set", "").strip() or DEFAULT_SET
-    add_case(case=case, set_name=name, expected=request.POST.get("expected", ""))
-    messages.success(request, f"Added to the set {name}. Replay it to see it fail, then try a fix.")
+    test = add_case(case=case, set_name=name, expected=request.POST.get("expected", ""))
+    if target := usual_target(request.project):
+        start_trial(test=test, target=target)
+    messages.success(request, f"Added to the set {name}.")
     return back(request)

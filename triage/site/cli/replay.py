@@ -1,5 +1,6 @@
 """Commands that replay a set and compare runs. With files alone, they touch no database."""
 
+import os
 import signal
 import sys
 import threading
@@ -7,23 +8,28 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from django.db import connection
 from rich.progress import Progress
 
 from evals import runner, runs
+from evals.chat import ChatModel
 from evals.errors import Unreachable
 from evals.junit import junit_xml
+from evals.markdown import markdown_summary
 from evals.narration import narrate
+from evals.rejudging import rejudge
+from evals.rubrics import RubricJudge
 from evals.scalars import read_options
+from evals.server import Server
 from evals.setfile import read_set
 from evals.targets import DEFAULT_TIMEOUT, public_address
 from triage.projects.errors import Refused
 from triage.replay.models import Run
 from triage.replay.refusals import refusing
-from triage.replay.runs import record_of, start_run, wait_for
+from triage.replay.runs import judge_again, record_of, start_run, wait_for
 from triage.replay.sets import find_set
 from triage.replay.targets import Reach
 from triage.site.cli.common import AsJson, ProjectName, err, open_project, out, print_json
@@ -35,6 +41,15 @@ RUN = "A file saved by --out, or a stored run's number"
 AllowSkips = Annotated[
     bool, typer.Option("--allow-skips", help="Skipped checks do not make the gate inconclusive.")
 ]
+Markdown = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a Markdown summary to this file.")]
+Out = Annotated[Path | None, typer.Option("--out", metavar="RUN", help="Save the run to this file.")]
+ModelUrl = Annotated[
+    str,
+    typer.Option(
+        envvar="BADCASE_MODEL_URL", metavar="URL", help="An OpenAI-compatible API for a file's rubrics."
+    ),
+]
+ModelName = Annotated[str, typer.Option(envvar="BADCASE_MODEL_NAME", metavar="NAME", help="Its model.")]
 
 
 def replay(
@@ -46,10 +61,17 @@ def replay(
     repeats: Annotated[int, typer.Option(help="Attempts at each case.")] = 1,
     concurrency: Concurrency = None,
     baseline: Annotated[str, typer.Option(metavar="RUN", help=f"{RUN}, to compare with.")] = "",
-    path: Annotated[
-        Path | None, typer.Option("--out", metavar="RUN", help="Save the run to this file.")
-    ] = None,
+    path: Out = None,
     junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML to this file.")] = None,
+    markdown: Markdown = None,
+    report_to: Annotated[
+        str, typer.Option(metavar="URL", help="Replay here and upload the run, with BADCASE_TOKEN.")
+    ] = "",
+    fix: Annotated[
+        int | None, typer.Option(metavar="ID", min=1, help="The fix that the upload is for.")
+    ] = None,
+    model_url: ModelUrl = "",
+    model_name: ModelName = "",
     allow_skips: AllowSkips = False,
     timeout: Timeout = DEFAULT_TIMEOUT,
     token_variable: TokenVariable = "",
@@ -58,29 +80,71 @@ def replay(
 ) -> None:
     """Replay a regression set against a memory system. The exit status is the gate's."""
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Still drops its scopes.
+    server = _server(report_to, fix)
     with refusing():
         options = read_options(option or [])
         reach = reach_for(
             target, project_name, concurrency=concurrency, timeout=timeout, token_variable=token_variable
         )
         earlier = _find_run(baseline, project_name) if baseline else None
-        if _is_file(source):
+        if server or _is_file(source):
+            content = server.fetch_set(source) if server and not _is_file(source) else read_set(Path(source))
             before = _as_record(earlier).as_baseline() if earlier else None
-            record = _replay_here(runner.Plan(read_set(Path(source)), options, repeats, before), reach)
+            plan = runner.Plan(content, options, repeats, before, _rubric_judge(model_url, model_name))
+            record = _replay_here(plan, reach)
         else:
             stored = find_set(open_project(project_name), source)
             run = start_run(source=stored, reach=reach, options=options, repeats=repeats, baseline=earlier)
-            err.print(f"{run} of {run.version}")
-            with _showing_progress(run):
-                wait_for(run)
-            record = record_of(run)
+            record = _awaited(run)
 
     if path:
         write_file(path, record.as_json())
     if junit:
         write_file(junit, junit_xml(record))
+    if markdown:
+        write_file(
+            markdown, markdown_summary(record, earlier and _as_record(earlier), allow_skips=allow_skips)
+        )
+    try:
+        reported = {"report": _report(server, record, fix)} if server else {}
+    except Refused:
+        err.print(narrate(record, allow_skips=allow_skips))  # The replay itself is not lost.
+        raise
+    _conclude(record, allow_skips, as_json, reported)
+
+
+def judge(
+    given: Annotated[str, typer.Argument(metavar="RUN", help=f"{RUN}.")],
+    source: Annotated[
+        Path | None, typer.Option("--set", metavar="FILE", help="A saved run's checks. Default: its own.")
+    ] = None,
+    path: Out = None,
+    model_url: ModelUrl = "",
+    model_name: ModelName = "",
+    allow_skips: AllowSkips = False,
+    project_name: ProjectName = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Judge what a run saw again, without calling its target. The exit status is the gate's."""
+    with refusing():
+        run = _find_run(given, project_name)
+        if isinstance(run, Run) and not source:
+            record = _awaited(judge_again(run=run))
+        else:
+            old, rubrics = _as_record(run), _rubric_judge(model_url, model_name)
+            plan = runner.Plan(
+                read_set(source) if source else old.set, old.options, old.repeats, None, rubrics
+            )
+            results = rejudge(plan, plan.set.cases, old.as_baseline().results)
+            record = runs.Run.of(plan, results, target=old.target, started=datetime.now(UTC))
+    if path:
+        write_file(path, record.as_json())
+    _conclude(record, allow_skips, as_json, {})
+
+
+def _conclude(record: runs.Run, allow_skips: bool, as_json: bool, more: dict[str, Any]) -> None:
     if as_json:
-        print_json(record.summary(allow_skips=allow_skips))
+        print_json(record.summary(allow_skips=allow_skips) | more)
     else:
         out.print(narrate(record, allow_skips=allow_skips))
     raise typer.Exit(record.gate(allow_skips=allow_skips).exit_status)
@@ -89,6 +153,7 @@ def replay(
 def compare(
     baseline: Annotated[str, typer.Argument(metavar="BASELINE", help=f"{RUN}.")],
     later: Annotated[str, typer.Argument(metavar="RUN")],
+    markdown: Markdown = None,
     allow_skips: AllowSkips = False,
     project_name: ProjectName = "default",
     as_json: AsJson = False,
@@ -97,12 +162,51 @@ def compare(
     with refusing():
         before, after = (_as_record(_find_run(given, project_name)) for given in (baseline, later))
     record = after.against(before)
+    if markdown:
+        write_file(markdown, markdown_summary(record, before, allow_skips=allow_skips))
     summary = record.summary(allow_skips=allow_skips)
     if as_json:
         print_json(summary["comparison"] | {"gate": summary["gate"]})
     else:
         out.print(narrate(record, allow_skips=allow_skips))
     raise typer.Exit(summary["gate"].exit_status)
+
+
+def _server(url: str, fix: int | None) -> Server | None:
+    token = os.environ.get("BADCASE_TOKEN", "").strip()
+    if fix and not url:
+        raise Refused("--fix needs --report-to URL, the server that has the fix.")
+    if url and not token:
+        raise Refused(
+            "Set BADCASE_TOKEN to a reviewer's token. Make one with: badcase token create --member NAME"
+        )
+    return Server(url, token) if url else None
+
+
+def _report(server: Server, record: runs.Run, fix: int | None) -> dict[str, Any]:
+    with refusing():
+        receipt = server.report(record, fix=fix)
+    err.print(f"Reported as {receipt.get('url')}")
+    if standing := receipt.get("fix"):
+        err.print(f"Fix {fix} is {standing['state']}.")
+        for key, obstacle in standing["obstacles"].items():
+            err.print(f"  {key}: {obstacle}")
+        if len(standing["differences"]) > 1:
+            err.print(f"More than one thing differs: {'; '.join(standing['differences'])}", style="yellow")
+    return receipt
+
+
+def _rubric_judge(url: str, name: str) -> RubricJudge | None:
+    if bool(url) != bool(name):
+        raise Refused("A model judge needs both --model-url and --model-name.")
+    return RubricJudge(ChatModel(url, name, os.environ.get("BADCASE_MODEL_API_KEY", ""))) if url else None
+
+
+def _awaited(run: Run) -> runs.Run:
+    err.print(f"{run} of {run.version}")
+    with _showing_progress(run):
+        wait_for(run)
+    return record_of(run)
 
 
 def _is_file(source: str) -> bool:

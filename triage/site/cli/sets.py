@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from evals.importers.imported import Choices, Memories
+from evals.setdiff import diff_sets
 from evals.setfile import export_set
 from triage.projects.errors import Refused
 from triage.replay.models import Set, Version
@@ -73,6 +74,23 @@ def freeze_(name: str, project_name: ProjectName = "default", as_json: AsJson = 
     """Number the set as it is now. If it has not changed, its newest version stands."""
     found = find_set(open_project(project_name), name)
     _announce(freeze(regression_set=found) if isinstance(found, Set) else found, as_json)
+
+
+@set_.command()
+def diff(
+    old: Annotated[str, typer.Argument(metavar="NAME@N")],
+    new: Annotated[str, typer.Argument(metavar="NAME[@N]")],
+    project_name: ProjectName = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Show the cases and stores that differ between two versions."""
+    project = open_project(project_name)
+    changes = diff_sets(find_set(project, old).content, find_set(project, new).content)
+    if as_json:
+        print_json([change._asdict() for change in changes])
+    else:
+        blocks = ("\n".join([f"{change.part}: {change.kind}", *change.lines]) for change in changes)
+        out.print("\n\n".join(blocks) or "They are the same.")
 
 
 def _announce(version: Version, as_json: bool) -> None:

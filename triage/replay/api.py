@@ -1,0 +1,63 @@
+"""What a branch or a CI job needs: fetch a set, and report the run."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from ninja import Router
+
+from evals.runs import parse_run
+from evals.setfile import export_set
+from triage.projects.access import ProjectRequest, TokenAuth
+from triage.projects.errors import Refused
+from triage.projects.models import Role
+from triage.replay.fixes import proof_of
+from triage.replay.fixes.proof import differences
+from triage.replay.models import Fix
+from triage.replay.refusals import refusing
+from triage.replay.sets import find_set
+from triage.replay.uploads import take_run
+
+LARGEST_RUN = 64 * 2**20
+
+router = Router(tags=["replay"])
+
+
+class TooLarge(Refused):
+    status = 413
+
+
+@router.get("/sets/{reference}", auth=TokenAuth(Role.VIEWER))
+def fetch_set(request: ProjectRequest, reference: str) -> HttpResponse:
+    """`NAME` or `NAME@N`, as a set file."""
+    text = export_set(find_set(request.project, reference).content)
+    return HttpResponse(text, content_type="application/yaml; charset=utf-8")
+
+
+@router.post("/runs", auth=TokenAuth(Role.REVIEWER))
+def report_run(request: ProjectRequest, fix: int | None = None) -> dict[str, Any]:
+    """The body is a run saved by `badcase replay --out`. With `fix`, it is that fix's before or after run."""
+    fixes = request.project.fixes.filter(pk=fix)
+    if fix is not None and not fixes.exists():
+        raise Refused(f"The project {request.project} has no fix {fix}.")
+    body = request.read(LARGEST_RUN + 1)
+    if len(body) > LARGEST_RUN:
+        raise TooLarge(f"A run may be up to {LARGEST_RUN // 2**20} MB. Split the set, or use fewer repeats.")
+    with refusing():
+        record = parse_run(body, name="The body")
+    run = take_run(project=request.project, record=record, fix=fixes.first(), member=request.member)
+    settled = fixes.first()
+    return {
+        "id": run.pk,
+        "url": request.build_absolute_uri(run.get_absolute_url()),
+        "gate": run.gate,
+        "fix": settled and _standing(settled),
+    }
+
+
+def _standing(fix: Fix) -> dict[str, Any]:
+    return {
+        "id": fix.pk,
+        "state": fix.state,
+        "obstacles": {} if fix.verified else proof_of(fix).obstacles,
+        "differences": differences(fix.before, fix.after) if fix.before and fix.after else [],
+    }

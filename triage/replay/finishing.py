@@ -1,0 +1,33 @@
+"""The end of a run: its results are summed up, and the fixes that it bears on are told."""
+
+from django.db import transaction
+
+from evals import runs
+from evals.results import totals
+from evals.runner import Plan
+from triage.replay.fixes import settle_fix
+from triage.replay.fixes.relapses import follow_fixed_cases
+from triage.replay.models import Run
+from triage.replay.runs import subject_of
+
+
+def finish_if_complete(*, run: Run, plan: Plan) -> None:
+    """Each share calls this as it ends. The first to find every result stored sums them up."""
+    if run.results.count() < run.version.size:
+        return
+    results = [row.content for row in run.results.all()]
+    record = runs.Run.of(plan, results, target=subject_of(run), started=run.created)
+    with transaction.atomic():
+        is_first = Run.objects.filter(pk=run.pk, finished=None, cancelled=None).update(
+            finished=record.finished,
+            gate=record.gate(),
+            totals=totals(result.outcome for result in results),
+            scorecard={name: figure.as_dict() for name, figure in record.scorecard.items()},
+            comparison=record.comparison and record.comparison.as_dict(),
+            rubric_judge=record.rubric_judge,
+            outside_baseline="",
+        )
+        if is_first and run.fix:
+            settle_fix(fix=run.fix)
+        elif is_first:
+            follow_fixed_cases(run=run)

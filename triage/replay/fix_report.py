@@ -1,0 +1,89 @@
+"""A fix, arranged for its page."""
+
+from dataclasses import dataclass
+
+from evals.checks import labelled
+from evals.tradeoffs import Score
+from triage.harvest.models import Case
+from triage.projects.errors import Refused
+from triage.replay.drafts import draft_case
+from triage.replay.drafts.expectations import layer_of, takes_phrase
+from triage.replay.fixes import proof_of
+from triage.replay.fixes.proof import Obstacle, differences
+from triage.replay.models import Fix, Run
+from triage.replay.run_report import Row, rows_of, squeezed
+
+_HARMED_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Line:
+    """One of the fix's cases. With no `key` it has no test, and `problem` says why."""
+
+    case: Case
+    key: str = ""
+    checks: tuple[tuple[str, str], ...] = ()
+    before: str = ""
+    after: str = ""
+    problem: str = ""
+    takes_phrase: bool = False
+
+
+@dataclass(frozen=True)
+class FixReport:
+    lines: list[Line]
+    tested: int
+    reproduced: int
+    passing: int
+    obstacles: dict[Obstacle, int]
+    harmed: list[Row]
+    differences: list[str]
+    squeezed: list[Score]
+    is_outdated: bool  # The set has changed since the before run.
+
+
+def fix_report(fix: Fix) -> FixReport:
+    proof = proof_of(fix)
+    keys = {test.case_id: test.key for test in fix.tests()}
+    tests = {case.id: case for case in fix.set.content.cases}
+    before, after = _outcomes(fix.before), _outcomes(fix.after)
+    lines = [
+        Line(
+            case,
+            key,
+            tuple(labelled(tests[key].expect)),
+            before.get(key, ""),
+            after.get(key, ""),
+            "" if fix.verified else proof.obstacles.get(key, ""),
+        )
+        if (key := keys.get(case.pk))
+        else _untested(case)
+        for case in fix.cases.select_related("question", "user").order_by("pk")
+    ]
+    obstacles = [] if fix.verified else list(proof.obstacles.values())
+    harmed = [key for key in proof.obstacles if key not in keys.values() and key in after][:_HARMED_SHOWN]
+    ended = fix.after if fix.after and fix.after.finished else None
+    return FixReport(
+        lines=lines,
+        tested=len(keys),
+        reproduced=sum(line.before == "failed" for line in lines),
+        passing=sum(line.after == "passed" for line in lines),
+        obstacles={kind: obstacles.count(kind) for kind in obstacles},
+        harmed=rows_of(ended, [("", key) for key in harmed]) if ended else [],
+        differences=differences(fix.before, ended) if fix.before and ended else [],
+        squeezed=squeezed(ended) if ended else [],
+        is_outdated=bool(fix.before and fix.before.version.hash != fix.set.hash),
+    )
+
+
+def _outcomes(run: Run | None) -> dict[str, str]:
+    return dict(run.results.values_list("key", "outcome")) if run and run.finished else {}
+
+
+def _untested(case: Case) -> Line:
+    problem, layer = "It has no test in the set.", layer_of(case.stage, case.cause)
+    try:
+        draft_case(case)
+    except Refused as refusal:
+        problem = str(refusal)
+    return Line(case, problem=problem, takes_phrase=bool(layer and takes_phrase(layer, case.cause)))

@@ -1,0 +1,156 @@
+"""A fix, from its pile to its proof."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from datetime import date
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count
+from django.utils import timezone
+
+from triage.harvest.models import Case
+from triage.projects.errors import Conflict, Refused
+from triage.projects.models import Member, Project
+from triage.replay.drafts import DEFAULT_SET, add_case
+from triage.replay.fixes.proof import Proof, prove
+from triage.replay.models import Fix, RegressionCase, Run
+from triage.replay.runs import start_run
+from triage.replay.sets import close_cases, locked_set
+from triage.replay.targets import Reach
+from triage.review.causes import causes_of
+from triage.review.models import STEPS
+
+LONGEST_NAME = 200
+_UNFIXED = (Case.Status.ATTRIBUTED, Case.Status.REGRESSED)
+
+
+def start_fix(
+    *,
+    project: Project,
+    cause: str,
+    cases: Iterable[Case],
+    week: date | None = None,
+    member: Member | None = None,
+) -> Fix:
+    """A fix for those of the cases that have this cause and are not fixed, each drafted into a test.
+
+    If one is under way for the same pile, it takes them in instead.
+    """
+    row = causes_of(project).get(cause)
+    if row is None or row.stage not in STEPS:
+        raise Refused("A fix starts from a pile of memory faults. Pick one on This week.")
+    pile = [case for case in cases if case.cause == cause and case.status in _UNFIXED]
+    if not pile:
+        raise Refused(f"“{row}” has no attributed case left to fix in that period. Review some cases first.")
+    with transaction.atomic():
+        regression_set = locked_set(project, _set_name_for(pile))
+        fix = project.fixes.filter(cause=cause, week=week, verified=None).first() or project.fixes.create(
+            name=row.fix[:LONGEST_NAME], cause=cause, week=week, set=regression_set, member=member
+        )
+        fix.cases.add(*pile)
+    for case in pile:
+        with suppress(Refused):  # The fix's page says why, and asks for the words to expect.
+            add_case(case=case, set_name=fix.set.name)
+    return settle_fix(fix=fix)
+
+
+def _set_name_for(pile: list[Case]) -> str:
+    """The set that already tests most of them."""
+    origins = RegressionCase.objects.filter(case__in=pile, removed=False)
+    most = origins.values_list("set__name").annotate(n=Count("pk")).order_by("-n", "set__name").first()
+    return most[0] if most else DEFAULT_SET
+
+
+def rename_fix(*, fix: Fix, name: str) -> None:
+    name = " ".join(name.split())
+    if not (0 < len(name) <= LONGEST_NAME and name.isprintable()):
+        raise Refused(f"Name the one change in a line of up to {LONGEST_NAME} characters.")
+    fix.name = name
+    fix.save(update_fields=["name"])
+
+
+@transaction.atomic
+def leave_out(*, fix: Fix, case: Case) -> None:
+    """The case keeps its test, and stays in its pile."""
+    fix = _under_way(fix)
+    if not fix.cases.exclude(pk=case.pk).exists():
+        raise Refused("This is the fix's only case. Discard the fix instead.")
+    fix.cases.remove(case)
+    settle_fix(fix=fix)
+
+
+@transaction.atomic
+def discard_fix(*, fix: Fix) -> None:
+    """Its tests and runs stay."""
+    _under_way(fix).delete()
+
+
+@transaction.atomic
+def replay_fix(
+    *,
+    fix: Fix,
+    is_after: bool,
+    reach: Reach,
+    options: Mapping[str, Any] | None = None,
+    repeats: int = 1,
+    member: Member | None = None,
+) -> Run:
+    """The before run takes the set as it is now, and the after run takes the very same version."""
+    fix = _under_way(fix)
+    before = fix.before if is_after else None
+    if is_after and not (before and before.finished):
+        raise Refused("Replay the set as things are first, so that there is something to compare with.")
+    run = start_run(
+        source=before.version if before else fix.set,
+        reach=reach,
+        options=options,
+        repeats=repeats,
+        baseline=before,
+        member=member,
+        fix=fix,
+    )
+    attach_run(fix=fix, run=run, is_after=is_after)
+    return run
+
+
+def attach_run(*, fix: Fix, run: Run, is_after: bool) -> None:
+    """A new before run leaves no after run, which was compared with the old one."""
+    fix.before, fix.after = (fix.before, run) if is_after else (run, None)
+    fix.save(update_fields=["before", "after"])
+    settle_fix(fix=fix)
+
+
+def proof_of(fix: Fix) -> Proof:
+    before, after = (run.as_baseline() if run and run.finished else None for run in (fix.before, fix.after))
+    return prove([test.key for test in fix.tests()], before, after)
+
+
+@transaction.atomic
+def settle_fix(*, fix: Fix) -> Fix:
+    """Derives the state from its runs. Once it is verified, only later runs move it."""
+    fix = _locked(fix)
+    if fix.verified:
+        return fix
+    proof = proof_of(fix)
+    fix.state = proof.state
+    if fix.state == Fix.State.VERIFIED:
+        fix.verified = timezone.now()
+        tests = list(fix.tests())
+        fix.cases.set([test.case_id for test in tests if test.case_id])  # It proves nothing of the others.
+        fix.cases.filter(cause=fix.cause, status__in=_UNFIXED).update(status=Case.Status.FIXED)
+        close_cases(regression_set=fix.set, keys={test.key for test in tests})
+    fix.save(update_fields=["state", "verified"])
+    return fix
+
+
+def _locked(fix: Fix) -> Fix:
+    locked_set(fix.project, fix.set.name)  # First, as in `start_fix`, so that the two cannot deadlock.
+    return Fix.objects.select_for_update().get(pk=fix.pk)
+
+
+def _under_way(fix: Fix) -> Fix:
+    fix = _locked(fix)
+    if fix.verified:
+        raise Conflict("This fix has been verified, and its proof stays as it is. Start another.")
+    return fix

@@ -1,0 +1,79 @@
+"""The scratch scopes of stored work: written down before use, and swept up if they outlive it."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db.models import QuerySet
+
+from evals.errors import TargetError
+from evals.scopes import drop_all
+from evals.targets import Target
+from triage.jobs.models import Job
+from triage.jobs.queue import enqueue
+from triage.projects import models
+from triage.replay.models import Run, Scope
+from triage.replay.runs import SWEEP_KIND, jobs_of, lane_of, must_wait, reach_of
+from triage.replay.targets import Reach
+
+SWEEP_EVERY = timedelta(minutes=15)
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """Of one share of a run, or else of the trials against a registered target."""
+
+    run: Run | None = None
+    share: int = 0
+    target: models.Target | None = None
+
+    def record(self, scopes: Collection[str]) -> None:
+        Scope.objects.bulk_create(Scope(name=name, **vars(self)) for name in scopes)
+
+    def release(self, scopes: Collection[str]) -> None:
+        _forget(scopes)
+
+    def left_behind(self) -> QuerySet[Scope]:
+        return Scope.objects.filter(**vars(self))
+
+
+def drop_scopes(target: Target, scopes: QuerySet[Scope]) -> None:
+    _forget(drop_all(target, list(scopes.values_list("name", flat=True))))
+
+
+def sweep_later(project: models.Project, ledger: Ledger) -> None:
+    """Asks for a sweep if the target would not drop something."""
+    address = ledger.run.address if ledger.run else ledger.target.spec if ledger.target else ""
+    if ledger.left_behind().exists():
+        _again(project, address)
+
+
+def sweep_scopes(job: Job) -> None:
+    """Drops what ended work left on one target, and comes back for as long as something will not go."""
+    if must_wait(job):
+        return
+    project, address = job.project, job.payload["address"]
+    runs = project.runs.filter(address=address, scopes__isnull=False).distinct()
+    owed = [(reach_of(run), run.scopes.all()) for run in runs if not jobs_of(run).exists()]
+    # Trials share this job's lane, so none is under way.
+    owed += [(Reach.of(one), one.trial_scopes.all()) for one in project.targets.filter(spec=address)]
+    for reach, scopes in owed:
+        if scopes.exists():
+            with suppress(TargetError), reach.open() as target:
+                if not target.can("drop"):
+                    continue
+                drop_scopes(target, scopes)
+            if scopes.exists():
+                _again(project, address)
+
+
+def _again(project: models.Project, address: str) -> None:
+    lane = lane_of(address)
+    enqueue(SWEEP_KIND, project=project, payload={"address": address}, key=lane, lane=lane, delay=SWEEP_EVERY)
+
+
+def _forget(scopes: Collection[str]) -> None:
+    names = list(scopes)
+    for start in range(0, len(names), 10_000):  # SQLite limits a query's parameters.
+        Scope.objects.filter(name__in=names[start : start + 10_000]).delete()

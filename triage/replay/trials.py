@@ -1,0 +1,89 @@
+"""One regression case run by itself: to show that it reproduces, and to shrink its store."""
+
+from django.db import transaction
+
+from evals import sets
+from evals.errors import TargetError
+from evals.results import Outcome, Result
+from evals.runner import Plan, replay
+from evals.shrinking import shrink
+from evals.targets import Target
+from triage.jobs.leases import holding
+from triage.jobs.models import Job
+from triage.jobs.queue import enqueue
+from triage.projects import models
+from triage.projects.errors import Refused
+from triage.replay.models import RegressionCase
+from triage.replay.runs import lane_of, must_wait, rubric_judge_of
+from triage.replay.scopes import Ledger, drop_scopes, sweep_later
+from triage.replay.sets import locked_set, put_case
+from triage.replay.targets import Reach
+
+TRIAL_KIND = "trial"
+PENDING = "pending"
+
+
+@transaction.atomic
+def start_trial(*, test: RegressionCase, target: models.Target, shrinking: bool = False) -> None:
+    if shrinking and (reason := why_not_shrink(test.set.content, test.set.case(test.key))):
+        raise Refused(reason)
+    test.trial, test.trial_note = PENDING, ""
+    test.save(update_fields=["trial", "trial_note"])
+    payload = {"test": test.pk, "target": target.pk, "shrinking": shrinking}
+    key = f"{test.pk}-{shrinking}"
+    enqueue(TRIAL_KIND, project=target.project, payload=payload, key=key, lane=lane_of(target.spec))
+
+
+def why_not_shrink(content: sets.Set, case: sets.Case) -> str:
+    if not content.store_of(case).seeds:
+        return "Its store has no memories to remove."
+    if any(case.store in other.store_names for other in content.cases if other.id != case.id):
+        return "Other cases use its store, and may need what it does not."
+    if case.expect.rubric:
+        return "A rubric does not say which memories the answer needs."
+    return ""
+
+
+def run_trial(job: Job) -> None:
+    test = RegressionCase.objects.filter(pk=job.payload["test"]).first()
+    registered = job.project.targets.filter(pk=job.payload["target"]).first()
+    if test is None or must_wait(job):
+        return
+    outcome, note = "", ""
+    if registered and not test.removed:
+        ledger = Ledger(target=registered)
+        try:
+            with Reach.of(registered).open() as target:
+                drop_scopes(target, ledger.left_behind())
+                outcome, note = _try(job, test, target, ledger)
+        except TargetError as error:
+            outcome, note = Outcome.ERROR, str(error)
+        sweep_later(job.project, ledger)
+    with holding(job):
+        RegressionCase.objects.filter(pk=test.pk).update(trial=outcome, trial_note=note)
+
+
+def _try(job: Job, test: RegressionCase, target: Target, ledger: Ledger) -> tuple[Outcome, str]:
+    content, case = test.set.content, test.set.case(test.key)
+    name, store = case.store or "", content.store_of(case)
+
+    def attempt(candidate: sets.Store) -> Result:
+        stores = {one: candidate if one == name else content.stores[one] for one in case.store_names}
+        alone = content.model_copy(update={"cases": (case,), "stores": stores})
+        (result,) = replay(Plan(alone, rubrics=rubric_judge_of(job.project)), [case], target, ledger)
+        return result
+
+    result = attempt(store)
+    if not result.outcome.is_measured:
+        return result.outcome, "A full replay says why."  # The target's own words may quote the user's.
+    if not job.payload["shrinking"] or result.outcome is Outcome.PASSED:
+        return result.outcome, ""
+    smaller = shrink(case, store, result, attempt)
+    if smaller == store:
+        return result.outcome, "No memory could be removed."
+    with holding(job):
+        now = locked_set(job.project, test.set.name).content
+        if case not in now.cases or now.store_of(case) != store or why_not_shrink(now, case):
+            return result.outcome, "The case was edited meanwhile, so its store was left alone."
+        put_case(regression_set=test.set, case=case, stores={name: smaller}, replacing=case.id)
+    return result.outcome, f"Shrunk from {len(store.seeds)} memories to {len(smaller.seeds)}."

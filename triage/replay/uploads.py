@@ -1,0 +1,62 @@
+"""Taking in a run that was replayed elsewhere, on a branch or in CI."""
+
+from django.db import transaction
+
+from evals import runs
+from evals.rejudging import verified
+from evals.targets import public_address
+from triage.intake.values import storable
+from triage.projects.errors import Refused
+from triage.projects.models import Member, Project
+from triage.replay.finishing import finish_if_complete
+from triage.replay.fixes import attach_run, settle_fix
+from triage.replay.models import Fix, Result, Run
+from triage.replay.refusals import refusing
+from triage.replay.runs import plan_of
+from triage.replay.sets import version_of
+
+
+def take_run(
+    *, project: Project, record: runs.Run, fix: Fix | None = None, member: Member | None = None
+) -> Run:
+    """Its outcomes are worked out again from what it saw. Reporting it twice stores it once.
+
+    For a fix it is the before run until one has reproduced the fault, and then the after run.
+    """
+    with refusing():
+        results = verified(record)
+    if fix and record.set.name != fix.set.name:
+        raise Refused(f"Fix {fix.pk} is tested by the set {fix.set}, and this is a run of {record.set.name}.")
+    told = record.model_dump(mode="json", include={"target", "options"})
+    if "\\u0000" in record.model_dump_json(include={"target", "options"}):
+        raise Refused("The run's target or options hold a NUL character.")
+    with transaction.atomic():
+        version = version_of(project=project, content=record.set, member=member)
+        fix = fix and settle_fix(fix=fix)
+        fix = None if fix is None or fix.verified else fix
+        twins = version.runs.filter(uploaded=True, started=record.started)
+        if twin := (twins.filter(fix=fix) if fix else twins).first():
+            return twin
+        is_after = bool(fix and fix.state != Fix.State.STARTED)
+        address = public_address(record.target.address)
+        alike = project.runs.filter(version__set=version.set, address=address).exclude(finished=None)
+        run = project.runs.create(
+            version=version,
+            member=member,
+            uploaded=True,
+            started=record.started,
+            fix=fix,
+            baseline=(fix.before if is_after else None) if fix else alike.first(),
+            address=address,
+            description=told["target"]["description"],
+            revision=record.target.revision[:100],
+            options=told["options"],
+            repeats=record.repeats,
+            rubric_judge=storable(record.rubric_judge),
+            timeout=0,
+        )
+        Result.objects.bulk_create(Result.of(run, result) for result in results)
+        if fix:
+            attach_run(fix=fix, run=run, is_after=is_after)
+        finish_if_complete(run=run, plan=plan_of(run))
+    return project.runs.get(pk=run.pk)

@@ -1,0 +1,118 @@
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from triage.projects.access import ProjectRequest, project_view
+from triage.projects.errors import Refused
+from triage.projects.models import Role, Target
+from triage.replay.drafts import add_case
+from triage.replay.fix_report import fix_report
+from triage.replay.fixes import discard_fix, leave_out, rename_fix, replay_fix, settle_fix, start_fix
+from triage.replay.forms import RunForm
+from triage.replay.models import Fix
+from triage.replay.targets import Reach, description_of, find_target, usual_target
+from triage.replay.views.launcher import listed_runs
+from triage.review.causes import causes_of
+from triage.review.filters import CaseFilter
+
+
+@project_view(Role.VIEWER)
+def index(request: ProjectRequest) -> HttpResponse:
+    fixes = request.project.fixes.annotate(size=Count("cases")).order_by("-pk")
+    page, causes = Paginator(fixes, 50).get_page(request.GET.get("page")), causes_of(request.project)
+    rows = [(fix, causes.get(fix.cause)) for fix in page]
+    return render(request, "replay/fixes.html", {"page": page, "rows": rows})
+
+
+@project_view(Role.REVIEWER)
+@require_POST
+def new_fix(request: ProjectRequest) -> HttpResponse:
+    asked = {name: request.POST.get(name) for name in ("cause", "week", "since", "until")}
+    pile = CaseFilter(asked, request.project, request.member)
+    pile.check()
+    fix = start_fix(
+        project=request.project,
+        cause=pile.chosen.get("cause", ""),
+        cases=pile.cases().order_by("pk"),
+        week=pile.chosen.get("week"),
+        member=request.member,
+    )
+    return redirect(fix)
+
+
+@project_view(Role.VIEWER, post=Role.REVIEWER)
+def fix_detail(request: ProjectRequest, pk: int) -> HttpResponse:
+    fix = get_object_or_404(request.project.fixes, pk=pk)
+    running = next((run for run in (fix.before, fix.after) if run and run.is_running), None)
+    has_before = bool(fix.before and fix.before.finished)
+    is_after = has_before and fix.state != Fix.State.STARTED and "again" not in request.GET
+    context: dict[str, Any] = {"fix": fix, "running": running, "is_after": is_after}
+    if request.membership.can_review and not (fix.verified or running):
+        try:
+            context |= _run_form(request, fix)
+            if "form" in context and context["form"].is_valid():
+                _replay(request, fix, context["form"], context["target"])
+                return redirect(fix)
+        except Refused as refusal:
+            context["problem"] = str(refusal)
+    context |= {
+        "cause": causes_of(request.project).get(fix.cause),
+        "report": fix_report(fix),
+        "tries": listed_runs(request.project).filter(fix=fix).exclude(pk__in=[fix.before_id, fix.after_id]),
+        "address": request.build_absolute_uri("/").rstrip("/"),
+    }
+    return render(request, "replay/fix.html", context)
+
+
+def _run_form(request: ProjectRequest, fix: Fix) -> dict[str, Any]:
+    """It starts from the before run's options, so that whatever is changed is the only difference."""
+    project, named = request.project, request.GET.get("target")
+    target = find_target(project, named) if named else (fix.before and fix.before.target)
+    target = target or usual_target(project)
+    if target is None:
+        return {}
+    data = request.POST if request.method == "POST" else None
+    form = RunForm(data, offered=description_of(target).options, earlier=(), like=fix.before)
+    return {"target": target, "targets": project.targets.all(), "form": form}
+
+
+def _replay(request: ProjectRequest, fix: Fix, form: RunForm, target: Target) -> None:
+    # The form says which step it was shown for, since a teammate may have moved the fix on.
+    is_after = request.POST.get("step") == "after"
+    if is_after:
+        rename_fix(fix=fix, name=request.POST.get("name", fix.name))
+    replay_fix(
+        fix=fix,
+        is_after=is_after,
+        reach=Reach.of(target),
+        options=form.options(),
+        repeats=form.cleaned_data["repeats"],
+        member=request.member,
+    )
+
+
+@project_view(Role.REVIEWER)
+@require_POST
+def edit_fix(request: ProjectRequest, pk: int) -> HttpResponse:
+    fix = get_object_or_404(request.project.fixes, pk=pk)
+    action, number = request.POST.get("action"), request.POST.get("case", "")
+    if action == "discard":
+        discard_fix(fix=fix)
+        messages.success(request, "The fix is discarded. Its tests and runs are kept.")
+        return redirect("replay:fixes", request.project.slug)
+    if action == "rename":
+        rename_fix(fix=fix, name=request.POST.get("name", ""))
+        return redirect(fix)
+    case = get_object_or_404(fix.cases, pk=int(number) if number.isdecimal() else None)
+    if action == "leave_out":
+        leave_out(fix=fix, case=case)
+        messages.success(request, f"Case {case.pk} is left out of this fix, and stays in its pile.")
+    else:
+        add_case(case=case, set_name=fix.set.name, expected=request.POST.get("expected", ""))
+        settle_fix(fix=fix)
+    return redirect(fix)

@@ -1,0 +1,36 @@
+"""The form that starts a run, which several pages show."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from django.db.models import QuerySet
+from django.http import QueryDict
+
+from triage.projects.models import Project, Target
+from triage.replay.forms import RunForm
+from triage.replay.models import Run, Set, Version
+from triage.replay.targets import description_of
+
+_BASELINES_OFFERED = 20
+
+
+def listed_runs(project: Project) -> QuerySet[Run]:
+    heavy = "version__document", "version__set__document", "outside_baseline"
+    return project.runs.select_related("version__set", "target").defer(*heavy)
+
+
+@dataclass(frozen=True)
+class Launcher:
+    source: Set | Version
+    target: Target
+    form: RunForm
+
+    @classmethod
+    def of(cls, source: Set | Version, target: Target, data: QueryDict | None, like: Run | None) -> Self:
+        stored = source.set if isinstance(source, Version) else source
+        finished = listed_runs(target.project).filter(version__set=stored).exclude(finished=None)
+        earlier = list(finished[:_BASELINES_OFFERED])
+        if like is None:
+            like = next((run for run in earlier if run.target == target), None)
+        offered = description_of(target).options
+        return cls(source, target, RunForm(data, offered=offered, earlier=earlier, like=like))
