@@ -135,3 +135,15 @@ def test_adding_twice_adds_once_and_the_link_outlives_removal(project, attribute
 )
 def test_the_key_phrase_tells_right_from_wrong(text, witness, avoid, phrase):
     assert key_phrase(text, witnesses=[witness], avoid=[avoid], rivals=[]) == phrase
+
+
+@pytest.mark.parametrize(
+    ("fact", "witness", "phrase"),
+    [
+        ("Goes to the gym on Tuesdays", "I go there every week", "Tuesdays"),
+        ("Saw a physiotherapist", "I told you who I saw", "physiotherapist"),
+        ("Is back at the bakery", "I said I am back", "bakery"),
+    ],
+)
+def test_a_word_that_any_answer_might_use_is_never_the_phrase(fact, witness, phrase):
+    assert key_phrase(fact, witnesses=[witness], avoid=[], rivals=[]) == phrase

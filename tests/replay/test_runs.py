@@ -1,11 +1,14 @@
 import pytest
+from django.utils import timezone
 
 from evals.setfile import build_set
+from evals.targets.protocol import new_scope
 from tests.evals.toy import MOVED, run_set
 from tests.support.events import work
+from triage.jobs import leases
 from triage.projects.errors import Refused
-from triage.replay.runs import jobs_of, record_of, start_run, wait_for
-from triage.replay.sets import import_set
+from triage.replay.runs import cancel_run, enqueue_share, jobs_of, judge_again, record_of, start_run, wait_for
+from triage.replay.sets import import_set, put_case
 from triage.replay.targets import Reach, register_target
 
 
@@ -74,3 +77,37 @@ def test_a_url_with_a_secret_is_never_stored(project, version):
         register_target(project=project, name="remote", reach=reach)
     with pytest.raises(Refused, match="--token-variable"):
         start_run(source=version, reach=reach)
+
+
+def test_a_cancelled_run_has_no_gate_and_its_scopes_are_swept_until_they_go(project, version, target, folder):
+    run = start_run(source=version, reach=Reach.of(target))
+    run.scopes.create(name=new_scope())
+    (folder / "toy.py").rename(folder / "away.py")
+    cancel_run(run=run)
+    work(project)
+    assert (run.scopes.count(), run.results.count()) == (1, 0)
+    (folder / "away.py").rename(folder / "toy.py")
+    project.jobs.update(due=timezone.now())
+    work(project)
+    assert (run.scopes.count(), project.jobs.count()) == (0, 0)
+    run.refresh_from_db()
+    with pytest.raises(Refused, match="was cancelled"):
+        record_of(run)
+
+
+def test_a_run_waits_while_another_still_has_shares_on_its_target(version, target):
+    first, second = (start_run(source=version, reach=Reach.of(target)) for _ in range(2))
+    enqueue_share(first, 1)
+    leases.run(jobs_of(second).get().pk)
+    assert (second.results.count(), jobs_of(second).count()) == (0, 1)
+
+
+def test_a_run_is_judged_again_without_its_target(version, target, folder):
+    run = finished(version, Reach.of(target))
+    (folder / "toy.py").unlink()
+    pet = version.case("pet").as_dict() | {"expect": {"recalled": ["Rex"]}}
+    put_case(regression_set=version.set, case=pet, stores={}, replacing="pet")
+    again = judge_again(run=run)
+    wait_for(again)
+    assert [one.results.get(key="pet").outcome for one in (run, again)] == ["passed", "failed"]
+    assert again.totals["errors"] == 0

@@ -7,6 +7,7 @@ from ninja import Router
 
 from evals.runs import parse_run
 from evals.setfile import export_set
+from triage.intake.bodies import body_of
 from triage.projects.access import ProjectRequest, TokenAuth
 from triage.projects.errors import Refused
 from triage.projects.models import Role
@@ -17,13 +18,7 @@ from triage.replay.refusals import refusing
 from triage.replay.sets import find_set
 from triage.replay.uploads import take_run
 
-LARGEST_RUN = 64 * 2**20
-
 router = Router(tags=["replay"])
-
-
-class TooLarge(Refused):
-    status = 413
 
 
 @router.get("/sets/{reference}", auth=TokenAuth(Role.VIEWER))
@@ -36,14 +31,11 @@ def fetch_set(request: ProjectRequest, reference: str) -> HttpResponse:
 @router.post("/runs", auth=TokenAuth(Role.REVIEWER))
 def report_run(request: ProjectRequest, fix: int | None = None) -> dict[str, Any]:
     """The body is a run saved by `badcase replay --out`. With `fix`, it is that fix's before or after run."""
-    fixes = request.project.fixes.filter(pk=fix)
+    fixes = request.project.fixes.filter(pk=fix or 0)
     if fix is not None and not fixes.exists():
         raise Refused(f"The project {request.project} has no fix {fix}.")
-    body = request.read(LARGEST_RUN + 1)
-    if len(body) > LARGEST_RUN:
-        raise TooLarge(f"A run may be up to {LARGEST_RUN // 2**20} MB. Split the set, or use fewer repeats.")
     with refusing():
-        record = parse_run(body, name="The body")
+        record = parse_run(body_of(request), name="The body")
     run = take_run(project=request.project, record=record, fix=fixes.first(), member=request.member)
     settled = fixes.first()
     return {

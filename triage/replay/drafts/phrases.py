@@ -6,6 +6,15 @@ from itertools import groupby
 from evals.text import Kind, Term, mentions, terms
 
 _LONGEST = {Kind.CHARACTER: 4, Kind.WORD: 2}
+# Words that carry a sentence and not its fact. Any answer might use them, and a right one need not.
+_LIGHT = frozenset(
+    term.key
+    for term in terms(
+        "go get make take give come see say tell think know want need like love enjoy use keep put try look "
+        "feel find start live work prefer plan mention back up down out off over away again always usually "
+        "often sometimes recently last next new good great thing way lot time day today yesterday"
+    )
+)
 
 
 def key_phrase(text: str, *, witnesses: Sequence[str], avoid: Sequence[str], rivals: Sequence[str]) -> str:
@@ -19,7 +28,7 @@ def key_phrase(text: str, *, witnesses: Sequence[str], avoid: Sequence[str], riv
 
     def worth(term: Term) -> tuple[int, bool, bool, bool] | None:
         key = term.key, term.negated
-        if not term.meaningful or key in banned:
+        if not term.meaningful or key in banned or (term.kind is Kind.WORD and term.key in _LIGHT):
             return None
         return sum(key in keys for keys in vouched), term.detail, key not in common, not term.negated
 

@@ -25,9 +25,10 @@ def follow_fixed_cases(*, run: Run) -> None:
         return
     alike = _earlier_alike(run)
 
-    def turned(status: Case.Status, outcome: Outcome) -> list[int | None]:
+    def turned(status: Case.Status, outcome: Outcome) -> list[int]:
         keys = run.results.filter(outcome=outcome).values("key")
-        return [t.case_id for t in tests.filter(case__status=status, key__in=keys) if _flipped(t, run, alike)]
+        turning = tests.filter(case__status=status, key__in=keys)
+        return [test.case_id for test in turning if test.case_id and _flipped(test, run, alike)]
 
     fell, rose = turned(Case.Status.FIXED, Outcome.FAILED), turned(Case.Status.REGRESSED, Outcome.PASSED)
     _mark(fell, Case.Status.REGRESSED)
@@ -75,7 +76,7 @@ def _flipped(test: RegressionCase, run: Run, alike: list[int]) -> bool:
     return bool(last and Baseline(judge, {test.key: last.content}).flips(now.content, judge))
 
 
-def _mark(cases: Collection[int | None], status: Case.Status) -> None:
+def _mark(cases: Collection[int], status: Case.Status) -> None:
     Case.objects.filter(pk__in=cases).update(status=status)
     for fix in Fix.objects.filter(cases__in=cases).exclude(verified=None).distinct():
         has_relapsed = fix.cases.filter(status=Case.Status.REGRESSED).exists()

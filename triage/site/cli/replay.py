@@ -103,7 +103,8 @@ def replay(
         write_file(junit, junit_xml(record))
     if markdown:
         write_file(
-            markdown, markdown_summary(record, earlier and _as_record(earlier), allow_skips=allow_skips)
+            markdown,
+            markdown_summary(record, _as_record(earlier) if earlier else None, allow_skips=allow_skips),
         )
     try:
         reported = {"report": _report(server, record, fix)} if server else {}

@@ -1,0 +1,51 @@
+import json
+
+import pytest
+
+from tests.evals.toy import MOVED, run_set
+from tests.support.events import send, story
+from tests.support.verdicts import judge
+from triage.replay.fixes import start_fix
+
+
+@pytest.fixture
+def ci(with_token, reviewer):
+    return with_token(reviewer)
+
+
+def report(ci, body, query=""):
+    return ci.post(f"/api/v1/runs{query}", body, "application/json")
+
+
+def test_a_branch_fetches_the_set_and_its_two_runs_verify_a_fix(project, ci, reviewer):
+    send(project, story())
+    judge(project.cases.get(), reviewer)
+    fix = start_fix(project=project, cause="below_cutoff", cases=project.cases.all())
+    text = ci.get("/api/v1/sets/core").text
+    before, after = run_set(text).as_json(), json.loads(run_set(text, options={"k": 2}).as_json())
+    after["results"][0]["attempts"][0]["seen"]["results"] = [{"text": "Is vegetarian"}]
+    for _ in range(2):
+        assert report(ci, before, f"?fix={fix.pk}").json()["fix"]["state"] == "reproduced"
+    standing = report(ci, after, f"?fix={fix.pk}").json()["fix"]
+    assert (standing["state"], standing["differences"]) == ("verified", ["option k: none → 2"])
+    assert (project.runs.count(), project.cases.get().status) == (2, "fixed")
+
+
+def test_outcomes_are_worked_out_again_and_a_branchs_edits_leave_the_set_alone(project, ci, version):
+    honest = run_set(MOVED.replace("[Pip]", "[Rex]"))
+    assert (
+        report(ci, honest.as_json().replace('"outcome": "failed"', '"outcome": "passed"')).status_code == 200
+    )
+    run = project.runs.get()
+    assert run.totals["failed"] == honest.summary()["failed"] > 0
+    assert (run.version.number, project.sets.get().hash) == (2, version.hash)
+
+
+def test_what_is_not_a_whole_run_is_refused(project, ci, monkeypatch):
+    run = json.loads(run_set(MOVED).as_json())
+    assert "not JSON" in report(ci, "<xml>").json()["detail"]
+    assert "exactly one result" in report(ci, run | {"results": run["results"][1:]}).json()["detail"]
+    assert "no fix 7" in report(ci, run, "?fix=7").json()["detail"]
+    monkeypatch.setattr("triage.intake.bodies.MOST_BODY_BYTES", 100)
+    assert report(ci, run).status_code == 413
+    assert not project.runs.exists()
