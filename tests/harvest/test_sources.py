@@ -113,7 +113,9 @@ def test_the_audit_is_the_same_in_any_order_and_keeps_what_was_reviewed(project,
     for case in project.cases.all():
         judge(case, reviewer, "not_memory")
     send(project, [event for n in range(40, 120) for event in exchange(f"c{n}", day=3)])
-    assert sampled(project, "audit") == reviewed
+    send(other, [event for n in range(40, 120) for event in exchange(f"c{n}", day=3)])
+    assert set(sampled(project, "audit")) == {*reviewed, *sampled(other, "audit")}
+    assert project.picks.count() == 4
 
 
 @pytest.mark.parametrize(
@@ -133,7 +135,10 @@ def test_a_users_edit_soon_after_a_recall_opens_a_case(project, change, opened):
 
 
 def test_replay_traffic_is_never_harvested(project):
-    send(project, story("badcase-" + "0a" * 16))
+    events = story("badcase-" + "0a" * 16)
+    send(project, [event | {"conversation": "c"} for event in events if event.get("id") in ("a", "c")])
+    assert project.cases.count() == 1
+    send(project, [message("c", "user", "Hello", user=events[0]["user"], time=at()), *events])
     assert (project.cases.count(), project.readings.count()) == (0, 0)
 
 

@@ -2,7 +2,8 @@ import pytest
 
 from tests.support.verdicts import judge
 from triage.operations.configuring import configure
-from triage.review.actions import comment
+from triage.projects.errors import Conflict
+from triage.review.actions import comment, dismiss, reopen
 
 
 @pytest.fixture
@@ -69,3 +70,15 @@ def test_a_withheld_suggestion_shows_nowhere_until_the_verdict(
 
     assert not judge(case, reviewer, "ignored").saw_suggestion
     assert f"cases/{case.pk}/" in where(everything(reviewer), reason)
+
+
+def test_dismissing_reveals_nothing_and_cannot_override_a_verdict(project, case, reviewer, admin, everything):
+    configure(project=project, changes={"reviews_per_case": 2, "withhold_suggestion": True})
+    comment(case=case, member=reviewer, text="private-comment")
+    dismiss(case=case, member=admin)
+    shown = everything(admin)
+    assert where(shown, "private-") == where(shown, case.suggestion.evidence["suggestion"]["reason"]) == set()
+    reopen(case=case, member=admin)
+    judge(case, reviewer)
+    with pytest.raises(Conflict):
+        dismiss(case=case, member=admin)

@@ -10,7 +10,8 @@ from django.utils import timezone
 from tests.support.events import at, message, send, story
 from tests.support.verdicts import judge
 from triage.operations.configuring import configure
-from triage.projects.members import add_member
+from triage.projects.errors import Conflict
+from triage.projects.members import add_member, remove_member
 from triage.projects.models import Role
 from triage.review import actions, seats
 from triage.review.models import Seat
@@ -169,3 +170,22 @@ def test_six_reviewers_at_once_leave_exactly_the_configured_verdicts(project, wi
     assert set(project.cases.annotate(n=Count("verdicts")).values_list("n", "status")) == {
         (reviews, "attributed")
     }
+
+
+def test_the_page_deals_an_older_weeks_leak_first_and_as_drawn(project, reviewer, signed_in):
+    send(project, [*complaints(1, source="deleted", day=0), *complaints(2)])
+    dealt = signed_in(reviewer).get("/p/default/review/", follow=True).context["case"]
+    assert dealt.urgent
+    assert judge(dealt, reviewer).drawn
+
+
+def test_a_removed_members_assignments_are_dealt_to_others(project, case, reviewer, teammate):
+    actions.assign(case=case, member=reviewer, assignee=teammate)
+    remove_member(project=project, member=teammate)
+    assert claim(Queue(project, reviewer)) == case
+
+
+def test_a_case_that_harvest_withdrew_is_a_conflict_not_a_crash(project, case, reviewer):
+    project.cases.all().delete()
+    with pytest.raises(Conflict):
+        seats.hold(case=case, member=reviewer)

@@ -59,6 +59,8 @@ def reconcile(project: Project, conversations: Collection[int], answers: Sequenc
                 signal.case = case
             new_signals += found.signals
 
+    # Those that are left are in conversations that turned out to be replay traffic.
+    Case.objects.filter(pk__in=[case.pk for case in known.values() if not case.touched]).delete()
     Signal.objects.filter(pk__in=outdated).delete()
     Case.objects.bulk_create(kept, update_conflicts=True, unique_fields=["id"], update_fields=DESCRIBED)
     Case.objects.bulk_create(new)

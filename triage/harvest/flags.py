@@ -2,10 +2,11 @@
 
 from django.db import transaction
 
-from triage.harvest.cases import DESCRIBED, describe, request_suggestions
+from triage.harvest.cases import DESCRIBED, describe
 from triage.harvest.models import Case, Signal, Source
 from triage.intake.exchanges import load_transcripts
 from triage.intake.models import Message
+from triage.jobs.queue import enqueue
 from triage.projects.errors import Refused
 from triage.projects.models import Member
 
@@ -28,5 +29,5 @@ def flag(*, answer: Message, member: Member, note: str = "", expected: str = "")
     describe(case, exchange, conversation, list(case.signals.all()))
     case.touched = True
     case.save(update_fields=[*DESCRIBED, "touched"])
-    request_suggestions(conversation.project)
+    enqueue("suggest", project=conversation.project, payload={"case": case.pk}, lane="cases")
     return case

@@ -130,7 +130,7 @@ class Reading(models.Model):
     results = models.PositiveIntegerField(null=True, help_text="Null: not searched, failed or not captured.")
     duplicates = models.PositiveIntegerField(default=0)
     served_again = models.PositiveIntegerField(default=0, help_text="Returned earlier in the conversation.")
-    ghosts = models.PositiveIntegerField(null=True, help_text="Null: nothing is known of the store then.")
+    ghosts = models.PositiveIntegerField(null=True, help_text="Null: the recall has no time.")
     top_score = models.FloatField(null=True)
     channels: "models.JSONField[dict[str, int]]" = models.JSONField(default=dict)
     memories: "models.JSONField[list[str]]" = models.JSONField(default=list, help_text="The ids returned.")

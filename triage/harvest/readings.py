@@ -31,7 +31,7 @@ class Seen:
 
 
 class Reader:
-    """For one conversation, whose answers it must be given in order. `history` is None if no store is known."""
+    """Takes one conversation's answers, in order. `history` is None if no store is known."""
 
     def __init__(self, conversation: Conversation, history: History | None) -> None:
         self._conversation, self._history = conversation, history
@@ -76,7 +76,7 @@ class Reader:
             names = [label.id or label.text for label in labels if not label.duplicate_of]
             reading.results, reading.duplicates = len(labels), len(labels) - len(names)
             reading.served_again = sum(name in self._served for name in names)
-            reading.ghosts = sum(label.ghost for label in labels) if self._history and moment else None
+            reading.ghosts = sum(label.ghost for label in labels) if moment else None
             reading.top_score = traces.top_score(recall)
             reading.channels = dict(Counter(result["channel"] for result in results if "channel" in result))
             reading.memories = [label.id for label in labels if label.id and not label.owner]

@@ -1,7 +1,7 @@
 """Draws each week's audit, and its capped sample of what the trace rules saw.
 
 Every answer has a fixed lot, and a sample is the answers at one end of them. So it is uniform, and the same
-in whatever order the events came. A pick that a member has worked on keeps its place.
+in whatever order the events came. A displaced pick's case stays if a member has worked on it.
 """
 
 from collections.abc import Iterable
@@ -34,10 +34,7 @@ def redraw(project: Project, week: date) -> set[int]:
 def _redraw(project: Project, week: date, source: Source, in_order: QuerySet[Reading], size: int) -> set[int]:
     picks = project.picks.filter(week=week, source=source)
     had = set(picks.values_list("answer", flat=True))
-    wanted = set(picks.filter(answer__case__touched=True).values_list("answer", flat=True))
-    for answer in in_order.values_list("answer", flat=True)[:size]:
-        if answer and len(wanted) < size:
-            wanted.add(answer)
+    wanted = set(filter(None, in_order.values_list("answer", flat=True)[:size]))
     picks.filter(answer__in=had - wanted).delete()
     Pick.objects.bulk_create(
         [Pick(project=project, answer_id=answer, source=source, week=week) for answer in wanted - had],

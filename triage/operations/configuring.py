@@ -5,11 +5,10 @@ from typing import Any
 from django.db import models, transaction
 from django.db.models.functions import TruncWeek
 
-from triage.harvest.cases import request_suggestions
 from triage.harvest.harvest import harvest_again
-from triage.harvest.models import Case
 from triage.projects.models import Project
 from triage.projects.projects import change_settings
+from triage.review.suggestions import suggest_again
 from triage.review.verdicts import settle_open_cases
 
 BEAR_ON_EVIDENCE = {"every_write_reported", "semantic", "second_opinion", "model_url", "model_name"}
@@ -27,7 +26,6 @@ def configure(*, project: Project, changes: dict[str, Any]) -> None:
     if changed & BEAR_ON_HARVEST:
         harvest_again(project=project)
     if changed & BEAR_ON_EVIDENCE:
-        project.cases.filter(status__in=[Case.Status.OPEN, Case.Status.DISPUTED]).update(stale=True)
-        request_suggestions(project)
+        suggest_again(project=project)
     if changed & {"reviews_per_case", "double_review_share"}:
         settle_open_cases(project=project)

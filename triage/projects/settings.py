@@ -84,7 +84,7 @@ class ProjectSettings(BaseModel):
     check_doubtful_turns: bool = Field(
         False,
         title="Ask it about turns that may or may not be corrections",
-        description="Sends that turn and the four before it. Its no withdraws a case that nobody has touched.",
+        description="Sends that turn and the four before it. A no withdraws an untouched case.",
     )
     webhook_url: str = Field(
         "",

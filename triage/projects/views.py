@@ -30,7 +30,12 @@ def member_list(request: ProjectRequest) -> HttpResponse:
         return _members_page(request, form)
     member = members.add_member(project=request.project, **form.cleaned_data)
     if member.has_usable_password() or not members.may_reset(request.member, member):
-        messages.success(request, f"{member} already has an account, and can now open this project.")
+        if member.has_usable_password():
+            messages.success(request, f"{member} already has an account, and can now open this project.")
+        else:
+            messages.warning(
+                request, f"{member} is added, but is also invited elsewhere. Ask the owner for their link."
+            )
         return redirect("projects:members", request.project.slug)
     return _members_page(request, MemberForm(), invited=member)
 

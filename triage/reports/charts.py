@@ -39,12 +39,18 @@ class Chart:
         return not self.lines
 
 
+def highest(series: Mapping[date, Figure]) -> float:
+    return max((figure.value or 0 for figure in series.values()), default=0)
+
+
 def chart(
     series: Mapping[date, Figure],
     show: Callable[[float], str],
     marks: Mapping[date, Sequence[Mark]] | None = None,
+    ceiling: float = 0,
 ) -> Chart:
-    ceiling = max((figure.value or 0 for figure in series.values()), default=0)
+    """Charts that are read side by side share a `ceiling`, or a small pile's noise looks like a big one."""
+    ceiling = max(ceiling, highest(series))
     step = (RIGHT - LEFT) / max(1, len(series) - 1)
     points = []
     for place, (week, figure) in enumerate(series.items()):

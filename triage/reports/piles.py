@@ -118,7 +118,6 @@ def count_piles(project: Project, cases: QuerySet[Case], member: Member | None =
     cells = cases.values_list("urgent", "source", "status", "stage", "cause", "drawn").annotate(Count("pk"))
     for urgent, source, status, stage, cause, drawn, count in cells:
         stratum = strata["urgent" if urgent else source]
-        stratum.size += count
         statuses[status] += count
         confirmed[cause] += count
         unknown += count if stage == Stage.UNKNOWN else 0

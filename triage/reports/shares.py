@@ -13,9 +13,8 @@ LEAST_DRAWN = 5
 
 @dataclass
 class Stratum:
-    """The cases of one source, or the urgent ones."""
+    """The cases of one source, or the urgent ones, that the draw could deal. One decided by hand is out."""
 
-    size: int = 0
     undecided: int = 0
     drawn: Counter[str] = field(default_factory=Counter)
     """The draw's decided cases by cause. Dismissed and unknown ones have the empty cause."""
@@ -25,7 +24,7 @@ class Draw:
     def __init__(self, strata: Iterable[Stratum], faults: Collection[str]) -> None:
         self._strata = [stratum for stratum in strata if stratum.drawn]
         self._weights = [
-            (cause, stratum.size / stratum.drawn.total())
+            (cause, 1 + stratum.undecided / stratum.drawn.total())
             for stratum in self._strata
             for cause in stratum.drawn.elements()
             if cause in faults

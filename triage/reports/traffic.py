@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from evals.figures import Figure
-from triage.harvest.models import Case, Reading, Signal, Source
+from triage.harvest.models import Case, Pick, Reading, Source
 from triage.projects.models import Project
 from triage.reports.piles import UNDECIDED
 from triage.review.filters import has_metadata
@@ -38,6 +38,8 @@ class Traffic:
         if cause not in RULE_OF_CAUSE:
             return None
         rule, wording = RULE_OF_CAUSE[cause]
+        if not self.tripped[rule]:  # Beside a confirmed pile, that means that the rule lacks its evidence.
+            return None
         return Figure.rate(self.tripped[rule], self.checked[rule], minimum=LEAST_ANSWERS), wording
 
     def by_audit(self, cause: str) -> Figure:
@@ -54,7 +56,7 @@ def answers_of(project: Project, chosen: dict[str, Any]) -> QuerySet[Reading]:
 
 
 def audited(cases: QuerySet[Case]) -> QuerySet[Case]:
-    is_audit = Exists(Signal.objects.filter(case=OuterRef("pk"), source=Source.AUDIT))
+    is_audit = Exists(Pick.objects.filter(answer=OuterRef("answer"), source=Source.AUDIT))
     return cases.filter(is_audit).exclude(status__in=UNDECIDED).exclude(stage="unknown")
 
 

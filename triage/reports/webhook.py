@@ -23,8 +23,9 @@ def request_digests(now: datetime) -> None:
     """From Monday morning in each project's zone, last week's digest is owed until it has been asked for."""
     for project in Project.objects.all():
         monday = project.week_of(now)
-        if project.settings.webhook_url and now >= project.midnight(monday).replace(hour=DIGEST_HOUR):
-            last_week = monday - timedelta(weeks=1)
+        last_week = monday - timedelta(weeks=1)
+        is_due = project.settings.webhook_url and now >= project.midnight(monday).replace(hour=DIGEST_HOUR)
+        if is_due and not project.notices.filter(about=week_name(last_week)).exists():
             with transaction.atomic():
                 if project.notices.get_or_create(about=week_name(last_week))[1]:
                     enqueue("digest", project=project, payload={"week": str(last_week)}, lane="webhook")

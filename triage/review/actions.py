@@ -17,6 +17,8 @@ def dismiss(*, case: Case, member: Member) -> None:
     seats.lock(case)
     if case.status != Case.Status.OPEN:
         raise Conflict(f"Case {case.pk} is {case.status}, and only an open case can be dismissed.")
+    if case.verdicts.filter(replaced=None).exists():
+        raise Conflict(f"Case {case.pk} has a verdict. If it is not about memory, give that as yours.")
     case.status = Case.Status.DISMISSED
     case.drawn = case.drawn or case.seats.filter(member=member, drawn=True).exists()
     case.save(update_fields=["status", "drawn"])

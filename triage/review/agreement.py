@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 
 from evals.figures import Figure
 from triage.harvest.models import Case
+from triage.review.blindness import STILL_TO_JUDGE
 from triage.review.models import Stage, Verdict
 
 LEAST_FOR_ALPHA = 10
@@ -63,7 +64,7 @@ def agreement_of(cases: QuerySet[Case]) -> Agreement:
 
     Open cases are left out, since a figure that moved would tell their second reviewer what the first said.
     """
-    verdicts = Verdict.objects.filter(case__in=cases.exclude(status=Case.Status.OPEN), adjudicates=False)
+    verdicts = Verdict.objects.filter(case__in=cases.exclude(status__in=STILL_TO_JUDGE), adjudicates=False)
     verdicts = verdicts.defer("evidence", "wording", "note")
     standing = set(verdicts.filter(replaced=None).values_list("case", "member"))
     latest = {(each.case_id, each.member_id): each for each in verdicts.filter(blind=True)}

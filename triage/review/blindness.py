@@ -12,10 +12,12 @@ from triage.harvest.models import Case
 from triage.projects.models import Member, Project
 from triage.review.models import Verdict
 
+STILL_TO_JUDGE = (Case.Status.OPEN, Case.Status.DISMISSED)  # A dismissal can be undone.
+
 
 def is_blind(case: Case, member: Member | None, verdicts: Iterable[Verdict]) -> bool:
     """No member means the command line, whose user can read the database anyway."""
-    if member is None or case.status != Case.Status.OPEN:
+    if member is None or case.status not in STILL_TO_JUDGE:
         return False
     return not any(verdict.member_id == member.pk and not verdict.replaced for verdict in verdicts)
 
@@ -28,7 +30,7 @@ def where_suggestion_shows(project: Project, member: Member | None) -> Q:
     """The same rule as a filter on cases, so that searching by suggestion reveals none."""
     if member is None or not project.settings.withhold_suggestion:
         return Q()
-    return ~Q(status=Case.Status.OPEN) | Q(judged_by(member))
+    return ~Q(status__in=STILL_TO_JUDGE) | Q(judged_by(member))
 
 
 def judged_by(member: Member) -> Exists:

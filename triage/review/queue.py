@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from math import sqrt
@@ -12,6 +13,8 @@ from django.db.models import Count, Exists, F, Func, OuterRef, Q, QuerySet, Subq
 from django.utils import timezone
 
 from triage.harvest.models import Case
+from triage.projects.errors import Conflict
+from triage.projects.members import reviewers_of
 from triage.projects.models import Member, Project
 from triage.review import seats
 from triage.review.blindness import judged_by
@@ -44,7 +47,7 @@ class Leftovers:
     outside: int
 
 
-def claim(queue: Queue, *, skipped_too: bool = False) -> Case | None:
+def claim(queue: Queue, *, skipped_too: bool = False, urgent_of_any_week: bool = False) -> Case | None:
     """The member's next case, under a lease. Until they finish or skip it, that stays the same case."""
     member, now = queue.member, timezone.now()
     mine = member.seats.filter(case__project=queue.project)
@@ -55,14 +58,15 @@ def claim(queue: Queue, *, skipped_too: bool = False) -> Case | None:
     available = _available(queue)
     unskipped = available.exclude(pk__in=mine.exclude(skipped=None).values("case"))
     lost: list[int] = []
-    for pool in [unskipped, available] if skipped_too else [unskipped]:
+    pools = [unskipped.filter(urgent=True)] if urgent_of_any_week else []
+    for pool in [*pools, unskipped, *([available] if skipped_too else [])]:
         while case_pk := _next(queue, pool.exclude(pk__in=lost)):
-            with transaction.atomic():
+            with suppress(Conflict), transaction.atomic():
                 dealt = queue.project.cases.filter(pk=case_pk).first()
                 if dealt and seats.hold(case=dealt, member=member, drawn=queue.only is None):
                     seats.release_others(case=dealt, member=member)
                     return dealt
-            lost.append(case_pk)  # Another reviewer took it first.
+            lost.append(case_pk)  # Another reviewer took it first, or harvest withdrew it.
     return None
 
 
@@ -110,7 +114,7 @@ def _with_places(queue: Queue) -> QuerySet[Any]:
         ~Q(assignee=queue.member),
         ~Exists(verdicts.filter(by_assignee)),
         ~Exists(leases.filter(by_assignee)),
-        assignee__isnull=False,
+        assignee__in=reviewers_of(queue.project).order_by(),
     )
     return (
         queue.cases()

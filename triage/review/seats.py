@@ -12,6 +12,7 @@ from triage.harvest.models import Case
 from triage.intake.models import Listing, Message, Write
 from triage.jobs.models import Job
 from triage.jobs.queue import enqueue
+from triage.projects.errors import Conflict
 from triage.projects.models import Member, Project
 from triage.review.evidence import Choice, Evidence, gather
 from triage.review.models import Seat
@@ -40,10 +41,13 @@ def reviews_needed_in_sql(project: Project) -> Expression:
 
 def lock(case: Case) -> None:
     """Whoever changes a case's seats or verdicts holds this until their transaction ends."""
-    case.refresh_from_db(
-        fields=["status", "stage", "cause", "assignee", "drawn"],
-        from_queryset=Case.objects.select_for_update(no_key=True),
-    )
+    try:
+        case.refresh_from_db(
+            fields=["status", "stage", "cause", "assignee", "drawn"],
+            from_queryset=Case.objects.select_for_update(no_key=True),
+        )
+    except Case.DoesNotExist:
+        raise Conflict("That case has just been withdrawn, because its last signal went.") from None
     Case.objects.filter(pk=case.pk, touched=False).update(touched=True)
 
 

@@ -11,6 +11,7 @@ from triage.jobs.isolation import isolate
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
 from triage.jobs.queue import enqueue
+from triage.projects.models import Project
 from triage.review.evidence import gather_all
 from triage.review.groups import group_keys
 from triage.review.models import Suggestion
@@ -20,6 +21,11 @@ PAGE = 100
 TURN_SECONDS = 5
 
 
+def suggest_again(*, project: Project) -> None:
+    """For the undecided cases, after a change to how evidence is read."""
+    enqueue("suggest", project=project, payload={"again": True}, key="suggest again", lane="cases")
+
+
 def suggest(job: Job) -> None:
     """Runs in harvest's lane, so no case turns stale between reading it and marking it fresh."""
     project = job.project
@@ -27,6 +33,8 @@ def suggest(job: Job) -> None:
         _save(_suggestions(list(project.cases.filter(pk=job.payload["case"]))))
         return
 
+    if "again" in job.payload:
+        project.cases.filter(status__in=[Case.Status.OPEN, Case.Status.DISPUTED]).update(stale=True)
     deadline = time.monotonic() + TURN_SECONDS
     while page := list(project.cases.filter(stale=True).order_by("user")[:PAGE]):
         made, failed = isolate(_suggestions, page)

@@ -21,7 +21,7 @@ app.conf.update(
     beat_scheduler="celery.beat:Scheduler",
     beat_schedule={
         "sweep": {"task": "badcase.sweep", "schedule": SWEEP_EVERY, "options": {"expires": 10}},
-        "digests": {"task": "badcase.digests", "schedule": 60, "options": {"expires": 60}},
+        "digests": {"task": "badcase.digests", "schedule": 5, "options": {"expires": 5}},
     },
 )
 app.set_default()

@@ -8,13 +8,14 @@ from celery.beat import EmbeddedService
 from django.db import DatabaseError, connection
 
 from triage.jobs import sweeper
+from triage.jobs.models import Job
 from triage.jobs.queue import hint
 from triage.site.celery import app
 
 logger = logging.getLogger(__name__)
 
 THREADS = 8
-POLL_SECONDS = 0.05
+POLL_SECONDS = 0.1
 
 
 def run_worker(*, concurrency: int = THREADS) -> None:
@@ -39,7 +40,11 @@ def _feed() -> None:
     while True:
         time.sleep(POLL_SECONDS)
         try:
-            due = list(sweeper.startable().values_list("pk", "attempt")[: THREADS * 4])
+            due = (
+                list(sweeper.startable().values_list("pk", "attempt")[: THREADS * 4])
+                if Job.objects.exists()
+                else []
+            )
         except DatabaseError:
             logger.warning("Could not read the job rows.", exc_info=True)
             connection.close()

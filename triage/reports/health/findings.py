@@ -51,12 +51,12 @@ def _keyword(tally: Tally) -> Sample:
 
 _GHOSTS = _share("ghosts", "known_results", "known_recalls")
 _STAND_INS = [
-    ("ghost_rate", "the share of ghost results", _GHOSTS, 0.1),
-    ("corrections_per_100", "the share of answers that get corrected", _share("corrected", "answers"), 0.03),
-    ("thumbs_down_per_100", "the share of answers with a thumbs-down", _share("disliked", "rateable"), 0.03),
+    ("ghost_rate", "The share of ghost results", _GHOSTS, 0.1),
+    ("corrections_per_100", "The correction rate", _share("corrected", "answers"), 0.03),
+    ("thumbs_down_per_100", "The thumbs-down rate", _share("disliked", "rateable"), 0.03),
     (
         "audited_fault_rate",
-        "the share of audited answers with a fault",
+        "The audit's fault rate",
         _share("audit_faults", "audited"),
         0.1,
     ),
@@ -106,7 +106,7 @@ def _leaks(seen: Observations) -> Iterator[Finding]:
         ("deleted", "deleted_content", "Deleted content comes back", "deleted content"),
     ]:
         if count := seen.total.counts[f"rule:{rule}"]:
-            text = f"{count:,} {'recall' if count == 1 else 'recalls'} held {what}. Look at these before anything else."
+            text = f"The search returned {what} for {count:,} of the answers. Look at these first."
             yield Finding(name, title, text, examples=seen.examples.get(rule, []), is_grave=True)
 
 
@@ -122,7 +122,7 @@ def _dilution(seen: Observations) -> Iterator[Finding]:
             climbing.append((rise(samples), account, samples))
     for _, account, samples in sorted(climbing, reverse=True)[:MOST_ACCOUNTS]:
         said.append(
-            f"As {account} has aged, ghosts went from {_shown(samples[0])} to {_shown(samples[-1])} of its results."
+            f"As {account} aged, its ghost results went from {_shown(samples[0])} to {_shown(samples[-1])}."
         )
         metrics, examples = ["ghost_rate"], examples or seen.examples.get(f"ghosts:{account}", [])
 
@@ -136,7 +136,7 @@ def _dilution(seen: Observations) -> Iterator[Finding]:
         if found:
             _, _, cut, bands = max(found)
             ends = [f"{_shown(bands[band])} at {cut.label(band)}" for band in (min(bands), max(bands))]
-            said.append(f"With {cut.title}, {wording} climbs from {ends[0]} to {ends[1]}.")
+            said.append(f"{wording} climbs with {cut.title}, from {ends[0]} to {ends[1]}.")
             metrics, along = list(dict.fromkeys([*metrics, metric])), along or cut.name
     if said:
         advice = "Filter out what has expired or been replaced, instead of only ranking it lower."
@@ -154,7 +154,7 @@ def _jumps(seen: Observations) -> Iterator[Finding]:
          "of searches have found nothing at all", "Check that memories are still written and indexed.",
          ["empty_rate", "store_size"], "bare"),
         ("drift", "Queries and the store have drifted apart", _share("starved", "captured"),
-         "of searches have lost most of their results to the floor", "Look for a change in queries or embedder.",
+         "of searches have lost most of their results to the floor", "Did the queries or embedder change?",
          ["floor_removed_per_call", "results_per_call"], "starved"),
         ("failing_embedder", "The embedder may be failing quietly", _keyword,
          "of hits have come from keyword search", "Look for errors that fall back to keywords.",
@@ -226,7 +226,7 @@ def _silences(seen: Observations) -> Iterator[Finding]:
         )
         is_regular = len(set(recent) & set(active)) >= 3
         if is_regular and others_before and before[name] / others_before * others_after >= LEAST:
-            text = f"No {noun} have arrived since {_day(active[-1])}, though other events have. Check their sender."
+            text = f"No {noun} have come since {_day(active[-1])}, though other events have."
             yield Finding("stopped_reporting", f"{noun.capitalize()} have stopped", text)
 
 

@@ -70,11 +70,11 @@ class _Observer:
         self.examples: dict[str, deque[int]] = defaultdict(partial(deque, maxlen=EXAMPLES))
         self.user_starts, self.tenant_starts = self._starts()
         self._sharing = {user.tenant for user in self.users.values() if user.is_shared}
+        self.rated_since = self._rated_since()
         self._history: tuple[int, History] = 0, History()
 
     def observe(self) -> Observations:
         seen, project = self.seen, self.project
-        seen.has_feedback = Feedback.objects.filter(conversation__project=project).exists()
         changes = ~Q(supersedes="") | Q(valid_to__isnull=False)
         seen.stores_change = (
             Write.objects.filter(changes | Q(op__in=["update", "delete"]), user__project=project).exists()
@@ -105,6 +105,15 @@ class _Observer:
                         tenants[tenant] = min(tenants.get(tenant, time), time)
         return users, tenants
 
+    def _rated_since(self) -> date | None:
+        """Before the week of the first rating there may have been no button to press."""
+        rated = Feedback.objects.filter(conversation__project=self.project)
+        first = rated.aggregate(time=Min("conversation__started"))["time"]
+        return self.project.week_of(first) if first else date.min if rated.exists() else None
+
+    def _has_store(self, user: User | None) -> bool:
+        return bool(user and (user.revision or user.tenant in self._sharing))
+
     def _cell(self, user: User | None, time: datetime, length: int | None, size: int | None) -> Cell:
         def age(start: datetime | None) -> int | None:
             return (time - start).days if start else None
@@ -120,8 +129,7 @@ class _Observer:
     def _history_of(self, user: User) -> History:
         """Rows come user by user, so one history at a time is enough."""
         if self._history[0] != user.pk:
-            is_known = user.revision or user.tenant in self._sharing
-            self._history = user.pk, load_history(self.project, user) if is_known else History()
+            self._history = user.pk, load_history(self.project, user) if self._has_store(user) else History()
         return self._history[1]
 
     def _size(self, user: User | None, time: datetime) -> int | None:
@@ -134,12 +142,14 @@ class _Observer:
         for values in readings.values_list(*_COLUMNS.values()).iterator(chunk_size=5000):
             row = dict(zip(_COLUMNS, values, strict=True))
             user = self.users.get(row["user"])
+            if not self._has_store(user):
+                row["ghosts"] = None
             size = self._size(user, row["time"]) if row["store_size"] is None else row["store_size"]
             cell = self._cell(user, row["time"], row["length"], size)
             tally = self.cells[cell]
             if row["lot"] is not None:
                 tally.counts.update(answers=1, corrected=row["corrected"], disliked=row["disliked"])
-                tally.counts["rateable"] += self.seen.has_feedback
+                tally.counts["rateable"] += bool(self.rated_since and cell.day >= self.rated_since)
                 if row["answer"] in faults:
                     tally.counts.update(audited=1, audit_faults=faults[row["answer"]] in STEPS)
             shown = [*row["rules"].split(), *(_add_recall(tally, row, size) if row["recall"] else ())]

@@ -76,6 +76,5 @@ class Observations:
     """By week, for each tenant and each user who has none. Only results and ghosts are counted."""
     examples: dict[str, list[int]] = field(default_factory=dict)
     """The latest conversations that show something, by its name."""
-    has_feedback: bool = False
     stores_change: bool = False
     """Whether any memory was ever updated, superseded, deleted or given an expiry."""

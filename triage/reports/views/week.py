@@ -18,9 +18,9 @@ from triage.projects.access import ProjectRequest, project_view
 from triage.projects.models import Project, Role
 from triage.projects.weeks import week_name
 from triage.replay.models import Fix
-from triage.reports.charts import Mark, chart
+from triage.reports.charts import Mark, chart, highest
 from triage.reports.health.measures import show
-from triage.reports.piles import Pile, Piles, count_piles, newest_week
+from triage.reports.piles import Pile, count_piles, newest_week
 from triage.reports.traffic import answers_of, traffic_of
 from triage.reports.trends import release_marks, trends_of, weeks_up_to
 from triage.review.filters import CaseFilter
@@ -35,12 +35,17 @@ EXAMPLES = 3
 class Row:
     pile: Pile
     before: Pile | None
-    change: float | None
-    """In points of share, where both periods have one."""
+    share_before: float | None
     by_rule: tuple[Figure, str] | None
     by_audit: Figure
     examples: list[Case]
     fix: Fix | None
+
+    @property
+    def change(self) -> int | None:
+        """In points of share, where both periods have one."""
+        now, then = self.pile.share.value, self.share_before
+        return None if now is None or then is None else round(100 * now) - round(100 * then)
 
 
 def _slice(request: ProjectRequest, *others: str) -> CaseFilter:
@@ -62,14 +67,18 @@ def this_week(request: ProjectRequest) -> HttpResponse:
     earlier = count_piles(
         project, filters.cases().filter(week__range=(first - length, last - length)), request.member
     )
-    traffic = traffic_of(answers_of(project, filters.chosen).filter(week__range=(first, last)), cases)
+    of_every_source = CaseFilter(filters.chosen | {"source": ""}, project, request.member).cases()
+    in_period = {"week__range": (first, last)}
+    traffic = traffic_of(
+        answers_of(project, filters.chosen).filter(**in_period), of_every_source.filter(**in_period)
+    )
     examples, fixes = _examples(cases), _fixes(project, first)
 
     rows = [
         Row(
             pile,
             earlier.of(pile.cause.key),
-            _change(pile, earlier),
+            earlier.draw.share(pile.cause.key).value,
             traffic.by_rule(pile.cause.key),
             traffic.by_audit(pile.cause.key),
             [case for case in examples if case.cause == pile.cause.key],
@@ -102,11 +111,6 @@ def this_week(request: ProjectRequest) -> HttpResponse:
         "urgent": project.cases.filter(urgent=True, status=Case.Status.OPEN).count(),
     }
     return render(request, "reports/week.html", context)
-
-
-def _change(pile: Pile, earlier: Piles) -> float | None:
-    now, then = pile.share.value, earlier.draw.share(pile.cause.key).value
-    return None if now is None or then is None else round(100 * (now - then))
 
 
 def _examples(cases: QuerySet[Case]) -> list[Case]:
@@ -145,12 +149,11 @@ def trends(request: ProjectRequest) -> HttpResponse:
         return marked
 
     shown = partial(show, unit="number" if per_thousand else "count")
+    piles = {cause: found.series(cause, per_thousand=per_thousand) for cause in found.causes}
+    ceiling = max(map(highest, piles.values()), default=0)
     charts = [
-        (
-            cause,
-            chart(found.series(cause, per_thousand=per_thousand), shown, marks(cause.key if cause else None)),
-        )
-        for cause in [None, *found.causes]
+        (None, chart(found.series(None, per_thousand=per_thousand), shown, marks(None))),
+        *((cause, chart(series, shown, marks(cause.key), ceiling)) for cause, series in piles.items()),
     ]
     context = {"filters": filters, "charts": charts, "per_thousand": per_thousand, "weeks": len(weeks)}
     return render(request, "reports/trends.html", context | {"windows": TREND_WEEKS.values()})

@@ -100,9 +100,7 @@ def bulk(request: ProjectRequest) -> HttpResponseBase:
             with suppress(Conflict):
                 actions.dismiss(case=case, member=request.member)
                 done += 1
-        rest = (
-            f" The other {len(cases) - done} were not open, and are unchanged." if done < len(cases) else ""
-        )
+        rest = f" The other {len(cases) - done} are not open or have a verdict." if done < len(cases) else ""
         messages.success(request, f"Dismissed {done} case{pluralize(done)}.{rest}")
     else:
         assignee = posted_assignee(request)

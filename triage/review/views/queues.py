@@ -27,7 +27,7 @@ def queue(request: ProjectRequest) -> HttpResponse:
     )
     if request.method == "POST":
         seats.unskip_all(project=project, member=request.member)
-    if case := claim(dealer):
+    if case := claim(dealer, urgent_of_any_week=True):
         return redirect(reverse("review:dealt", args=[project.slug, case.pk]) + filters.query)
 
     week = dealer.week or project.cases.order_by("-week").values_list("week", flat=True).first()

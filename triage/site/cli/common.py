@@ -9,6 +9,7 @@ import typer
 from django.core.serializers.json import DjangoJSONEncoder
 from rich.console import Console
 
+from triage.jobs.sweeper import drain
 from triage.projects.models import Project
 from triage.projects.projects import project_named
 from triage.site import database
@@ -31,6 +32,11 @@ class Exit(IntEnum):
 def open_project(name: str) -> Project:
     database.prepare()
     return project_named(name)
+
+
+def wait_for_cases(project: Project) -> None:
+    """Does, or waits for, the jobs that lead from stored events to cases with suggestions."""
+    drain(project, kinds=["revise traces", "harvest", "suggest"])
 
 
 def print_json(value: Any) -> None:

@@ -18,11 +18,19 @@ from triage.intake.readers import FORMATS, Choices, Context, Unreadable, source_
 from triage.intake.readers.files.containers import File, from_path, from_stream
 from triage.intake.readers.table.columns import FIELDS
 from triage.intake.values import storable
-from triage.jobs.sweeper import drain
 from triage.projects.errors import Refused
 from triage.projects.models import Project
 from triage.reports.status import status_of
-from triage.site.cli.common import AsJson, Exit, ProjectName, err, open_project, out, print_json
+from triage.site.cli.common import (
+    AsJson,
+    Exit,
+    ProjectName,
+    err,
+    open_project,
+    out,
+    print_json,
+    wait_for_cases,
+)
 
 MOST_SHOWN = 20
 
@@ -73,7 +81,7 @@ def import_(
             err.print(storable(f"{files[0]}: {error}" if len(files) == 1 else str(error)), style="red")
             is_unreadable = True
         progress.add_task("Finding cases", total=None)
-        drain(project, kinds=["harvest", "suggest"])
+        wait_for_cases(project)
 
     rejected = [asdict(bad) | {"file": bad.file or str(files[0])} for bad in receipt.rejected]
     for notice in receipt.notices:

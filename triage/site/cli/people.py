@@ -4,14 +4,13 @@ from typing import Annotated
 
 import typer
 
-from triage.jobs.sweeper import drain
 from triage.operations.configuring import configure
 from triage.projects import members
 from triage.projects.address import base_url
 from triage.projects.credentials import create_token
 from triage.projects.errors import Refused
 from triage.projects.models import Role
-from triage.site.cli.common import AsJson, ProjectName, err, open_project, out, print_json
+from triage.site.cli.common import AsJson, ProjectName, err, open_project, out, print_json, wait_for_cases
 
 member = typer.Typer(help="People who sign in here.", no_args_is_help=True)
 token = typer.Typer(help="Tokens for the API.", no_args_is_help=True)
@@ -77,7 +76,7 @@ def set_settings(
         raise Refused(f"Write {odd[0]} as KEY=VALUE. `badcase project show` lists the keys.")
     found = open_project(project_name)
     configure(project=found, changes=dict(pair.split("=", 1) for pair in pairs))
-    drain(found, kinds=["harvest", "suggest"])
+    wait_for_cases(found)
     if as_json:
         print_json(found.settings.model_dump(mode="json"))
     else:

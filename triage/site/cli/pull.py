@@ -7,11 +7,19 @@ import typer
 
 from evals.targets import DEFAULT_TIMEOUT
 from triage.intake.models import ID_LENGTH
-from triage.jobs.sweeper import drain
 from triage.projects.errors import Refused
 from triage.replay import pull as pulling
 from triage.replay.refusals import refusing
-from triage.site.cli.common import AsJson, Exit, ProjectName, err, open_project, out, print_json
+from triage.site.cli.common import (
+    AsJson,
+    Exit,
+    ProjectName,
+    err,
+    open_project,
+    out,
+    print_json,
+    wait_for_cases,
+)
 from triage.site.cli.targets import ADDRESS, Timeout, TokenVariable, reach_for
 
 _MOST_SHOWN = 10
@@ -36,7 +44,7 @@ def pull(
     reach = reach_for(given, project_name, concurrency=1, timeout=timeout, token_variable=token_variable)
     with refusing(), reach.open() as target, err.status(f"Reading {len(users):,} store(s)"):
         pulled = pulling.pull(project=project, target=target, users=users)
-    drain(project, kinds=["harvest", "suggest"])
+    wait_for_cases(project)
 
     receipt = pulled.receipt
     for problem in [*pulled.errors, *(bad.reason for bad in receipt.rejected)][:_MOST_SHOWN]:

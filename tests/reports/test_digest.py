@@ -1,0 +1,104 @@
+import json
+import threading
+from datetime import UTC, datetime
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from zoneinfo import ZoneInfo
+
+import pytest
+from django.utils import timezone
+
+from tests.support.events import at, message, send, story, work
+from tests.support.services import until
+from tests.support.verdicts import judge
+from triage.jobs.sweeper import drain
+from triage.operations.configuring import configure
+from triage.reports.digest import Markdown, digest_of
+from triage.reports.webhook import request_digests
+
+LEAK = [
+    {
+        "type": "recall",
+        "conversation": "leak",
+        "user": "ines",
+        "results": [{"text": "Has twins", "user": "jo"}],
+    },
+    message("leak", "assistant", "How are the twins?", time=at(15)),
+]
+
+
+@pytest.fixture
+def webhook():
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            text = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["text"]
+            server.texts += [text] if server.status == 200 else []
+            self.send_response(server.status)
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.url, server.texts, server.status = f"http://127.0.0.1:{server.server_port}/secret", [], 200
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_the_digest_has_counts_and_links_but_no_users_text(project, reviewer):
+    send(project, [*story("ines", tenant="acme"), *LEAK])
+    case = project.cases.get(urgent=False)
+    judge(case, reviewer, note="vegetarian")
+    text = digest_of(project, case.week, Markdown())
+    assert "In the one case reviewed, the memory ranked below the cut-off." in text
+    assert "/p/default/cases/?week=2026-W21&cause=below_cutoff): 1 confirmed, 1 user" in text
+    assert "Memories leak between users" in text
+    assert not [word for word in ["vegetarian", "twins", "ines", "acme", "steak"] if word in text]
+
+
+def test_the_digest_goes_once_a_week_from_monday_morning_in_the_projects_zone(project, reviewer, webhook):
+    send(project, story())
+    judge(project.cases.get(), reviewer)
+    project.causes.filter(key="below_cutoff").update(title="Ping <!channel>")
+    configure(project=project, changes={"webhook_url": webhook.url, "time_zone": "Asia/Tokyo"})
+    sent = []
+    for moment in [
+        "2026-05-24T23:59",
+        "2026-05-25T00:00",
+        "2026-05-25T00:01",
+        "2026-05-29T12:00",
+        "2026-06-02T00:00",
+    ]:
+        request_digests(datetime.fromisoformat(moment).replace(tzinfo=UTC))
+        work(project)
+        sent.append(len(webhook.texts))
+    assert sent == [0, 1, 1, 1, 2]
+    assert "the week of 18 May 2026" in webhook.texts[0]
+    assert "Ping &lt;!channel&gt;" in webhook.texts[0]
+
+
+def test_a_leak_is_sent_at_once_and_once_even_if_the_webhook_is_down_at_first(project, webhook):
+    configure(project=project, changes={"webhook_url": webhook.url})
+    webhook.status = 503
+    send(project, LEAK, harvest=False)
+    drain(project)
+    assert "answered 503" in project.jobs.get().error
+    assert "secret" not in project.jobs.get().error
+
+    webhook.status = 200
+    project.jobs.update(due=timezone.now())
+    send(project, [message("leak", "user", "What twins?", time=at(15, 5))])
+    [text] = webhook.texts
+    assert f"/p/default/cases/{project.cases.get().pk}/" in text
+    assert "twins" not in text
+
+
+def test_a_real_beat_sends_the_digest_once(instance, webhook):
+    zones = {name: timezone.now().astimezone(ZoneInfo(name)) for name in ["UTC", "Etc/GMT+12", "Etc/GMT-12"]}
+    zone = next(name for name, now in zones.items() if now.weekday() > 0 or now.hour >= 9)
+    instance.run("project", "set", f"webhook_url={webhook.url}", f"time_zone={zone}")
+    instance.serve()
+    until(lambda: webhook.texts)
+    until(lambda: instance.json("status")["jobs"]["pending"] == 0)
+    assert "No memory fault is confirmed yet." in instance.run("digest").stdout
+    assert len(webhook.texts) == 1
