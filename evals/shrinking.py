@@ -29,6 +29,14 @@ def shrink(case: Case, store: Store, failure: Result, attempt: Callable[[Store],
     return _only(store, {*needed, *spare})
 
 
+def is_anchored(case: Case, store: Store) -> bool:
+    """Whether the memories that a pass depends on can be told from the rest."""
+    wanted = [one for one in case.expect.recalled + case.expect.answer if one.phrases]
+    texts = [item.text for item in store.seeds] + [item.text for item in store.messages]
+    is_held = (any(mentions(text, phrase) for text in texts for phrase in one.phrases) for one in wanted)
+    return not case.expect.rubric and all(is_held)
+
+
 def _needed(case: Case, store: Store) -> set[str]:
     wanted = case.expect.wanted
     ids = {*case.forget, *(one.id for one in wanted if one.id)}

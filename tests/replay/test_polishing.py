@@ -65,3 +65,11 @@ def test_coverage_names_what_a_set_lacks(client, version):
     counts = {kind.tag: count for kind, count in coverage(version.content)}
     assert (counts["changed-fact"], counts["past"], counts["no-answer"]) == (1, 1, 0)
     assert "lacking" in client.get(f"{version.set.get_absolute_url()}coverage/").text
+
+
+def test_a_store_is_not_shrunk_if_what_a_pass_needs_is_unknown(project, client, target):
+    url = url_of(project, CROWDED.replace("recalled: [Ghent]", "answer: [Belgium]"))
+    assert (
+        "shrinking might remove them" in client.post(f"{url}trial/?id=town", {"shrink": ""}, follow=True).text
+    )
+    assert not project.jobs.exists()

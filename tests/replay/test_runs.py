@@ -111,3 +111,16 @@ def test_a_run_is_judged_again_without_its_target(version, target, folder):
     wait_for(again)
     assert [one.results.get(key="pet").outcome for one in (run, again)] == ["passed", "failed"]
     assert again.totals["errors"] == 0
+
+
+def test_a_share_at_work_stops_when_its_run_is_cancelled(project, target, monkeypatch):
+    run = start_run(source=import_set(project=project, content=many(20)), reach=Reach.of(target))
+
+    def cancelling(stream):
+        yield [next(stream)]
+        cancel_run(run=run)
+        yield from ([result] for result in stream)
+
+    monkeypatch.setattr("triage.replay.shares._batches", cancelling)
+    work(project)
+    assert (run.results.count(), run.scopes.count(), project.runs.get().finished) == (1, 0, None)

@@ -6,7 +6,7 @@ from evals import sets
 from evals.errors import TargetError
 from evals.results import Outcome, Result
 from evals.runner import Plan, replay
-from evals.shrinking import shrink
+from evals.shrinking import is_anchored, shrink
 from evals.targets import Target
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
@@ -39,8 +39,8 @@ def why_not_shrink(content: sets.Set, case: sets.Case) -> str:
         return "Its store has no memories to remove."
     if any(case.store in other.store_names for other in content.cases if other.id != case.id):
         return "Other cases use its store, and may need what it does not."
-    if case.expect.rubric:
-        return "A rubric does not say which memories the answer needs."
+    if not is_anchored(case, content.store_of(case)):
+        return "Its checks do not quote the memories that a pass needs, so shrinking might remove them."
     return ""
 
 

@@ -16,7 +16,7 @@ class Obstacle(StrEnum):
 
     BROKE = "Broken by the change"
     UNCHECKED = "Passed before, and not measured the same way after"
-    NOT_RUN = "Not in the before run"
+    NOT_RUN = "Not measured by the before run"
     NOT_REPRODUCED = "Did not fail before the change"
     REWRITTEN = "Not the same test in both runs"
     NOT_FIXED = "Not passing after the change"

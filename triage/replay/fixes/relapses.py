@@ -21,7 +21,7 @@ _RUNS_LOOKED_BACK = 500
 def follow_fixed_cases(*, run: Run) -> None:
     """A fixed case that stops passing is regressed, and fixed again when it passes once more."""
     tests = _proven_tests(run)
-    if run.judged_from_id or not tests.exists():
+    if not tests.exists():
         return
     alike = _earlier_alike(run)
 
@@ -50,6 +50,8 @@ def count_as_regressed(*, run: Run) -> int:
 
 
 def _proven_tests(run: Run) -> QuerySet[RegressionCase]:
+    if run.judged_from_id:  # What it judges may be older than any fix.
+        return RegressionCase.objects.none()
     stored = run.version.set
     proven = Q(case__fixes__in=stored.fixes.filter(verified__lt=run.created))
     standing = Q(case__status__in=[Case.Status.FIXED, Case.Status.REGRESSED])
