@@ -4,7 +4,6 @@ A figure's sample is cases. Repeats of a case are averaged first, and errors and
 """
 
 import math
-import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -15,9 +14,7 @@ from evals.figures import Figure
 from evals.results import Attempt, Check, Outcome, Result
 from evals.sets import Case, Set, Store, Wanted
 from evals.text import abstains, mentions
-
-_WIDE_CHARACTER = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
-_CHARACTERS_A_TOKEN = 4
+from evals.tokens import estimate_tokens
 
 
 @dataclass(frozen=True)
@@ -143,9 +140,7 @@ def _deletion(trial: _Trial) -> float | None:
 def _tokens(trial: _Trial) -> float | None:
     if trial.attempt.seen.results is None:
         return None
-    text = "".join(found.text for found in trial.attempt.seen.results)
-    narrow, wide = _WIDE_CHARACTER.subn("", text)
-    return wide + len(narrow) / _CHARACTERS_A_TOKEN
+    return estimate_tokens("".join(found.text for found in trial.attempt.seen.results))
 
 
 def _state_recall(trial: _Trial) -> float | None:

@@ -1,5 +1,4 @@
 import json
-import re
 import socket
 
 import httpx
@@ -67,4 +66,5 @@ def test_a_real_worker_harvests_what_a_killed_server_had_acknowledged(instance):
     assert (settled(reader)["messages"], settled(reader)["cases"]) == (200, 40)
     assert until(lambda: reader.get("/healthz").status_code == 200)
     page = httpx.get(link, follow_redirects=True, trust_env=False)
-    assert re.search("<title>This week", page.text)
+    assert "<title>This week" in page.text
+    assert {path.name for path in instance.folder.iterdir() if path.suffix != ".log"} == {"home"}

@@ -30,7 +30,8 @@ def run_beat() -> None:
 def run_embedded() -> None:
     sweeper.beat_heart()
     threading.Thread(target=_feed, name="feeder", daemon=True).start()
-    EmbeddedService(app, thread=True, max_interval=1).start()  # type: ignore[union-attr]
+    # Left to itself, it would keep a schedule file in the caller's folder.
+    EmbeddedService(app, thread=True, scheduler_cls=app.conf.beat_scheduler).start()  # type: ignore[union-attr]
     app.WorkController(pool_cls="threads", concurrency=THREADS).start()
 
 

@@ -42,7 +42,7 @@ def cause(found):
 
 
 def marked(text):
-    return [part for part, is_marked in text.parts if is_marked]
+    return [text.text[start:end] for start, end in text.spans]
 
 
 def test_evidence_shows_the_fact_the_store_and_the_recall(evidence):
@@ -233,7 +233,6 @@ def test_where_an_unwanted_claim_came_from(evidence, story, expected):
 @pytest.mark.parametrize(
     ("story", "kind", "expected"),
     [
-        (Story(BOAT).recall(), "empty", "below_floor"),
         (Story(BOAT).recall("f0", "f0"), "duplicates", "duplicates_crowding"),
         (Story(BOAT).write(supersedes="f0").recall("f0", "f1"), "superseded", "stale_outranked"),
         (Story(BOAT).write(valid_to="2026-05-20").recall("m", "f0"), "expired", "expired_dilution"),

@@ -1,22 +1,21 @@
 """What sweeps and probes share as jobs: a turn at the target, scratch scopes, and a way to fail."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 from django.utils import timezone
 
 from evals import targets
-from evals.scopes import Ledger, drop_all
-from evals.sets import digest
 from triage.intake.values import storable
 from triage.jobs import sweeper
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
 from triage.jobs.queue import enqueue
 from triage.projects.models import Target
-from triage.replay.models import Experiment, Scope
+from triage.replay.models import Experiment
+from triage.replay.runs import lane_of
+from triage.replay.scopes import Ledger, drop_scopes, sweep_later
 from triage.replay.targets import Reach
 
 
@@ -28,7 +27,7 @@ def queue(experiment: Experiment) -> None:
         project=target.project,
         payload={"id": experiment.pk},
         key=f"{experiment.job_kind}-{experiment.pk}",
-        lane=f"target-{digest(target.spec)[:16]}-0",
+        lane=lane_of(target.spec),
     )
 
 
@@ -43,24 +42,14 @@ def holdup(experiment: Experiment) -> str:
 @contextmanager
 def opened(target: Target) -> Iterator[tuple[targets.Target, Ledger]]:
     """The caller holds the target's lane, so any scope on record was left by a job that died."""
-    ledger = _Ledger(target)
+    ledger = Ledger(target=target)
     with Reach.of(target).open() as system:
-        ledger.release(drop_all(system, list(target.trial_scopes.values_list("name", flat=True))))
+        drop_scopes(system, ledger.left_behind())
         yield system, ledger
+    sweep_later(target.project, ledger)
 
 
 def finish(job: Job, experiment: Experiment, *, error: str = "", **fields: Any) -> None:
     row = type(experiment)._default_manager.filter(pk=experiment.pk)
     with holding(job):
         row.update(finished=timezone.now(), error=storable(error), **fields)
-
-
-@dataclass(frozen=True)
-class _Ledger:
-    target: Target
-
-    def record(self, scopes: Collection[str]) -> None:
-        Scope.objects.bulk_create(Scope(name=name, target=self.target) for name in scopes)
-
-    def release(self, scopes: Collection[str]) -> None:
-        Scope.objects.filter(name__in=scopes).delete()

@@ -17,6 +17,7 @@ from triage.projects.models import Member, Target
 from triage.replay.drafts import scenes, settling_evidence
 from triage.replay.drafts.expectations import fact_phrase, holders_of
 from triage.replay.models import Probe
+from triage.replay.runs import must_wait
 from triage.replay.whatif import experiments
 from triage.review.evidence.shapes import Evidence
 
@@ -66,6 +67,8 @@ def start_probe(*, case: Case, target: Target, wording: Wording, member: Member 
 
 
 def run_probe(job: Job) -> None:
+    if must_wait(job):
+        return
     probe = Probe.objects.filter(pk=job.payload["id"], finished=None).first()
     if probe is None:
         return

@@ -12,6 +12,7 @@ from triage.jobs.models import Job
 from triage.projects.models import Member, Project, Target
 from triage.replay.models import Set, Sweep, Version
 from triage.replay.refusals import refusing
+from triage.replay.runs import must_wait
 from triage.replay.sets import freeze
 from triage.replay.whatif import experiments
 
@@ -30,6 +31,8 @@ def start_sweep(*, source: Set | Version, target: Target, member: Member | None 
 
 
 def run_sweep(job: Job) -> None:
+    if must_wait(job):
+        return
     sweep = Sweep.objects.filter(pk=job.payload["id"], finished=None).first()
     if sweep is None:
         return

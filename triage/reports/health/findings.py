@@ -18,7 +18,7 @@ Z_ALONG_A_CUT = 3.7
 Z_AMONG_MANY = 4.5
 """For a search over every day or every account."""
 LEAST_IN_A_BAND = 10
-MOST_ACCOUNTS = 3
+MOST_ACCOUNTS = 2
 
 Sampler = Callable[[Tally], Sample]
 
@@ -30,7 +30,6 @@ class Finding:
     text: str
     metrics: list[str] = field(default_factory=list)
     examples: list[int] = field(default_factory=list)
-    cut: str = ""
     is_grave: bool = False
 
 
@@ -111,40 +110,53 @@ def _leaks(seen: Observations) -> Iterator[Finding]:
 
 
 def _dilution(seen: Observations) -> Iterator[Finding]:
-    said, metrics, examples, along = [], [], [], ""
-    climbing = []
-    for account, weeks in seen.accounts.items():
-        # Each step pools a quarter of the account's weeks, so that one noisy week does not break the climb.
-        tallies = list(weeks.values())
-        quarters = [tallies[len(tallies) * n // 4 : len(tallies) * (n + 1) // 4] for n in range(4)]
-        samples = [sample for part in quarters if (sample := _GHOSTS(merged(part)))[1] >= LEAST_IN_A_BAND / 2]
-        if _climb(samples, 0.2, Z_AMONG_MANY):
-            climbing.append((rise(samples), account, samples))
-    for _, account, samples in sorted(climbing, reverse=True)[:MOST_ACCOUNTS]:
-        said.append(
-            f"As {account} aged, its ghost results went from {_shown(samples[0])} to {_shown(samples[-1])}."
+    climbs = dict(_climbs_along_cuts(seen))
+    # Once ghosts are known to climb overall, naming where they climb most is no further test.
+    accounts = _climbing_accounts(seen, 2 if "ghost_rate" in climbs else Z_AMONG_MANY)[:MOST_ACCOUNTS]
+    said = [
+        *(
+            f"As {name} aged, its ghost results went from {_shown(samples[0])} to {_shown(samples[-1])}."
+            for name, samples in accounts
+        ),
+        *climbs.values(),
+    ]
+    metrics = list(dict.fromkeys([*(["ghost_rate"] if accounts else []), *climbs]))
+    if "ghost_rate" in metrics:
+        said.append("Filter out what has expired or been replaced, instead of only ranking it lower.")
+    if said:
+        examples = seen.examples.get(f"ghosts:{accounts[0][0]}" if accounts else "ghostly", [])
+        yield Finding(
+            "cumulative_dilution", "Quality falls as things pile up", " ".join(said), metrics, examples
         )
-        metrics, examples = ["ghost_rate"], examples or seen.examples.get(f"ghosts:{account}", [])
 
+
+def _climbs_along_cuts(seen: Observations) -> Iterator[tuple[str, str]]:
+    """Each stand-in for quality that worsens, with a sentence on the cut along which it does so most."""
     for metric, wording, sampler, least_gain in _STAND_INS:
         found = []
         for cut in CUTS:
             bands = {band: sampler(tally) for band, tally in seen.cuts[cut.name].items()}
             bands = {band: sample for band, sample in bands.items() if sample[1] >= LEAST_IN_A_BAND}
             if _climb(list(bands.values()), least_gain, Z_ALONG_A_CUT):
-                found.append((rise(list(bands.values())), cut.name, cut, bands))
+                first, last = (
+                    f"{_shown(bands[band])} at {cut.label(band)}" for band in (min(bands), max(bands))
+                )
+                sentence = f"{wording} climbs with {cut.title}, from {first} to {last}."
+                found.append((rise(list(bands.values())), sentence))
         if found:
-            _, _, cut, bands = max(found)
-            ends = [f"{_shown(bands[band])} at {cut.label(band)}" for band in (min(bands), max(bands))]
-            said.append(f"{wording} climbs with {cut.title}, from {ends[0]} to {ends[1]}.")
-            metrics, along = list(dict.fromkeys([*metrics, metric])), along or cut.name
-    if said:
-        advice = "Filter out what has expired or been replaced, instead of only ranking it lower."
-        text = " ".join([*said, advice] if "ghost_rate" in metrics else said)
-        examples = examples or seen.examples.get("ghostly", [])
-        yield Finding(
-            "cumulative_dilution", "Quality falls as things pile up", text, metrics, examples, along
-        )
+            yield metric, max(found)[1]
+
+
+def _climbing_accounts(seen: Observations, least_z: float) -> list[tuple[str, list[Sample]]]:
+    """The clearest first. A step pools a quarter of the weeks, so one noisy week does not break a climb."""
+    found = []
+    for account, weeks in seen.accounts.items():
+        tallies = list(weeks.values())
+        quarters = [tallies[len(tallies) * n // 4 : len(tallies) * (n + 1) // 4] for n in range(4)]
+        samples = [sample for part in quarters if (sample := _GHOSTS(merged(part)))[1] >= LEAST_IN_A_BAND / 2]
+        if _climb(samples, 0.2, least_z):
+            found.append((account, samples))
+    return sorted(found, key=lambda pair: -rise(pair[1]))
 
 
 def _jumps(seen: Observations) -> Iterator[Finding]:
@@ -206,9 +218,7 @@ def _store(seen: Observations) -> Iterator[Finding]:
             f"For users known four weeks or more, {_shown(adds)} of writes add a memory. Over nine in ten "
             "should be updates or change nothing. Check that the extractor sees what is already stored."
         )
-        yield Finding(
-            "too_many_adds", "Long-known users still get many adds", text, ["add_share"], cut=USER_AGE.name
-        )
+        yield Finding("too_many_adds", "Long-known users still get many adds", text, ["add_share"])
 
 
 def _silences(seen: Observations) -> Iterator[Finding]:

@@ -66,6 +66,7 @@ def _channel(name: str) -> Measure:
 
 _RESULTS = "recalls with their `results`"
 _BANDS = "results with a `score` from 0 to 1"
+_STORE = "timed recalls, and `write` or `snapshot` events"
 _WRITES = "`write` events"
 # fmt: off
 _BEFORE_CHANNELS = [
@@ -90,22 +91,21 @@ _AFTER_CHANNELS = [
     _latency(99, 100),
     Measure("backend_success_rate", "Latency", "Searches without an error", "rate", "`recall` events",
             _rate("succeeded", "calls")),
-
-               Measure("saturation_rate", "Slots", "Searches that fill every slot", "rate", "`k` and `results` on recalls",
-            _rate("full", "with_k")),
+    Measure("saturation_rate", "Slots", "Searches that fill every slot", "rate",
+            "`k` and `results` on recalls", _rate("full", "with_k")),
     Measure("duplicate_rate", "Slots", "Results that repeat another", "rate", _RESULTS,
             _rate("duplicates", "results")),
     Measure("served_again_rate", "Slots", "Results already served in the conversation", "rate", _RESULTS,
             _rate("served_again", "results")),
-    Measure("ghost_rate", "Slots", "Ghost results", "rate", "timed recalls, and `write` or `snapshot` events",
-            _rate("ghosts", "known_results")),
-    Measure("deleted_content_rate", "Slots", "Searches that return deleted content", "rate",
-            "timed recalls, and `write` or `snapshot` events", _rate("rule:deleted", "known_recalls")),
+    Measure("ghost_rate", "Slots", "Ghost results", "rate", _STORE, _rate("ghosts", "known_results")),
+    Measure("deleted_content_rate", "Slots", "Searches that return deleted content", "rate", _STORE,
+            _rate("rule:deleted", "known_recalls")),
     Measure("tokens_per_call", "Slots", "Tokens a search", "count", "`tokens` on recalls", _mean("tokens")),
     Measure("store_size", "Store", "Memories in the store searched", "count",
             "`store_size` on recalls, or a complete `snapshot`", _mean("store_size")),
     Measure("never_recalled_rate", "Store", "Never recalled after 30 days", "rate",
-            "recalls with their `results`, and memories 30 days old", _rate("never_recalled", "old_memories")),
+            "recalls with their `results`, and memories 30 days old",
+            _rate("never_recalled", "old_memories")),
     Measure("add_share", "Store", "Writes that add", "rate", _WRITES, _rate("add", "writes")),
     Measure("update_share", "Store", "Writes that update", "rate", _WRITES, _rate("update", "writes")),
     Measure("delete_share", "Store", "Writes that delete", "rate", _WRITES, _rate("delete", "writes")),

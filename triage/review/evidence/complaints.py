@@ -24,7 +24,7 @@ _PATTERNS = {
 # Any comma may start a remark, but only some start a new statement: the rest are inside a list or a date.
 _PAUSE = re.compile(r"(?<=[,;，；—])(?!\d)|(?<= - )")
 _NEW_STATEMENT = re.compile(
-    r"\s*(?:(?:but|and|so) )?(?:i|my|we|our|it|she|he|they|not)\b|我|不是|而?是", re.I
+    r"\s*(?:(?:but|and|so) )?(?:i|my|we|our|it|she|he|they|not|never|because)\b|我|不是|而?是|因为", re.I
 )
 _EDGES = " \t,;:.!?-—–，；：。！？、"
 
@@ -35,7 +35,7 @@ class Complaint(NamedTuple):
     claims_told: bool = False
 
 
-def read_complaint(text: str) -> Complaint:
+def read_complaint(text: str, answer: str = "") -> Complaint:
     text = text[:_MOST_CHARACTERS].replace("’", "'")
     stance: Stance = "stated"
     claims_told = False
@@ -44,6 +44,8 @@ def read_complaint(text: str) -> Complaint:
     for sentence in sentences(text):
         if _PATTERNS["forgotten"].search(sentence):
             return Complaint(_statements(_PATTERNS["forgotten"].sub(_CUT, sentence)), "forgotten")
+        if _is_echo(sentence, answer):
+            continue
         before, *denials = _PATTERNS["denied"].split(sentence)
         claims_told = claims_told or bool(_PATTERNS["told"].search(_CUT.join([before, *denials])))
         stated += _statements(before)
@@ -56,6 +58,17 @@ def read_complaint(text: str) -> Complaint:
     if stance == "denied" and (claims_told or any(map(is_affirmative, stated))) and stated:
         return Complaint(stated, "stated", claims_told)
     return Complaint(disowned + stated, stance, claims_told)
+
+
+def _is_echo(sentence: str, answer: str) -> bool:
+    """ "A steak house?!" throws the answer back, and states nothing."""
+    ours, theirs = read(sentence), read(answer)
+    repeats = all(not word.against and theirs.has(word, ours) for word in ours.solid)
+    return ours.is_question and not ours.is_personal and bool(ours.solid) and repeats
+
+
+def is_about_speed(text: str) -> bool:
+    return bool(_PATTERNS["slow"].search(text[:_MOST_CHARACTERS]))
 
 
 def is_affirmative(statement: str) -> bool:

@@ -104,18 +104,27 @@ def _lost_detail(claim: Claim, overlap: Overlap, missing: list[Word]) -> Word | 
         if word.kind is Kind.NAME:
             if not kept:
                 return word
-        elif (claim.figures_matter or word.kind in kept) and not (_is_year(word) and kept):
+        elif (word.kind in kept or _is_needed(word, claim, kept)) and not (_is_year(word) and kept):
             return word
     return None
+
+
+def _is_needed(figure: Word, claim: Claim, kept: set[Kind]) -> bool:
+    """Of "turns 40 on 2 May", a question about the day needs only the date."""
+    answered = any(word.kind is figure.kind for word in claim.answer.words)
+    return claim.figures_matter and (claim.fragment or answered or not kept - {Kind.NAME})
 
 
 def find_swap(claim: Claim, text: Wording, overlap: Overlap, new: list[Word]) -> Conflict | None:
     """Another word in the very place of one of the fact's: "allergic to bees" for "allergic to wasps"."""
     matched = dict(overlap.pairs)
+    # Where a figure is the point and both have it, the words that lead up to it may differ.
+    has_figure = any(word.kind in (Kind.NUMBER, Kind.DATE) for word in matched)
+    modifiers = () if has_figure else (1,)
     for ours in overlap.missing:
         # A verb is more often paraphrased than swapped, so only a modifier or a clause's last word counts.
         is_last = ours in {word.clause: word for word in claim.fact.solid}.values()
-        for step in () if ours.light else (-1, 1) if is_last else (1,):
+        for step in () if ours.light else (-1, 1) if is_last else modifiers:
             anchor, gap = _neighbour(claim.fact, ours, step)
             if (
                 not anchor

@@ -1,11 +1,13 @@
 """From a case as plain values to its evidence."""
 
-from triage.intake.history import History
+from triage.intake.history import History, State
 from triage.review.evidence.extraction import explain_store
 from triage.review.evidence.facts import settle
+from triage.review.evidence.findings import NOT_ABOUT_MEMORY
 from triage.review.evidence.index import Library
 from triage.review.evidence.lookup import Lookup
 from triage.review.evidence.recalled import label_recalls, look_in_recalls
+from triage.review.evidence.retrieval import SLOW
 from triage.review.evidence.shapes import Choice, Evidence, Store
 from triage.review.evidence.situation import Situation
 from triage.review.evidence.stored import Similarity, look_in_store, make_reader
@@ -21,14 +23,22 @@ def examine(
     library: Library,
     similarity: Similarity | None = None,
 ) -> Evidence:
-    settled = settle(situation, choice, history, library)
     labels = label_recalls(situation, history)
     returned = [label for recall in labels for label in recall]
+    settled = settle(situation, choice, history, library, returned)
     reader = make_reader(settled, choice, library, (label.text for label in returned), similarity)
-    stored = look_in_store(situation, reader, history, library, (one.held for one in returned if one.held))
+    behind = [held for one in returned for held in (one.held, one.deleted_input) if held]
+    stored = look_in_store(situation, reader, history, library, behind)
     rankings = look_in_recalls(situation, labels, reader, stored.holder.fit if stored.holder else None)
     (extraction, retrieval, judgement), suggestion = conclude(Lookup(situation, settled, stored, rankings))
-    near = [one for one in stored.sightings if one.fit.related or one.fit.overlap.pairs]
+    came_back = {held.id for held in behind if held.state is State.DELETED}
+    near = [
+        one
+        for one in stored.sightings
+        if one.fit.related or one.fit.overlap.pairs or one.held.id in came_back
+    ]
+    near.sort(key=lambda one: one.held.id not in came_back)
+    only_a_remark = suggestion.reason in (NOT_ABOUT_MEMORY.reason, SLOW.reason)
     return Evidence(
         time=situation.answer.time,
         question=situation.question and situation.question.shown(),
@@ -36,7 +46,7 @@ def examine(
         complaint=situation.correction or situation.comment,
         expected=situation.expected,
         choice=choice,
-        fact=settled.fact,
+        fact=None if only_a_remark else settled.fact,
         candidates=tuple(settled.candidates),
         store=Store(size=stored.size, whole=stored.whole, why=explain_store(stored)[0]),
         memories=tuple(one.shown() for one in near[:_SHOWN]),

@@ -1,6 +1,6 @@
 """Step one: at the moment of the answer, did the store hold the fact?"""
 
-from triage.intake.history import Gap, State
+from triage.intake.history import Gap, Held, State
 from triage.review.evidence.lookup import Finding, Lookup, failed, quote, unknown
 from triage.review.evidence.matching import CLEARLY_HOLDS, may_paraphrase
 from triage.review.evidence.stored import Sighting, Stored
@@ -56,6 +56,8 @@ def _went_wrong(lookup: Lookup) -> Finding | None:
     """A write that shows what became of the fact. Unless the store is known whole, a copy may survive."""
     stored = lookup.stored
     if lost := next((one for one in stored.sightings if one.fit.holds), None):
+        if lost.successor:
+            return _outgrown(lookup, lost.successor)
         return _lost(lost, sure=stored.whole and lost.fit.strength >= CLEARLY_HOLDS)
     if refusal := next((one for one in stored.refused if one.op == "reject"), None):
         why = f" ({quote(refusal.reason)})" if refusal.reason else ""
@@ -84,6 +86,16 @@ def _is_botched(sighting: Sighting, lookup: Lookup) -> bool:
     changed = lookup.settled.is_change and not source
     contradicts = bool(sighting.fit.conflict and sighting.fit.conflict.memory)
     return lookup.stored.whole and contradicts and not changed and not (source and version.content.sources)
+
+
+def _outgrown(lookup: Lookup, successor: Held) -> Finding:
+    """The user's own news replaced the fact. That is a fault only if they have since gone back to it."""
+    newer = quote(successor.text)
+    if any(one.time and one.time > successor.version.stored for one in lookup.settled.sources):
+        reason = f"The user had gone back to this fact, but the store still said {newer}."
+        return failed("not_updated", "Only the old fact was stored", reason, sure=False)
+    reason = f"The user themselves had replaced this fact with {newer}."
+    return Finding("ok", "Replaced by the user's newer fact", "not_memory", reason, sure=False)
 
 
 def _lost(lost: Sighting, *, sure: bool) -> Finding:

@@ -1,23 +1,25 @@
 """Settles the fact: what the assistant should have known, and where the user said it."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import islice
 
 from evals.text import fold
-from triage.intake.history import History
+from triage.intake.history import History, Label
 from triage.intake.history.memories import EARLIEST
 from triage.review.evidence.claims import Claim, make_claim
 from triage.review.evidence.complaints import (
     Complaint,
     is_affirmative,
     is_contrast,
-    read_complaint,
+    is_request,
 )
-from triage.review.evidence.guesses import CONVINCING, best_guesses, best_sentence
+from triage.review.evidence.guesses import best_guesses, best_sentence, likeliest
 from triage.review.evidence.index import Library
 from triage.review.evidence.matching import CLEARLY_HOLDS, HOLDS, Fit, compare
-from triage.review.evidence.shapes import Choice, Fact, Origin, Said, Stance
+from triage.review.evidence.naming import name_fact
+from triage.review.evidence.shapes import Choice, Fact, Said
 from triage.review.evidence.situation import Situation, Utterance
 from triage.review.evidence.wording import read, sentences
 
@@ -53,13 +55,15 @@ class Settled:
         return any(read(text).tells_of_change for text in texts if len(text) < _SHORT_MESSAGE)
 
 
-def settle(situation: Situation, choice: Choice, history: History, library: Library) -> Settled:
+def settle(
+    situation: Situation, choice: Choice, history: History, library: Library, returned: Sequence[Label]
+) -> Settled:
     picked = None
     if choice.message is not None:
         picked = next((one for one in library.messages.items if one.pk == choice.message), None)
-    origin, complaint = _named(situation, choice, history, picked)
+    origin, complaint = name_fact(situation, choice, picked, history, library, returned)
     if not complaint.statements:
-        return _guess(situation, complaint, library)
+        return _guess(situation, complaint, library, returned)
     text = ", ".join(_essential(complaint, situation, library))[:_LONGEST_FACT]
     fragment = origin in ("expected", "comment", "correction", "reviewer") and not read(text).is_personal
     claim = _claim(text, situation, library, fragment=fragment and complaint.stance == "stated")
@@ -72,7 +76,8 @@ def settle(situation: Situation, choice: Choice, history: History, library: Libr
     ranked = [picked] if picked else [*just_said[:1], *stating, *(one for one, _ in found[:1])]
     sources = list(dict.fromkeys(ranked))[:_OFFERED]
     source = sources[0] if sources else None
-    others = [one.shown(fit.marked) for one, fit in fits if one != source]
+    telling = (pair for pair in fits if not is_request(best_sentence(pair[0].text, situation)))
+    others = _offered((one.shown(fit.marked) for one, fit in telling), source)
     return Settled(
         Fact(
             text=text,
@@ -82,7 +87,7 @@ def settle(situation: Situation, choice: Choice, history: History, library: Libr
         ),
         claim,
         sources,
-        others[:_OFFERED] or [one.said for one in best_guesses(situation, library) if one.message != source],
+        others or _offered((one.said for one in best_guesses(situation, library, returned)), source),
         claims_told=complaint.claims_told,
         just_said=bool(source and (picked or just_said) and _is_recent(source, situation)),
         hinted=bool(source) or any(one != situation.question for one, _ in fits),
@@ -94,47 +99,13 @@ def settle(situation: Situation, choice: Choice, history: History, library: Libr
     )
 
 
-def _named(
-    situation: Situation, choice: Choice, history: History, picked: Utterance | None
-) -> tuple[Origin, Complaint]:
-    """The fact in the words of whoever knows it best."""
-    correction, comment = read_complaint(situation.correction), read_complaint(situation.comment)
-    told = correction.claims_told or comment.claims_told or situation.correction_kind in ("told", "repeat")
-    if situation.correction_kind == "deleted":
-        correction = correction._replace(stance="forgotten")
-    if choice.fact.strip():
-        return "reviewer", Complaint([choice.fact.strip()], claims_told=told)
-    if picked:
-        return "message", Complaint([best_sentence(picked.text, situation) or picked.text], claims_told=told)
-    if fold(situation.expected[:20]).strip(".!。") in ("yes", "是", "是的", "对") and situation.asked:
-        return "expected", Complaint([situation.asked], claims_told=told)
-    if read(situation.expected).words:
-        return "expected", Complaint([situation.expected.strip()], claims_told=told)
-    complaints: list[tuple[Origin, Complaint]] = [("correction", correction), ("comment", comment)]
-    for origin, complaint in complaints:
-        if complaint.stance != "stated":
-            # "I never said that" points at the answer.
-            return origin, complaint._replace(
-                statements=complaint.statements or [situation.answer.text[:300]]
-            )
-        if any(read(statement).solid for statement in complaint.statements):
-            return origin, complaint._replace(claims_told=told)
-    if edit := _edit(situation, history):
-        return "edit", edit
-    for memory in history.with_id(choice.memory or ""):
-        held = memory.at(situation.answer.time) if situation.answer.time else None
-        return "memory", Complaint([held.text if held else memory.versions[-1].content.text])
-    return "message", Complaint([], claims_told=told or bool(situation.correction))
-
-
-def _edit(situation: Situation, history: History) -> Complaint | None:
-    moment = situation.answer.time
-    for memory in history.with_id(situation.edited):
-        for version in memory.versions:
-            if moment and version.since > moment and version.content.text:
-                stance: Stance = "denied" if version.deleted else "stated"
-                return Complaint([version.content.text], stance)
-    return None
+def _offered(messages: Iterable[Said], source: Utterance | None) -> list[Said]:
+    """Each wording once."""
+    distinct: dict[str, Said] = {}
+    for said in messages:
+        if not source or said.pk != source.pk:
+            distinct.setdefault(fold(said.text), said)
+    return list(distinct.values())[:_OFFERED]
 
 
 def _essential(complaint: Complaint, situation: Situation, library: Library) -> list[str]:
@@ -187,14 +158,14 @@ def _is_recent(message: Utterance, situation: Situation) -> bool:
     return turns is not None and 0 < turns <= _SHORTLY_TURNS and not (then and now and now - then > _SHORTLY)
 
 
-def _guess(situation: Situation, complaint: Complaint, library: Library) -> Settled:
-    guesses = best_guesses(situation, library)
+def _guess(
+    situation: Situation, complaint: Complaint, library: Library, returned: Sequence[Label]
+) -> Settled:
+    guesses = best_guesses(situation, library, returned)
     candidates = [guess.said for guess in guesses]
-    # "I told you already" vouches that some message holds the fact. A bare thumbs-down does not.
-    bare_dislike = situation.disliked and not situation.comment
-    if not guesses or not (complaint.claims_told or (bare_dislike and guesses[0].score >= CONVINCING)):
-        return Settled(candidates=candidates, claims_told=complaint.claims_told)
-    best = guesses[0]
+    best = likeliest(guesses, vouched=complaint.claims_told)
+    if not best or not (complaint.claims_told or (situation.disliked and not situation.comment)):
+        return Settled(candidates=candidates, claims_told=complaint.claims_told, hinted=bool(best))
     return Settled(
         Fact(text=best.statement, origin="message", said=best.said),
         _claim(best.statement, situation, library, fragment=False),

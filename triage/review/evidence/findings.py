@@ -2,8 +2,10 @@
 
 from evals.text import abstains
 from triage.intake.history import State
+from triage.review.evidence.claims import Claim
+from triage.review.evidence.complaints import is_about_speed
 from triage.review.evidence.lookup import Finding, Lookup, failed, quote, unknown
-from triage.review.evidence.retrieval import NEED_RECALL
+from triage.review.evidence.retrieval import NEED_RECALL, SLOW
 from triage.review.evidence.wording import read
 
 NOT_ABOUT_MEMORY = Finding(
@@ -34,6 +36,9 @@ def before_the_steps(lookup: Lookup) -> Finding | None:
     if lookup.settled.just_said and stance == "stated":
         reason = "The user had just said it in the same conversation, so long-term memory was not at fault."
         return Finding("not_reached", "Said in this conversation", "in_conversation", reason)
+    situation = lookup.situation
+    if "slow" in situation.traced and is_about_speed(situation.comment) and not lookup.settled.claims_told:
+        return None if lookup.settled.stated else SLOW
     return None
 
 
@@ -64,6 +69,8 @@ def disowned(lookup: Lookup) -> Finding:
             reason = f"The answer rests on {quote(label.text)}, which was out of date by then."
             return failed("stale_outranked", "An outdated memory was returned", reason, sure=False)
         source = lookup.settled.source
+        if lookup.settled.fact and lookup.settled.fact.origin == "edit":
+            return _deleted_by_user(label.text, was_said=source is not None)
         if source and fit.holds and read(source.text).is_personal and lookup.settled.stated:
             reason = f"The user disowns {quote(label.text)}, but an earlier message of theirs says it."
             return Finding("not_reached", "They did say it", "not_memory", reason, sure=False)
@@ -75,12 +82,23 @@ def disowned(lookup: Lookup) -> Finding:
     return _invented(sure=all(slot.label.text for slot in lookup.slots))
 
 
+def _deleted_by_user(text: str, *, was_said: bool) -> Finding:
+    """People delete what is private as well as what is wrong."""
+    if was_said:
+        reason = f"The user deleted {quote(text)} afterwards, but had said it, so it may just be unwanted."
+        return Finding("not_reached", "They did say it", "not_memory", reason, sure=False)
+    reason = f"The user deleted {quote(text)} afterwards, and no message of theirs on record says it."
+    return failed("written_wrong", "It held something that they deleted", reason, sure=False)
+
+
 def never_said(lookup: Lookup) -> Finding | None:
     """For a fact that is in no message and no memory."""
     settled, stored, situation = lookup.settled, lookup.stored, lookup.situation
-    if not settled.fact or not settled.claim or stored.undated:
+    if not settled.fact or not settled.claim or stored.undated or stored.refused:
         return None
-    is_remark = settled.fact.origin == "comment" and not settled.claims_told
+    is_remark = settled.fact.origin == "comment" and not (
+        settled.claims_told or _tells_of_user(lookup, settled.claim)
+    )
     if settled.stated if is_remark else settled.hinted:
         return None
     if settled.fact.origin not in ("correction", "comment", "expected") or lookup.outdated:
@@ -99,6 +117,12 @@ def never_said(lookup: Lookup) -> Finding | None:
         reason = "None of the user's earlier messages on record says this."
         return Finding("not_reached", "They did not say it", "never_stated", reason, sure=False)
     return None
+
+
+def _tells_of_user(lookup: Lookup, claim: Claim) -> bool:
+    """Whether a comment is like "I'm diabetic", and unlike "I hate the layout"."""
+    on_topic = claim.fact.topics & (claim.question.topics | claim.answer.topics)
+    return bool(lookup.stored.too_late or (claim.fact.is_personal and (on_topic or lookup.settled.source)))
 
 
 def _invented(*, sure: bool) -> Finding:

@@ -66,7 +66,8 @@ class Lookup:
     @cached_property
     def outdated(self) -> Slot | None:
         """A result that gives an older version of the fact."""
-        return next((slot for slot in self.slots if not slot.holds and self._is_outdated(slot)), None)
+        older = (slot for slot in self.slots if not slot.holds and self._is_outdated(slot))
+        return max(older, key=lambda s: (s.used, bool(s.fit and s.fit.conflict), s.label.ghost), default=None)
 
     def _is_named_in_source(self, text: str) -> bool:
         """People name what they leave behind: "no more tea for me, it's cocoa from now on"."""

@@ -67,7 +67,7 @@ def compare(claim: Claim, text: str, *, source: str = "", cited: bool = False, s
     related = bool(strength >= _RELATED and solid) or same_slot or similarity >= _CLOSE_IN_MEANING
     flipped = bool(conflict and conflict.kind == "negation")
     used = is_used(wording, own or (wording.solid if flipped else []), claim.answer)
-    if conflict and conflict.memory and (overlap.pairs or shares_topic) and used:
+    if conflict and conflict.memory and (overlap.pairs or shares_topic or conflict.kind == "detail") and used:
         related = True
     if source and (
         cited or shares_topic or any(read(source).has(word, wording) for word in wording.solid) or solid
@@ -124,7 +124,7 @@ def _strength(claim: Claim, text: Wording, overlap: Overlap, *, cited: bool) -> 
 
 def _written_from(claim: Claim, text: Wording, source: Wording, fit: Fit, own: list[Word]) -> Fit | None:
     """Reads a memory against the statement that it came from: a paraphrase, or a botched copy."""
-    if fit.conflict and fit.conflict.memory and fit.overlap.pairs:
+    if fit.conflict and fit.conflict.memory and (fit.overlap.pairs or fit.used):
         return fit
     aside = [word for word in source.solid if not claim.fact.has(word, source)]
     if len(aside) > max(3, len(claim.fact.solid)) or len(source.solid) > _ONE_STATEMENT:
@@ -132,6 +132,12 @@ def _written_from(claim: Claim, text: Wording, source: Wording, fit: Fit, own: l
     new = [word for word in own if not source.has(word, text)]
     if fit.holds:
         return replace(fit, conflict=find_swap(claim, text, fit.overlap, new))
+    rejected = (w for w in aside if w.against and (kept := text.by_key.get(w.key)) and not kept.against)
+    if fit.used and (wrong := next(rejected, None)):
+        # Of "tea, not coffee" it kept the coffee.
+        return replace(
+            fit, conflict=Conflict(kind="detail", fact=claim.fact.text, memory=source.written(wrong))
+        )
     echoed = {word.clause for word in aside if text.has(word, source)}
     if echoed and all(ours.light for ours, _ in fit.overlap.pairs):
         # It has other words of the message. From the fact's own clause, they are the topic without the point.

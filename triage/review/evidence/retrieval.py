@@ -1,11 +1,15 @@
 """Step two: did the search return the fact?"""
 
+from evals.text import abstains
 from triage.intake.history import State
 from triage.review.evidence.lookup import Finding, Lookup, failed, quote, unknown
 from triage.review.evidence.matching import CLEARLY_LACKS
 from triage.review.evidence.recalled import Ranking, Slot
+from triage.review.evidence.wording import read
 
 NEED_RECALL = "A recall event for this answer, with its results."
+NEED_FACT = "Feedback with an expected answer, or a correction that names the fact."
+SLOW = failed("slow_recall", "The search was slow", "The search took unusually long.", sure=False)
 _CROWDING_SHARE = 0.25
 
 
@@ -29,26 +33,36 @@ def check_retrieval(lookup: Lookup) -> Finding:
 
 def check_recalls_alone(lookup: Lookup) -> Finding | None:
     """What is wrong with the recalls, whatever the fact may be."""
-    rankings = lookup.rankings
-    if any(ranking.recall.search.error for ranking in rankings):
+    rankings, traced, forgot = lookup.rankings, lookup.situation.traced, lookup.settled.claims_told
+    skipped = bool(rankings) and not any(ranking.ran for ranking in rankings)
+    if any(ranking.recall.search.error for ranking in rankings) or (skipped and _wanted_memory(lookup)):
         return _not_searched(rankings, sure=False)
     if diluted := _diluted(rankings):
         return diluted
-    if ghost := next((slot for slot in lookup.slots if slot.label.ghost), None):
+    if ghost := max((s for s in lookup.slots if s.label.ghost), key=lambda s: s.used, default=None):
         cause = "expired_dilution" if ghost.label.state is State.EXPIRED else "stale_outranked"
-        reason = f"The search returned {quote(ghost.label.text)}, which was out of date by then."
+        effect = "and the answer repeats it" if ghost.used else "though the answer does not repeat it"
+        reason = f"The search returned the outdated {quote(ghost.label.text or ghost.label.id)}, {effect}."
         return failed(cause, "An outdated memory was returned", reason)
     if crowded := _crowded([ranking for ranking in rankings if ranking.duplicates]):
         return crowded
-    # An empty recall is the right one for most questions, so it counts only if a rule opened the case.
-    for ranking in rankings if lookup.situation.traced else ():
-        filled = lookup.stored.size or ranking.recall.store_size or ranking.recall.search.floor_dropped
-        if ranking.ran and ranking.captured and filled and not lookup.slots:
-            reason = "The search returned nothing, though the store was not empty."
-            return failed("below_floor", "Nothing was returned", reason)
-    if any("slow" in rule for rule in lookup.situation.traced):
-        return failed("slow_recall", "The search was slow", "The search took unusually long.")
+    if "empty" in traced and not lookup.slots and _wanted_memory(lookup):
+        reason = "The search returned nothing, though the store was not empty."
+        return failed("below_floor", "Nothing was returned", reason)
+    if "slow" in traced and not forgot:  # A wait does not explain a forgotten fact.
+        return SLOW
+    if "weak" in traced or ("empty" in traced and not lookup.slots):
+        found = "only weak matches" if lookup.slots else "nothing"
+        reason = f"The search found {found}, which is a fault only if the answer needed a stored fact."
+        return unknown("No fact to look for", reason, NEED_FACT)
     return None
+
+
+def _wanted_memory(lookup: Lookup) -> bool:
+    """Most questions need no memory, so an empty or skipped search is usually right."""
+    answer = lookup.situation.answer.text
+    lacked = abstains(answer) or read(answer).is_question
+    return lacked or lookup.settled.claims_told or lookup.settled.hinted
 
 
 def _returned(lookup: Lookup, slot: Slot) -> Finding:

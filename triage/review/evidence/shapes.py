@@ -37,13 +37,6 @@ class Marked(Shape):
     text: str
     spans: tuple[tuple[int, int], ...] = ()
 
-    @property
-    def parts(self) -> list[tuple[str, bool]]:
-        """The whole text in pieces, each with whether it is marked."""
-        edges = [0, *(edge for span in self.spans for edge in span), len(self.text)]
-        pieces = [(self.text[edges[n] : edges[n + 1]], n % 2 == 1) for n in range(len(edges) - 1)]
-        return [piece for piece in pieces if piece[0]]
-
 
 class Said(Marked):
     """A message."""

@@ -6,12 +6,14 @@ from datetime import datetime, timedelta
 from itertools import islice
 
 from triage.intake.history import LATEST, Gap, Held, History, Record, State, Version
-from triage.review.evidence.claims import Claim
+from triage.review.evidence import vocabulary
+from triage.review.evidence.claims import Claim, search_weights, weigh
 from triage.review.evidence.facts import Settled
 from triage.review.evidence.index import Entry, Library, cites, follows
 from triage.review.evidence.matching import Fit, compare
 from triage.review.evidence.shapes import Choice, Match, Source, Written
 from triage.review.evidence.situation import Situation, Utterance
+from triage.review.evidence.wording import read
 
 Similarity = Callable[[str, Sequence[str]], Sequence[float]]
 
@@ -24,6 +26,7 @@ class Sighting:
     held: Held
     fit: Fit
     from_source: bool = False  # It was written from the message that states the fact.
+    successor: Held | None = None  # What replaced it, if the user asked for that or told of the change.
 
     @property
     def present(self) -> bool:
@@ -125,7 +128,8 @@ def look_in_store(
     for held in {(held.memory, held.text): held for held in then if held.text}.values():
         content = held.version.content
         fit = reader.fit(held.id, held.text, content)
-        stored.sightings.append(Sighting(held, fit, bool(reader.source_of(content))))
+        successor = _successor(held, moment, history, library) if fit.holds else None
+        stored.sightings.append(Sighting(held, fit, bool(reader.source_of(content)), successor))
     stored.sightings.sort(
         key=lambda one: (one.fit.holds, one.fit.related, one.fit.strength, one.from_source, one.present),
         reverse=True,
@@ -164,6 +168,20 @@ def _shortlist(reader: Reader, library: Library, moment: datetime) -> list[Entry
         if closest:
             entries += [entry for entry in store.items[-_EMBEDDED:] if entry.content.text in closest]
     return list({id(entry): entry for entry in entries}.values())
+
+
+def _successor(old: Held, moment: datetime, history: History, library: Library) -> Held | None:
+    if old.state is not State.SUPERSEDED:
+        return None
+    memories = history.with_id(old.version.superseded_by or "") or [old.memory]
+    new = memories[0].at(moment)
+    if not new or new.text == old.text:
+        return None
+    content, wording = new.version.content, read(new.text)
+    messages = islice(library.messages.search(search_weights(weigh(wording, library))), _READ)
+    told = (read(one.text) for one in messages if cites(content, one) or follows(content, one))
+    is_news = any(text.tells_of_change and not vocabulary.PEOPLE & text.by_key.keys() for text in told)
+    return new if content.requested or is_news else None
 
 
 def _came_after(version: Version, answer: Utterance) -> bool:

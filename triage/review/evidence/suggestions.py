@@ -6,7 +6,7 @@ from triage.review.evidence import findings
 from triage.review.evidence.extraction import check_extraction
 from triage.review.evidence.judgement import check_judgement
 from triage.review.evidence.lookup import Finding, Lookup, unknown
-from triage.review.evidence.retrieval import check_recalls_alone, check_retrieval
+from triage.review.evidence.retrieval import NEED_FACT, check_recalls_alone, check_retrieval
 from triage.review.evidence.shapes import Stage, Step, Suggestion
 
 _STAGES: tuple[Stage, ...] = ("extraction", "retrieval", "judgement")
@@ -16,7 +16,7 @@ _NOT_REACHED = Finding("not_reached", "Not reached")
 _NO_FACT = unknown(
     "No fact to look for",
     "Nothing says what the assistant should have known, so name the fact or pick a message.",
-    "Feedback with an expected answer, or a correction that names the fact.",
+    NEED_FACT,
 )
 
 
@@ -51,7 +51,8 @@ def _take_steps(lookup: Lookup) -> list[Finding]:
     if finding := findings.before_the_steps(lookup):
         return _placed(finding)
     if not fact or not claim:
-        if lookup.situation.comment and not lookup.settled.claims_told and not lookup.situation.traced:
+        misled = any(slot.label.ghost and slot.used for slot in lookup.slots)
+        if lookup.situation.comment and not lookup.settled.claims_told and not misled:
             return _placed(findings.NOT_ABOUT_MEMORY)
         finding = check_recalls_alone(lookup)
         return _placed(finding._replace(sure=False)) if finding else [_NO_FACT] * 3
