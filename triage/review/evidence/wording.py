@@ -164,6 +164,8 @@ def _joined(text: str, found: Sequence[Term]) -> Iterator[Term]:
             term = term._replace(key="quit", end=end)
         elif text[term.start : term.end].lower() == "one" and not (after and after.kind is Kind.WORD):
             continue  # "A blue one" counts nothing.
+        elif text.endswith("for a living", 0, term.end):
+            term = term._replace(key="job")
         elif term.kind is Kind.CHARACTER:
             runs = (text[term.start : term.start + length] for length in (3, 2))
             if word := next((run for run in runs if run in vocabulary.CHINESE_WORDS), None):
