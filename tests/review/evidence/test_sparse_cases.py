@@ -110,3 +110,15 @@ def test_a_memory_that_the_user_deleted_is_wrong_only_if_they_never_said_it(evid
     story = (Story(BOAT).say() if said else Story(BOAT)).write().recall("m").answer(complaint="")
     found = evidence(story.write(op="delete", day=30, requested=True), source="edit", memory="m")
     assert found.suggestion.cause == cause
+
+
+@pytest.mark.parametrize(
+    ("said", "memory", "complaint"),
+    [
+        ("I apply retinol daily.", "Uses retinol", "I told you I use retinol daily."),
+        ("Our flat's in the block named Osprey.", "Home building: Osprey", "I told you the block is Osprey."),
+    ],
+)
+def test_a_memory_holds_the_fact_without_its_incidental_words(evidence, said, memory, complaint):
+    plot = Plot(said, memory, "", "Which block needs the parcel?", "Leave it anywhere.", complaint)
+    assert evidence(Story(plot).say().write().recall("f0", "f1", "f2").answer()).suggestion.memory == "m"

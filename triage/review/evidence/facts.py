@@ -65,7 +65,7 @@ def settle(
     if not complaint.statements:
         return _guess(situation, complaint, library, returned)
     text = ", ".join(_essential(complaint, situation, library))[:_LONGEST_FACT]
-    fragment = origin in ("expected", "comment", "correction", "reviewer") and not read(text).is_personal
+    fragment = origin in ("expected", "comment", "correction", "reviewer") and not read(text).stands_alone
     claim = _claim(text, situation, library, fragment=fragment and complaint.stance == "stated")
     fits = _statements_of(claim, situation, library)
     found = [(one, fit) for one, fit in fits if fit.holds or (fit.strength >= HOLDS / 2 and not fit.conflict)]

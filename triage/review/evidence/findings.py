@@ -105,7 +105,8 @@ def never_said(lookup: Lookup) -> Finding | None:
         return None
     if not settled.claims_told:
         asked = settled.claim.question
-        quizzed = asked.is_question and asked.is_personal and not abstains(situation.answer.text)
+        asserted = not (abstains(situation.answer.text) or settled.claim.answer.is_question)
+        quizzed = asked.is_question and asked.is_personal and asserted
         on_it = settled.claim.fragment or any(
             asked.has(w, settled.claim.fact) for w in settled.claim.fact.solid
         )

@@ -70,7 +70,7 @@ def compare(claim: Claim, text: str, *, source: str = "", cited: bool = False, s
     if conflict and conflict.memory and (overlap.pairs or shares_topic or conflict.kind == "detail") and used:
         related = True
     if source and (
-        cited or shares_topic or any(read(source).has(word, wording) for word in wording.solid) or solid
+        cited or shares_topic or any(read(source).find(word, wording)[0] for word in wording.solid) or solid
     ):
         fit = Fit(text, overlap, strength, True, conflict, used)
         if found := _written_from(claim, wording, read(source), fit, own):

@@ -10,7 +10,7 @@ from triage.review.evidence import vocabulary
 from triage.review.evidence.claims import Claim, search_weights, weigh
 from triage.review.evidence.facts import Settled
 from triage.review.evidence.index import Entry, Library, cites, follows
-from triage.review.evidence.matching import Fit, compare
+from triage.review.evidence.matching import CLEARLY_LACKS, Fit, compare
 from triage.review.evidence.shapes import Choice, Match, Source, Written
 from triage.review.evidence.situation import Situation, Utterance
 from triage.review.evidence.wording import read
@@ -205,6 +205,8 @@ def _as_it_was(entry: Entry, answer: Utterance) -> Held | None:
 def _note_refusal(stored: Stored, reader: Reader, record: Record, moment: datetime) -> None:
     fit = reader.fit(record.memory, record.text, record)
     about_it = fit.holds if record.text else any(cites(record, source) for source in reader.sources)
+    # A refused write need not be a good copy, only an attempt at the message that states the fact.
+    about_it = about_it or bool(reader.source_of(record) and fit.strength > CLEARLY_LACKS)
     if about_it and (record.time is None or record.time <= moment):
         stored.refused.append(_written(record, record.time, fit))
 

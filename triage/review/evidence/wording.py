@@ -14,6 +14,7 @@ MOST_CHARACTERS = 8000  # Of a pasted document, only the start is read.
 _FAMILY = 5  # Keys that begin with this many of the same letters may be forms of one word.
 _SENTENCE = re.compile(r"(?:[^.!?。！？\n]|(?<=\b[DM]r)\.|(?<=\bSt)\.|\.(?=\w))+[.!?。！？]*")
 _QUESTION = re.compile(r"[?？]\W*$|[吗呢]\W*$")
+_COPULA = re.compile(r"\b(?:is|are)\b")
 _FIRST_PERSON = re.compile(r"\b(?:i|my|we|our|im|mi|soy|ich|meine?|je|mon|ma|eu|meu|minha)\b|[我私]", re.I)
 
 
@@ -70,6 +71,12 @@ class Wording:
     @property
     def is_personal(self) -> bool:
         return bool(_FIRST_PERSON.search(self.text))
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether it has a subject of its own, as "the gate code is 12" has and "it is 12" has not."""
+        copula = _COPULA.search(self.text)
+        return self.is_personal or bool(copula and self.solid and self.solid[0].end < copula.start())
 
     @property
     def is_question(self) -> bool:
