@@ -151,6 +151,11 @@ class Context:
             self._any_says(self._said_by("user"), topic) or self._any_says(self._history(), topic)
         )
 
+    def told_another_day(self, match: Span) -> bool:
+        """What the turn says besides the match, the user said in an earlier conversation."""
+        topic = self._turn_topic - self._topic(match)
+        return bool(topic) and self._any_says(self._history(), topic)
+
     @cached_property
     def _turn_topic(self) -> set[str]:
         return self._language.topic(self._turn.vocabulary)
@@ -196,6 +201,7 @@ COMPARISONS: dict[str, Callable[[Context, Span], bool]] = {
         Context.scornful,
         Context.swapped,
         Context.terse,
+        Context.told_another_day,
         Context.touches_claim,
         Context.up_front,
     )
