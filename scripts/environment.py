@@ -26,6 +26,8 @@ def main(extra: str = "") -> None:
         project = f"{ROOT}[{extra}]" if extra else str(ROOT)
         pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--constraint", str(ROOT / "constraints.txt")]
         run([*pip, "--editable", project], "Check your connection to the package index, and try again.")
+        # pip does not compile an editable project, and Python may be told not to keep what it compiles.
+        run([str(PYTHON), "-m", "compileall", "-q", str(ROOT / "evals"), str(ROOT / "triage")], "")
         for done in {stamp, VENV / "installed-default"}:
             done.write_text(wanted)
 

@@ -104,9 +104,17 @@ def postgres_url():
     return settings.DATABASE_URL
 
 
+@pytest.fixture(scope="session")
+def migrated(tmp_path_factory, postgres_url):
+    """Copying a database is quicker than migrating one. The install tests start from nothing."""
+    with Instance(tmp_path_factory.mktemp("migrated"), postgres_url=postgres_url) as template:
+        template.run("manage", "migrate", "--skip-checks")
+    return template
+
+
 @pytest.fixture
-def instance(tmp_path, postgres_url):
-    with Instance(tmp_path, postgres_url=postgres_url) as running:
+def instance(tmp_path, postgres_url, migrated):
+    with Instance(tmp_path, postgres_url=postgres_url, template=migrated) as running:
         yield running
 
 

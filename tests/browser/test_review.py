@@ -106,6 +106,7 @@ def test_a_verdict_needs_no_script(instance, new_page):
 
 
 MAIN_PAGES = ["", "review/", "review/disputes/", "review/agreement/", "cases/", "cases/1/", "replays/"]
+MAIN_PAGES += ["trends/", "health/", "health/quality/", "fixes/", "cases/groups/"]
 MAIN_PAGES += [
     "replays/new/",
     "data/",

@@ -51,6 +51,7 @@ def count(instance, model):
 
 
 def test_files_replay_and_compare_with_no_data_folder(instance, folder):
+    instance.env["BADCASE_HOME"] = str(folder / "unused")
     before = instance.json("replay", "core.yaml", *TOY, "--out", "a.json", "--junit", "a.xml", status=1)
     assert (before["passed"], before["failed"], before["gate"], before["comparison"]) == (2, 1, "fail", None)
     assert before["scorecard"]["recall_at_k"] == {"value": 1, "n": 3, "status": "ok", "need": None}
@@ -62,7 +63,7 @@ def test_files_replay_and_compare_with_no_data_folder(instance, folder):
     )
     compared = instance.json("compare", "a.json", "b.json", status=1)
     assert (compared["fixed"], compared["verdict"], compared["gate"]) == (["city"], "within_noise", "fail")
-    assert not (folder / "home").exists()
+    assert not (folder / "unused").exists()
 
 
 def test_bad_usage_is_2_and_a_silent_url_is_3(instance):

@@ -1,3 +1,4 @@
+import shutil
 from datetime import datetime
 
 import pytest
@@ -119,6 +120,7 @@ def test_the_commands_pull_and_sweep(instance, folder):
         "from toy import Toy\nlive = Toy()\nlive.seed('ines', [{'id': 'm1', 'text': 'Has a cat'}])"
     )
     (folder / "questions.csv").write_text("question,expected,memories\nWhich pets?,cat,Has a cat\n")
+    shutil.rmtree(folder / "home", ignore_errors=True)
     swept = instance.json("sweep", "questions.csv", "--target", "live.py:live", "--k", 1)
     assert (swept["points"][0]["evidence_recall"], swept["advice"]["lever"]) == (1, "none")
     assert not (folder / "home").exists()

@@ -48,6 +48,13 @@ def test_filters_and_sorting_live_in_the_url(listed, query, users):
     assert listed(query) == users
 
 
+def test_a_row_shows_the_complaint_or_else_says_what_opened_it(listed, reviewer, signed_in):
+    page = signed_in(reviewer).get("/p/default/cases/").text
+    for expected in ["I already told you I am", "Café, 100%", "They gave a thumbs-down"]:
+        assert expected in page
+    assert ">None<" not in page
+
+
 def test_bulk_assign_and_dismiss_leave_judged_cases_alone(project, listed, reviewer, signed_in):
     client, every = signed_in(reviewer), list(project.cases.values_list("pk", flat=True))
     client.post("/p/default/cases/bulk/", {"case": every, "action": "assign", "assignee": "rui"})

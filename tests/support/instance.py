@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import uuid
@@ -16,9 +17,9 @@ from tests.support.services import Redis, free_port, until
 
 
 class Instance(ExitStack):
-    """In team mode if it is given a PostgreSQL server's URL."""
+    """In team mode if it is given a PostgreSQL server's URL. It starts with a copy of `template`'s database."""
 
-    def __init__(self, folder, *, postgres_url="", program=None):
+    def __init__(self, folder, *, postgres_url="", program=None, template=None):
         super().__init__()
         self.folder = Path(folder)
         self.program = program or [sys.executable, "-P", "-m", "triage.site.main"]
@@ -29,12 +30,16 @@ class Instance(ExitStack):
         self.is_team = bool(postgres_url)
         self.workers = []
         if self.is_team:
-            name = f"instance_{uuid.uuid4().hex}"
+            name = self.database = f"instance_{uuid.uuid4().hex}"
             with psycopg.connect(postgres_url, autocommit=True) as connection:
-                connection.execute(f"CREATE DATABASE {name}")
+                connection.execute(
+                    f"CREATE DATABASE {name} TEMPLATE {template.database if template else 'template1'}"
+                )
             self.redis = self.enter_context(Redis())
             self.env["BADCASE_DATABASE_URL"] = f"{postgres_url.rsplit('/', 1)[0]}/{name}"
             self.env["BADCASE_REDIS_URL"] = self.redis.url
+        elif template:
+            shutil.copytree(template.folder / "home", self.folder / "home")
 
     def run(self, *arguments, status=0, **options):
         command = [*self.program, *map(str, arguments)]

@@ -83,6 +83,10 @@ class Case(models.Model):
             models.Index(fields=["project", "user"], condition=Q(stale=True), name="case_is_stale"),
         ]
 
+    @property
+    def subject(self) -> str:
+        return (self.question and self.question.text) or self.answer.text or "An empty answer"
+
 
 class Signal(models.Model):
     """One reason to look at an answer."""
@@ -101,6 +105,11 @@ class Signal(models.Model):
 
     class Meta:
         ordering = ["pk"]
+
+    @property
+    def summary(self) -> str:
+        """In the user's own words, where it has any."""
+        return self.message.text if self.message else self.text or self.title
 
     @property
     def title(self) -> str:

@@ -301,7 +301,11 @@ class Trace(models.Model):
             models.Index(fields=["project", "conversation"]),
             models.Index(fields=["project", "touched"]),
             *(
-                models.Index(fields=["project", mark], condition=Q(**{f"{mark}__isnull": False}), name=f"trace_by_{mark}")
+                models.Index(
+                    fields=["project", mark],
+                    condition=Q(**{f"{mark}__isnull": False}),
+                    name=f"trace_by_{mark}",
+                )
                 for mark in ("ending", "response", "follows")
             ),
         ]

@@ -9,9 +9,8 @@ import subprocess
 import sys
 import threading
 import time
-from importlib import import_module
 
-from triage.site.main import set_up_django
+from triage.site.main import load
 
 logger = logging.getLogger(__name__)
 
@@ -38,5 +37,4 @@ def _end_with_server() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_end_with_server, daemon=True).start()
-    set_up_django()
-    import_module("triage.site.workers").run_embedded()
+    load("triage.site.workers").run_embedded()

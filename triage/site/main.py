@@ -1,9 +1,11 @@
 """The `badcase` command. Django has to be set up before the commands can be imported."""
 
+import gc
 import os
 import sys
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 import django
 from django.core.exceptions import ImproperlyConfigured
@@ -20,9 +22,18 @@ def set_up_django() -> None:
         raise SystemExit(2) from None
 
 
-def main() -> None:
+def load(module: str) -> ModuleType:
+    """Imports a module that needs Django. What is imported lives for good, so the collector leaves it be."""
+    gc.disable()
     set_up_django()
-    import_module("triage.site.cli").run()
+    loaded = import_module(module)
+    gc.freeze()
+    gc.enable()
+    return loaded
+
+
+def main() -> None:
+    load("triage.site.cli").run()
 
 
 if __name__ == "__main__":

@@ -198,6 +198,12 @@ def test_a_fact_in_no_message_was_never_stated(evidence):
     assert (cause(found), found.suggestion.sure) == ("never_stated", False)
 
 
+def test_a_trimmed_message_may_have_held_the_fact(evidence):
+    story = Story(RECITAL).recall(*FILLED).answer()
+    story.events.append(message("cut", "user", "One more thing…", trimmed=True, time=at(5), **story.owner))
+    assert cause(evidence(story)) == "not_written"
+
+
 def test_what_the_user_had_deleted_was_not_wrongly_deleted(evidence):
     story = Story(RECITAL).say().write().write(op="delete", day=20, requested=True).recall(*FILLED).answer()
     assert cause(evidence(story)) == "not_memory"

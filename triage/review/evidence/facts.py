@@ -44,6 +44,7 @@ class Settled:
     hinted: bool = False  # Some earlier message touches on it, even if none states it.
     stated: bool = False  # The source says it in so many words.
     has_past: bool = False  # An earlier conversation of theirs is on record.
+    has_gaps: bool = False  # An earlier message of theirs was trimmed or redacted.
 
     @property
     def source(self) -> Utterance | None:
@@ -92,6 +93,7 @@ def settle(
         just_said=bool(source and (picked or just_said) and _is_recent(source, situation)),
         hinted=bool(source) or any(one != situation.question for one, _ in fits),
         stated=any(fit.holds for _, fit in found),
+        has_gaps=any(one.trimmed and situation.preceded_by(one) for one in library.messages.items),
         has_past=any(
             situation.turns_since(one) is None and situation.preceded_by(one)
             for one in library.messages.items

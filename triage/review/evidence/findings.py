@@ -114,7 +114,7 @@ def never_said(lookup: Lookup) -> Finding | None:
             return NOT_ABOUT_MEMORY
         if quizzed and on_it and stored.whole and lookup.results_known:
             return _invented(sure=False)
-    if settled.has_past or (stored.whole and settled.claims_told):
+    if not settled.has_gaps and (settled.has_past or (stored.whole and settled.claims_told)):
         reason = "None of the user's earlier messages on record says this."
         return Finding("not_reached", "They did not say it", "never_stated", reason, sure=False)
     return None

@@ -123,6 +123,7 @@ def _utterance(message: Message, conversation: str) -> Utterance:
         message.name,
         message.seq,
         message.place,
+        message.trimmed,
     )
 
 

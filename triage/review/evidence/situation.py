@@ -17,6 +17,7 @@ class Utterance(NamedTuple):
     name: str = ""
     seq: int | None = None
     place: int = 0
+    trimmed: bool = False
 
     def shown(self, marked: Marked | None = None) -> Said:
         return Said(
