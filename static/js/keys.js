@@ -1,6 +1,6 @@
 // Review by keyboard. An element names its key in data-key; verdict.js adds the stages and causes.
 
-const TYPING = "textarea, select, input:not([type=radio], [type=checkbox])";
+const TYPING = "textarea, select, input:not([type=radio], [type=checkbox], [type=hidden])";
 let leaving = false;
 
 // A second Enter must not land on a case that the reviewer has not seen.

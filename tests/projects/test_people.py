@@ -106,8 +106,8 @@ def test_a_real_project_called_demo_is_not_the_demo(db):
 
 
 def test_only_the_owner_points_the_server_at_a_model(project, admin, signed_in):
-    form = {name: value for name, value in project.settings if value} | {"model_url": "http://127.0.0.1:9/v1"}
-    form = project.settings.model_dump(include={"double_review_share"}) | form
+    form = {name: value for name, value in project.settings if value is not False}
+    form["model_url"] = "http://127.0.0.1:9/v1"
     signed_in(admin).post("/p/default/settings/", form | {"weekly_goal": 5})
     settings = project_named("default").settings
     assert (settings.weekly_goal, settings.model_url) == (5, "")

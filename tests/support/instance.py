@@ -17,7 +17,7 @@ from tests.support.services import Redis, free_port, until
 
 
 class Instance(ExitStack):
-    """In team mode if it is given a PostgreSQL server's URL. It starts with a copy of `template`'s database."""
+    """In team mode if given a PostgreSQL server's URL. It starts with a copy of `template`'s data."""
 
     def __init__(self, folder, *, postgres_url="", program=None, template=None):
         super().__init__()
