@@ -3,7 +3,7 @@
 A case counts by its tag, or by its shape where that shows the kind.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 from evals.sets import Case, Set, Store
@@ -22,7 +22,7 @@ def _phrases(case: Case) -> Iterator[str]:
         yield from wanted.phrases
 
 
-def _wants_one_of(case: Case, store: Store, ids: set[str | None]) -> bool:
+def _wants_one_of(case: Case, store: Store, ids: Collection[str | None]) -> bool:
     named = {wanted.id for wanted in case.expect.recalled}
     memories = [memory for memory in store.seeds if memory.id in ids]
     return any(m.id in named or any(mentions(m.text, phrase) for phrase in _phrases(case)) for m in memories)

@@ -12,16 +12,20 @@ function showStage(stage) {
   if (stageOf(chosenCause()) !== stage && chosenCause()) chosenCause().checked = false;
 }
 
+// Setting a radio group's value to "" does nothing, and that is the value of a step not taken.
+function setStep(name, value) {
+  form().querySelector(`[name="${name}"][value="${value}"]`).checked = true;
+}
+
 function stepsFor(stage) {
   const failed = STEPS.indexOf(stage);
   STEPS.forEach((name, index) => {
-    const step = form().elements[name];
-    if (stage === "unknown") step.value = step.value === "failed" ? "unknown" : step.value;
-    else if (index < failed) step.value = step.value === "unknown" ? "unknown" : "ok";
-    else step.value = index === failed ? "failed" : "";
+    const { value } = form().elements[name];
+    if (stage === "unknown") {
+      if (value === "failed" || (value === "ok" && name === "judgement")) setStep(name, "unknown");
+    } else if (index < failed) setStep(name, value === "unknown" ? "unknown" : "ok");
+    else setStep(name, index === failed ? "failed" : "");
   });
-  const last = form().elements.judgement;
-  if (stage === "unknown" && last.value === "ok") last.value = "unknown";
 }
 
 function pick(radio) {
@@ -65,7 +69,7 @@ document.addEventListener("click", ({ target }) => {
   const button = target.closest("[data-pick]");
   if (!button) return;
   pick(document.getElementById(`cause-${button.dataset.pick}`));
-  button.dataset.steps?.split(",", 3).forEach((value, index) => (form().elements[STEPS[index]].value = value));
+  button.dataset.steps?.split(",", 3).forEach((value, index) => setStep(STEPS[index], value));
   setTimeout(() => document.activeElement.blur()); // So that Enter confirms, and does not press a button.
 });
 

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from triage.reports.shares import Draw, Stratum, is_clearly_more
-from triage.reports.statistics import rise, wilson
+from triage.reports.statistics import rise, step_up, wilson
 
 
 @pytest.mark.parametrize(("hits", "n"), [(0, 5), (12, 20), (20, 20), (3, 1000)])
@@ -16,6 +16,13 @@ def test_the_interval_matches_scipy(hits, n):
 def test_a_rise_between_two_samples_is_the_root_of_chi_squared():
     expected = stats.chi2_contingency([[10, 90], [30, 50]], correction=False).statistic
     assert rise([(10, 100), (30, 80)]) ** 2 == pytest.approx(expected)
+
+
+def test_a_step_is_the_root_of_the_likelihood_ratio_and_calm_about_a_small_recent_sample():
+    expected = stats.chi2_contingency([[3, 147], [5, 15]], correction=False, lambda_="log-likelihood")
+    assert step_up((3, 150), (5, 20)) ** 2 == pytest.approx(expected.statistic)
+    assert step_up((3, 150), (5, 20)) < 4 < rise([(3, 150), (5, 20)])
+    assert step_up((5, 20), (3, 150)) < 0
 
 
 def test_each_source_is_weighed_by_its_size():

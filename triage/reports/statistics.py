@@ -1,7 +1,7 @@
 """The few tests and intervals that reports need. A sample is (hits, n), and neither has to be whole."""
 
 from collections.abc import Sequence
-from math import sqrt
+from math import copysign, log, sqrt
 
 Sample = tuple[float, float]
 
@@ -31,6 +31,16 @@ def rise(samples: Sequence[Sample]) -> float:
     return sum(hits * (place - middle) for place, (hits, _) in enumerate(samples)) / sqrt(
         share * (1 - share) * spread
     )
+
+
+def step_up(before: Sample, after: Sample) -> float:
+    """The likelihood ratio's z for a share that changed. Unlike rise(), a few rare events do not excite it."""
+
+    def fit(hits: float, n: float) -> float:
+        return sum(count * log(count / n) for count in (hits, n - hits) if count > 0)
+
+    gain = fit(*before) + fit(*after) - fit(*pooled([before, after]))
+    return copysign(sqrt(max(0, 2 * gain)), after[0] / after[1] - before[0] / before[1])
 
 
 def pooled(samples: Sequence[Sample]) -> Sample:

@@ -92,7 +92,7 @@ def entries(project: Project, moment: datetime, owner: User | None = None) -> It
 
 def audit(found: Iterable[Entry]) -> Audit:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    listed, flagged = [], 0
+    listed, flagged = list[Entry](), 0
     for entry in found:
         for kind in ("All kinds", entry.kind or "No kind"):
             counts[kind].update(name for name in PROBLEMS if getattr(entry, name))

@@ -11,6 +11,7 @@ from triage.projects.models import Member, Project, Role
 from triage.projects.projects import project_named
 from triage.replay.runs import start_run, wait_for
 from triage.replay.targets import Reach
+from triage.reports.health.report import health_of
 from triage.review.models import Verdict
 from triage.review.queue import Queue, claim
 from triage.review.steps import steps_to
@@ -26,8 +27,7 @@ def replay(demo, baseline=None, **options):
     return run
 
 
-def test_a_visitor_finds_a_clear_top_pile_and_cases_left_to_review():
-    demo = seed_demo()
+def assert_a_visitor_finds_a_clear_top_pile_and_cases_left_to_review(demo):
     week = demo.cases.filter(week=demo.cases.latest("time").week)
     faults = week.filter(status=Case.Status.ATTRIBUTED).exclude(stage="none")
     (top, size), (_, runner_up) = Counter(faults.values_list("cause", flat=True)).most_common(2)
@@ -48,8 +48,7 @@ def test_a_visitor_finds_a_clear_top_pile_and_cases_left_to_review():
     assert first.status == Case.Status.ATTRIBUTED
 
 
-def test_recency_fixes_the_top_pile_and_strict_recency_breaks_the_past():
-    demo = seed_demo()
+def assert_recency_fixes_the_top_pile_and_strict_recency_breaks_the_past(demo):
     cases = demo.sets.get().content.cases
 
     def tagged(tag):
@@ -64,7 +63,13 @@ def test_recency_fixes_the_top_pile_and_strict_recency_breaks_the_past():
     assert tagged("past") >= set(overdone.comparison["broken"]) != set()
 
 
-def test_it_is_made_once_and_leaves_real_namesakes_alone():
+def assert_health_names_the_account_whose_policies_expire(demo):
+    findings = {finding.id: finding.text for finding in health_of(demo).findings}
+    assert "As wrenfield-freight aged" in findings["cumulative_dilution"]
+
+
+def test_it_is_made_once_leaves_real_namesakes_alone_and_tells_its_story():
+    """Seeding takes seconds, so one test checks all of it."""
     real = project_named("demo")
     namesake = add_member(project=real, name="Ada (demo)", role=Role.ADMIN)
     demo = seed_demo()
@@ -75,6 +80,9 @@ def test_it_is_made_once_and_leaves_real_namesakes_alone():
     assert not real.cases.exists()
     assert list(Member.objects.filter(is_active=True)) == [namesake]
     assert not namesake.verdicts.exists()
+    assert_a_visitor_finds_a_clear_top_pile_and_cases_left_to_review(demo)
+    assert_recency_fixes_the_top_pile_and_strict_recency_breaks_the_past(demo)
+    assert_health_names_the_account_whose_policies_expire(demo)
 
 
 def test_a_start_that_fails_halfway_says_why_and_leaves_nothing(monkeypatch):

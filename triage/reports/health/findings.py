@@ -11,7 +11,7 @@ from itertools import pairwise
 
 from triage.reports.health.measures import LEAST, show
 from triage.reports.health.tally import CUTS, LONG_KNOWN_BAND, USER_AGE, Observations, Tally, merged
-from triage.reports.statistics import Sample, pooled, rise, wilson
+from triage.reports.statistics import Sample, pooled, rise, step_up, wilson
 from triage.reports.store_audit import GRACE
 
 Z_ALONG_A_CUT = 3.7
@@ -84,9 +84,9 @@ def _jump(
     fair = [split for split in splits if min(split[1][1], split[2][1]) >= LEAST]
     if not fair:
         return None
-    day, before, after = max(fair, key=lambda split: rise(split[1:]))
+    day, before, after = max(fair, key=lambda split: step_up(*split[1:]))
     has_jumped = (
-        after[0] / after[1] - before[0] / before[1] >= least_gain and rise([before, after]) >= Z_AMONG_MANY
+        after[0] / after[1] - before[0] / before[1] >= least_gain and step_up(before, after) >= Z_AMONG_MANY
     )
     return (day, before, after) if has_jumped else None
 
