@@ -34,7 +34,7 @@ def rise(samples: Sequence[Sample]) -> float:
 
 
 def step_up(before: Sample, after: Sample) -> float:
-    """The likelihood ratio's z for a share that changed. Unlike rise(), a few rare events do not excite it."""
+    """The likelihood ratio's z for a changed share. Unlike rise(), a few rare events do not excite it."""
 
     def fit(hits: float, n: float) -> float:
         return sum(count * log(count / n) for count in (hits, n - hits) if count > 0)
