@@ -5,7 +5,7 @@ from triage.jobs.sweeper import SWEEP_EVERY
 
 app = Celery("badcase")
 app.conf.update(
-    broker_url=settings.REDIS_URL or "memory://",
+    broker_url=settings.REDIS_URL or "memory://localhost",
     broker_transport_options=(
         {"polling_interval": 0.02}
         if settings.EMBEDDED

@@ -79,7 +79,7 @@ class Context:
         if not self.user:
             self._lacks_a_user = True
             self.notice(
-                f"What names no user belongs to one, called {SOLE_USER}. An import can be given another."
+                f"Records that name no user go to the user “{SOLE_USER}”. An import can name another."
             )
         return self.user
 
