@@ -2,7 +2,7 @@
 
 import math
 
-_Z_95 = 1.959963984540054
+Z_95 = 1.959963984540054
 
 
 def mcnemar(fixed: int, broken: int) -> float:
@@ -16,5 +16,5 @@ def change_interval(fixed: int, broken: int, pairs: int) -> tuple[float, float]:
     """A 95% interval for the change in pass rate: Agresti and Min's, which adds half a pair to each cell."""
     total = pairs + 2
     gain = fixed - broken
-    margin = _Z_95 * math.sqrt(fixed + broken + 1 - gain**2 / total) / total
+    margin = Z_95 * math.sqrt(fixed + broken + 1 - gain**2 / total) / total
     return max(-1.0, gain / total - margin), min(1.0, gain / total + margin)

@@ -11,7 +11,7 @@ from evals.errors import TargetError, first_problem
 from evals.scalars import Text
 from evals.sets import Many, Message, MessageId, Store
 
-_SCRATCH_SCOPE = re.compile(r"badcase-[0-9a-f]{32}")
+SCRATCH_SCOPE = re.compile(r"badcase-[0-9a-f]{32}")
 _MOST_PAGES = 10_000
 
 
@@ -21,7 +21,7 @@ def new_scope() -> str:
 
 def refuse_live_scope(operation: str, scope: str) -> None:
     # Some systems read an empty or wildcard scope as "every user".
-    if not _SCRATCH_SCOPE.fullmatch(scope):
+    if not SCRATCH_SCOPE.fullmatch(scope):
         raise TargetError(f"{operation}: refusing to change {scope!r}, which is not a scratch scope")
 
 

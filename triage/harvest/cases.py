@@ -8,6 +8,7 @@ from evals.text import fold
 from triage.harvest.models import Case, Signal, Source
 from triage.harvest.traces import GRAVE
 from triage.intake.exchanges import Exchange
+from triage.intake.ledger import CASES_LANE
 from triage.intake.models import Conversation
 from triage.intake.values import hash64
 from triage.jobs.queue import enqueue
@@ -92,7 +93,7 @@ def lot(purpose: str, conversation: Conversation, exchange: Exchange) -> float:
 
 
 def request_suggestions(project: Project) -> None:
-    enqueue("suggest", project=project, key="suggest", lane="cases")
+    enqueue("suggest", project=project, key="suggest", lane=CASES_LANE)
 
 
 def _contents(signals: Sequence[Signal]) -> list[tuple[Any, ...]]:

@@ -1,10 +1,10 @@
 """Puts every source to a batch of conversations. It only reads, so it runs outside any transaction."""
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from evals.targets.protocol import SCRATCH_SCOPE
 from triage.harvest import finding, traces
 from triage.harvest.cases import Found
 from triage.harvest.models import Pick, Reading, Ruling, Signal, Source
@@ -15,8 +15,6 @@ from triage.intake.history import History
 from triage.intake.history.loading import load_recalled
 from triage.intake.models import Conversation, Result, User
 from triage.projects.models import Project
-
-SCRATCH_SCOPE = re.compile(r"badcase-[0-9a-f]{32}")
 
 
 @dataclass

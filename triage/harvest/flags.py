@@ -5,6 +5,7 @@ from django.db import transaction
 from triage.harvest.cases import DESCRIBED, describe
 from triage.harvest.models import Case, Signal, Source
 from triage.intake.exchanges import load_transcripts
+from triage.intake.ledger import CASES_LANE
 from triage.intake.models import Message
 from triage.jobs.queue import enqueue
 from triage.projects.errors import Refused
@@ -29,5 +30,5 @@ def flag(*, answer: Message, member: Member, note: str = "", expected: str = "")
     describe(case, exchange, conversation, list(case.signals.all()))
     case.touched = True
     case.save(update_fields=[*DESCRIBED, "touched"])
-    enqueue("suggest", project=conversation.project, payload={"case": case.pk}, lane="cases")
+    enqueue("suggest", project=conversation.project, payload={"case": case.pk}, lane=CASES_LANE)
     return case

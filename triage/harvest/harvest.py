@@ -10,7 +10,7 @@ from triage.harvest.examining import Examined, examine
 from triage.harvest.models import Cursor
 from triage.harvest.readings import save_readings
 from triage.harvest.sampling import redraw, request_samples
-from triage.intake.ledger import request_harvest
+from triage.intake.ledger import CASES_LANE, request_harvest
 from triage.intake.models import Conversation
 from triage.jobs.isolation import isolate
 from triage.jobs.leases import holding
@@ -24,13 +24,13 @@ TURN_SECONDS = 5
 
 def harvest_again(*, project: Project) -> None:
     """Goes over all of a project's history, after a change to what counts as a signal."""
-    enqueue("harvest", project=project, payload={"restart": True}, key="restart", lane="cases")
+    enqueue("harvest", project=project, payload={"restart": True}, key="restart", lane=CASES_LANE)
 
 
 def harvest_only(project: Project, conversations: Sequence[int]) -> None:
     for start in range(0, len(conversations), PAGE):
         payload = {"conversations": list(conversations[start : start + PAGE])}
-        enqueue("harvest", project=project, payload=payload, lane="cases")
+        enqueue("harvest", project=project, payload=payload, lane=CASES_LANE)
 
 
 def harvest(job: Job) -> None:

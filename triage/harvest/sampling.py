@@ -10,6 +10,7 @@ from datetime import date
 from django.db.models import QuerySet
 
 from triage.harvest.models import Pick, Reading, Source
+from triage.intake.ledger import CASES_LANE
 from triage.intake.models import Message
 from triage.jobs.queue import enqueue
 from triage.projects.models import Project
@@ -17,7 +18,9 @@ from triage.projects.models import Project
 
 def request_samples(project: Project, weeks: Iterable[date]) -> None:
     for week in sorted(set(weeks)):
-        enqueue("harvest", project=project, payload={"week": str(week)}, key=f"sample:{week}", lane="cases")
+        enqueue(
+            "harvest", project=project, payload={"week": str(week)}, key=f"sample:{week}", lane=CASES_LANE
+        )
 
 
 def redraw(project: Project, week: date) -> set[int]:

@@ -20,6 +20,8 @@ from triage.jobs.queue import enqueue
 from triage.projects.models import Project
 
 BATCH = 1000
+CASES_LANE = "cases"
+"""Jobs that derive a project's cases, or take its events back, run one at a time in this lane."""
 EDIT_WINDOW = timedelta(hours=1)
 """How long after an answer a user's change to a memory is still taken to be about that answer."""
 
@@ -101,7 +103,7 @@ def next_revision(project: Project) -> int:
 
 
 def request_harvest(project: Project, *, wait: timedelta = timedelta()) -> None:
-    enqueue("harvest", project=project, key="harvest", lane="cases", delay=wait)
+    enqueue("harvest", project=project, key="harvest", lane=CASES_LANE, delay=wait)
 
 
 def _scope(event: Event, owners: Owners) -> Scope:

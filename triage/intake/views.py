@@ -6,6 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from triage.intake import uploads
 from triage.intake.coverage import coverage_of, snippets
 from triage.intake.forms import PreviewForm, UploadForm
+from triage.intake.ledger import CASES_LANE
 from triage.intake.models import Import
 from triage.intake.previews import preview_of
 from triage.jobs import sweeper
@@ -55,7 +56,7 @@ def preview(request: ProjectRequest, pk: int) -> HttpResponse:
 @project_view(Role.VIEWER)
 def import_detail(request: ProjectRequest, pk: int) -> HttpResponse:
     origin = get_object_or_404(request.project.imports, pk=pk)
-    harvesting = request.project.jobs.filter(lane="cases").exclude(state="failed").exists()
+    harvesting = request.project.jobs.filter(lane=CASES_LANE).exclude(state="failed").exists()
     is_idle = origin.state == Import.State.PREVIEW or (
         origin.is_finished and (origin.source == Import.Source.API or not harvesting)
     )

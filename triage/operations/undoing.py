@@ -14,6 +14,7 @@ from django.db.models import Max, Min, Q, QuerySet
 
 from triage.harvest.models import Case, Source
 from triage.intake import ledger
+from triage.intake.ledger import CASES_LANE
 from triage.intake.models import Conversation, Feedback, Import, Message, Recall, Repeat, Snapshot, Write
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
@@ -85,7 +86,7 @@ def request_undo(*, origin: Import) -> None:
     if not undoable.update(state=Import.State.UNDOING, name=name):
         raise Conflict("This import has stored nothing yet, or is already being undone.")
     # In harvest's lane, so that no case is opened on an answer while it is being removed.
-    enqueue("undo", project=origin.project, payload={"import": origin.pk}, lane="cases")
+    enqueue("undo", project=origin.project, payload={"import": origin.pk}, lane=CASES_LANE)
 
 
 def undo(job: Job) -> None:

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from math import copysign, log, sqrt
 
-Sample = tuple[float, float]
+from evals.statistics import Z_95
 
-_Z_95 = 1.959963984540054
+Sample = tuple[float, float]
 
 
 def wilson(hits: float, n: float) -> tuple[float, float]:
     """A 95% interval for a share, which stays honest near 0 and 1 and on small samples."""
-    centre = (hits + _Z_95**2 / 2) / (n + _Z_95**2)
-    margin = _Z_95 * sqrt(max(0, hits * (n - hits)) / n + _Z_95**2 / 4) / (n + _Z_95**2)
+    centre = (hits + Z_95**2 / 2) / (n + Z_95**2)
+    margin = Z_95 * sqrt(max(0, hits * (n - hits)) / n + Z_95**2 / 4) / (n + Z_95**2)
     return max(0.0, centre - margin), min(1.0, centre + margin)
 
 

@@ -10,11 +10,9 @@ from evals.figures import Figure
 from triage.projects.models import Project
 from triage.reports.charts import Mark
 from triage.reports.piles import Piles, count_piles
-from triage.reports.traffic import answers_of
+from triage.reports.traffic import LEAST_ANSWERS, answers_of
 from triage.review.filters import CaseFilter
 from triage.review.models import Cause
-
-LEAST_ANSWERS = 20
 
 
 @dataclass(frozen=True)

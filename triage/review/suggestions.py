@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from triage.harvest.cases import request_suggestions
 from triage.harvest.models import Case
+from triage.intake.ledger import CASES_LANE
 from triage.jobs.isolation import isolate
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
@@ -23,7 +24,7 @@ TURN_SECONDS = 5
 
 def suggest_again(*, project: Project) -> None:
     """For the undecided cases, after a change to how evidence is read."""
-    enqueue("suggest", project=project, payload={"again": True}, key="suggest again", lane="cases")
+    enqueue("suggest", project=project, payload={"again": True}, key="suggest again", lane=CASES_LANE)
 
 
 def suggest(job: Job) -> None:
@@ -42,7 +43,7 @@ def suggest(job: Job) -> None:
             _save(made)
             Case.objects.filter(pk__in=[case.pk for case in page]).update(stale=False)
             for case in failed:
-                enqueue("suggest", project=project, payload={"case": case.pk}, lane="cases")
+                enqueue("suggest", project=project, payload={"case": case.pk}, lane=CASES_LANE)
             request_opinions(project, made)
             if time.monotonic() > deadline:
                 request_suggestions(project)

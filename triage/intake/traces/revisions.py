@@ -7,14 +7,13 @@ from datetime import timedelta
 
 from triage.intake import events, ledger
 from triage.intake.identity import Identified, Identifier
+from triage.intake.ledger import CASES_LANE
 from triage.intake.models import Import, Trace
 from triage.intake.readers import Record
 from triage.intake.traces.assembly import Placed
 from triage.intake.traces.retraction import Stub, retract
 from triage.jobs.models import Job
 from triage.jobs.queue import enqueue
-
-HARVESTS_LANE = "cases"
 
 
 @dataclass
@@ -37,7 +36,7 @@ class Revision:
         had = {key: {Stub(*stub) for stub in rows[key].events} for key in made}
         changed = [key for key in made if had[key] - made[key].keys()]
         if changed and not self._may_retract():
-            enqueue("revise traces", project=project, payload={"traces": changed}, lane=HARVESTS_LANE)
+            enqueue("revise traces", project=project, payload={"traces": changed}, lane=CASES_LANE)
             for key in changed:
                 del made[key]
 
@@ -55,7 +54,7 @@ class Revision:
 
     def _may_retract(self) -> bool:
         """Not under a running harvest, which would go on to write about rows that are gone."""
-        lane = self.origin.project.jobs.filter(lane=HARVESTS_LANE)
+        lane = self.origin.project.jobs.filter(lane=CASES_LANE)
         running = lane.filter(state=Job.State.RUNNING)
         if self.is_in_lane or running.exists():
             return self.is_in_lane

@@ -8,7 +8,6 @@ from triage.intake.traces.memories import records_in
 from triage.intake.traces.payloads import decoded, first, first_text, number
 from triage.intake.traces.spans import Attributes, Kind, RawLog, RawSpan
 
-EVALUATION = "gen_ai.evaluation.result"
 KINDS: dict[str, Kind] = {
     "chat": "model",
     "generate_content": "model",
