@@ -101,6 +101,21 @@ class Link(models.Model):
     expires = models.DateTimeField()
 
 
+class Act(models.Model):
+    """A line of the audit trail: something administrative, or an export. It holds no user's id or text."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="acts")
+    member = models.ForeignKey(
+        Member, models.PROTECT, null=True, related_name="+", help_text="Null: a command."
+    )
+    kind = models.CharField(max_length=30)
+    detail = models.TextField(blank=True)
+    time = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-pk"]
+
+
 class Target(models.Model):
     """A memory system that this project may replay against."""
 
