@@ -15,6 +15,7 @@ from triage.harvest.corrections import rules
 from triage.harvest.harvest import harvest_again
 from triage.harvest.models import SIGNAL_TITLES, Case, OwnPhrase, Signal, Source
 from triage.harvest.phrases import preview
+from triage.projects import audit
 from triage.projects.access import ProjectRequest, project_view
 from triage.projects.models import Project, Role
 
@@ -52,7 +53,8 @@ def rule_list(request: ProjectRequest) -> HttpResponse:
         change = OwnPhrase(**form.cleaned_data)
         if request.method == "POST":
             with transaction.atomic():
-                project.phrases.update_or_create(text=change.text, defaults={"kind": change.kind})
+                saved, _ = project.phrases.update_or_create(text=change.text, defaults={"kind": change.kind})
+                _audit(request, "saved a harvest phrase", saved)
                 harvest_again(project=project)
             messages.success(request, f"Saved. {HARVESTING}")
             return redirect("harvest:rules", project.slug)
@@ -66,10 +68,19 @@ def rule_list(request: ProjectRequest) -> HttpResponse:
 @require_POST
 def remove_phrase(request: ProjectRequest, pk: int) -> HttpResponse:
     with transaction.atomic():
-        get_object_or_404(request.project.phrases, pk=pk).delete()
+        phrase = get_object_or_404(request.project.phrases, pk=pk)
+        _audit(request, "removed a harvest phrase", phrase)
+        phrase.delete()
         harvest_again(project=request.project)
     messages.success(request, f"Removed. {HARVESTING}")
     return redirect("harvest:rules", request.project.slug)
+
+
+def _audit(request: ProjectRequest, kind: str, phrase: OwnPhrase) -> None:
+    """By number, since a phrase is often copied from what a user said."""
+    audit.record(
+        kind, project=request.project, member=request.member, detail=f"phrase {phrase.pk}, {phrase.kind}"
+    )
 
 
 def _records(project: Project) -> list[dict[str, Any]]:

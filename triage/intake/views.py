@@ -1,5 +1,6 @@
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
@@ -10,6 +11,7 @@ from triage.intake.ledger import CASES_LANE
 from triage.intake.models import Import
 from triage.intake.previews import preview_of
 from triage.jobs import sweeper
+from triage.projects import audit
 from triage.projects.access import ProjectRequest, project_view
 from triage.projects.models import Role
 
@@ -19,6 +21,7 @@ def data(request: ProjectRequest) -> HttpResponse:
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if form.is_valid():
         origin = uploads.accept_upload(project=request.project, member=request.member, **form.cleaned_data)
+        _record(request, "uploaded a file", origin.pk)
         return redirect("intake:preview", request.project.slug, origin.pk)
     imports = Paginator(request.project.imports.order_by("-pk"), 25).get_page(request.GET.get("page"))
     context = {
@@ -37,6 +40,7 @@ def preview(request: ProjectRequest, pk: int) -> HttpResponse:
         return redirect("intake:import", slug, pk)
     if "discard" in request.POST:
         uploads.discard_upload(origin=origin)
+        _record(request, "discarded an upload", pk)
         messages.success(request, "Discarded. Nothing was stored.")
         return redirect("intake:data", slug)
     shown = preview_of(origin)
@@ -47,10 +51,16 @@ def preview(request: ProjectRequest, pk: int) -> HttpResponse:
             origin=origin, format=given["format"], user=given["user"], choices=form.choices()
         )
         if "import" in request.POST and not (preview_of(origin) if form.has_changed() else shown).error:
-            uploads.confirm_upload(origin=origin)
+            with transaction.atomic():
+                uploads.confirm_upload(origin=origin)
+                _record(request, "imported data", pk)
             return redirect("intake:import", slug, pk)
         return redirect("intake:preview", slug, pk)
     return render(request, "intake/preview.html", {"import": origin, "preview": shown, "form": form})
+
+
+def _record(request: ProjectRequest, kind: str, pk: int) -> None:
+    audit.record(kind, project=request.project, member=request.member, detail=f"import {pk}")
 
 
 @project_view(Role.VIEWER)

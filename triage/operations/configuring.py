@@ -6,7 +6,8 @@ from django.db import models, transaction
 from django.db.models.functions import TruncWeek
 
 from triage.harvest.harvest import harvest_again
-from triage.projects.models import Project
+from triage.projects import audit
+from triage.projects.models import Member, Project
 from triage.projects.projects import change_settings
 from triage.review.suggestions import suggest_again
 from triage.review.verdicts import settle_open_cases
@@ -17,10 +18,13 @@ BEAR_ON_HARVEST |= {"check_doubtful_turns"}
 
 
 @transaction.atomic
-def configure(*, project: Project, changes: dict[str, Any]) -> None:
+def configure(*, project: Project, changes: dict[str, Any], by: Member | None = None) -> None:
     before = dict(project.settings)
     change_settings(project=project, changes=changes)
     changed = {name for name, value in project.settings if value != before[name]}
+    if changed:
+        detail = ", ".join(audit.setting(name, value) for name, value in project.settings if name in changed)
+        audit.record("changed settings", project=project, member=by, detail=detail)
     if "time_zone" in changed:
         project.cases.update(week=TruncWeek("time", models.DateField(), tzinfo=project.settings.zone))
     if changed & BEAR_ON_HARVEST:

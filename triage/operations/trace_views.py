@@ -42,7 +42,7 @@ def trace_settings(request: ProjectRequest) -> HttpResponse:
         try:
             settings = settings.changed(changes)
             if action == "save":
-                configure(project=request.project, changes=changes)
+                configure(project=request.project, changes=changes, by=request.member)
                 messages.success(request, "Saved. Traces are read this way from now on.")
                 return redirect("operations:traces", request.project.slug)
             if action == "preview" or form.cleaned_data["payload"]:

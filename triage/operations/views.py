@@ -54,7 +54,7 @@ def settings(request: ProjectRequest) -> HttpResponse:
     form = settings_form(request, [name for names in SECTIONS.values() for name in names])
     if form.is_valid():
         try:
-            configure(project=request.project, changes=form.cleaned_data)
+            configure(project=request.project, changes=form.cleaned_data, by=request.member)
         except Refused as refusal:
             form.add_error(None, str(refusal))
         else:

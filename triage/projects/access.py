@@ -10,6 +10,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
+from django.utils.cache import patch_cache_control
 from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
 from django_htmx.middleware import HtmxDetails
@@ -54,7 +55,10 @@ def project_view(
             request.project, request.member, request.membership = project, request.user, membership
             timezone.activate(project.settings.zone)
             try:
-                return view(request, **kwargs)
+                response = view(request, **kwargs)
+                # Some proxies would keep a .csv for everyone, whatever cookie it was fetched with.
+                patch_cache_control(response, private=True)
+                return response
             except Refused as refusal:
                 messages.error(request, str(refusal))
                 return HttpResponseClientRefresh() if request.htmx else back(request)

@@ -12,6 +12,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from triage.projects import audit, throttling
 from triage.projects.credentials import find_link, spend_link
 from triage.projects.errors import Refused
 from triage.projects.models import Link, Member
@@ -59,6 +60,9 @@ def follow_link(request: HttpRequest, secret: str) -> HttpResponse:
         return _spent(request)
     if form:
         form.save()
+        if link.project:
+            audit.record("chose a password", project=link.project, member=link.member, detail="by a link")
+    throttling.unlock(member=link.member)
     login(request, link.member, backend="django.contrib.auth.backends.ModelBackend")
     return redirect("week", link.project.slug) if link.project else redirect("home")
 
@@ -93,12 +97,13 @@ def _plain(form: "SetPasswordForm[Member]") -> "SetPasswordForm[Member]":
 
 @login_required
 def new_project(request: HttpRequest) -> HttpResponse:
-    if not cast(Member, request.user).is_owner:
+    member = cast(Member, request.user)
+    if not member.is_owner:
         raise PermissionDenied("Only the owner of this instance can create projects.")
     form = ProjectForm(request.POST or None)
     if form.is_valid():
         try:
-            return redirect("intake:data", create_project(name=form.cleaned_data["name"]).slug)
+            return redirect("intake:data", create_project(name=form.cleaned_data["name"], by=member).slug)
         except Refused as refusal:
             form.add_error("name", str(refusal))
     return render(request, TEMPLATE, {"heading": "New project", "form": form, "action": "Create project"})

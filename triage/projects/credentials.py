@@ -4,9 +4,11 @@ import hashlib
 import secrets
 from datetime import timedelta
 
+from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
+from triage.projects import audit
 from triage.projects.models import Link, Member, Project, Token
 
 LINK_LIFETIME = timedelta(days=7)
@@ -17,10 +19,18 @@ def _digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def create_token(*, project: Project, member: Member | None = None, label: str = "") -> str:
+@transaction.atomic
+def create_token(
+    *, project: Project, member: Member | None = None, label: str = "", by: Member | None = None
+) -> str:
     secret = f"bc_{secrets.token_urlsafe(32)}"
-    project.tokens.create(member=member, label=label, digest=_digest(secret), ending=secret[-4:])
+    token = project.tokens.create(member=member, label=label, digest=_digest(secret), ending=secret[-4:])
+    audit.record("created a token", project=project, member=by, detail=_described(token))
     return secret
+
+
+def _described(token: Token) -> str:
+    return f"ends in {token.ending}, " + (f"acts as {token.member}" if token.member else "only sends events")
 
 
 def find_token(secret: str) -> Token | None:
@@ -28,8 +38,10 @@ def find_token(secret: str) -> Token | None:
     return tokens.filter(digest=_digest(secret), revoked=None).first()
 
 
-def revoke_token(*, token: Token) -> None:
-    Token.objects.filter(pk=token.pk, revoked=None).update(revoked=timezone.now())
+@transaction.atomic
+def revoke_token(*, token: Token, by: Member | None = None) -> None:
+    if Token.objects.filter(pk=token.pk, revoked=None).update(revoked=timezone.now()):
+        audit.record("revoked a token", project=token.project, member=by, detail=_described(token))
 
 
 def create_link(*, member: Member, purpose: Link.Purpose, project: Project | None = None) -> str:

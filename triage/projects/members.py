@@ -4,9 +4,10 @@ from django.contrib.auth.hashers import make_password
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
+from triage.projects import audit
 from triage.projects.credentials import create_link
 from triage.projects.errors import Forbidden, Refused
-from triage.projects.models import Link, Member, Membership, Project, Role
+from triage.projects.models import Link, Member, Membership, Project, Role, folded
 
 OWNER_NAME = "owner"
 
@@ -15,8 +16,8 @@ def _member_named(name: str) -> Member:
     name = Member.normalize_username(name.strip())
     if not 0 < len(name) <= 100 or not name.isprintable():
         raise Refused("A member's name needs 1 to 100 printable characters.")
-    defaults = {"name": name, "password": make_password(None), "is_owner": name == OWNER_NAME}
-    return Member.objects.get_or_create(name__iexact=name, defaults=defaults)[0]
+    defaults = {"password": make_password(None), "is_owner": name == OWNER_NAME}
+    return Member.objects.named(name) or Member.objects.get_or_create(name=name, defaults=defaults)[0]
 
 
 def instance_owner() -> Member:
@@ -36,30 +37,33 @@ def reviewers_of(project: Project) -> QuerySet[Member]:
 
 
 def find_member(project: Project, name: str) -> Member:
-    member = instance_owner() if name == OWNER_NAME else Member.objects.filter(name__iexact=name).first()
+    member = instance_owner() if name == OWNER_NAME else Member.objects.named(name)
     if member is None or membership_of(member, project) is None:
         raise Refused(f"{name} is not a member of {project}. Add them first: badcase member add {name}")
     return member
 
 
 @transaction.atomic
-def add_member(*, project: Project, name: str, role: Role) -> Member:
+def add_member(*, project: Project, name: str, role: Role, by: Member | None = None) -> Member:
     """Adds a new or known member to the project, or changes their role."""
-    if name.strip().casefold() == OWNER_NAME:
+    if folded(name) == OWNER_NAME:
         raise Refused("The owner is already an admin of every project. Choose another name.")
     member = _member_named(name)
     _, joined = Membership.objects.update_or_create(project=project, member=member, defaults={"role": role})
     if joined:  # Another project's admin may still hold a link that they made for this member.
         member.links.filter(purpose=Link.Purpose.PASSWORD).delete()
+    kind = "added a member" if joined else "changed a role"
+    audit.record(kind, project=project, member=by, detail=f"{member} as {role}")
     return member
 
 
 @transaction.atomic
-def remove_member(*, project: Project, member: Member) -> None:
+def remove_member(*, project: Project, member: Member, by: Member | None = None) -> None:
     """Their verdicts stay, under their name."""
     project.memberships.filter(member=member).delete()
     project.tokens.filter(member=member).delete()
     member.links.filter(project=project).delete()
+    audit.record("removed a member", project=project, member=by, detail=member.name)
 
 
 def may_reset(admin: Member, member: Member) -> bool:
@@ -71,9 +75,10 @@ def may_reset(admin: Member, member: Member) -> bool:
 
 
 @transaction.atomic
-def password_link(*, project: Project, member: Member, by: Member) -> str:
+def password_link(*, project: Project, member: Member, by: Member | None = None) -> str:
     """The path of a link that lets the member choose a password: an invitation, or a reset."""
-    if not may_reset(by, member):
+    if by and not may_reset(by, member):
         raise Forbidden(f"{member} also belongs to a project that you do not run. Ask the owner for a link.")
     member.links.filter(purpose=Link.Purpose.PASSWORD).delete()
+    audit.record("made a password link", project=project, member=by, detail=f"for {member}")
     return create_link(member=member, purpose=Link.Purpose.PASSWORD, project=project)

@@ -1,3 +1,4 @@
+import unicodedata
 from datetime import date, datetime, time, timedelta
 from functools import cached_property
 
@@ -9,6 +10,24 @@ from django.utils import timezone
 from triage.projects.settings import ProjectSettings
 
 
+def folded(name: str) -> str:
+    """What all the spellings of a member's name share, whatever their case, width or invisible marks."""
+    visible = "".join(letter for letter in name if unicodedata.category(letter) != "Cf")
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", visible).casefold()).strip()
+
+
+class Members(BaseUserManager["Member"]):
+    def named(self, name: str) -> "Member | None":
+        # SQLite folds only ASCII, and a team is small.
+        key = folded(name)
+        return next((member for member in self.order_by("pk") if folded(member.name) == key), None)
+
+    def get_by_natural_key(self, username: str | None) -> "Member":
+        if member := self.named(username or ""):
+            return member
+        raise Member.DoesNotExist
+
+
 class Member(AbstractBaseUser):
     """Someone who signs in here, as opposed to a user, who talks to the assistant."""
 
@@ -16,7 +35,7 @@ class Member(AbstractBaseUser):
     is_owner = models.BooleanField(default=False, help_text="Runs this instance, and is admin everywhere.")
     is_active = models.BooleanField(default=True)
 
-    objects = BaseUserManager["Member"]()
+    objects = Members()
 
     USERNAME_FIELD = "name"
 

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.text import slugify
 
+from triage.projects import audit
 from triage.projects.errors import Conflict, Refused
 from triage.projects.models import Member, Project
 
@@ -25,11 +26,19 @@ def project_named(name: str) -> Project:
         if demo := Project.objects.filter(slug=DEMO_SLUG).first():
             return demo
         raise Refused("There is no demo yet. Start it with: badcase serve --demo")
-    return Project.objects.get_or_create(slug=_slug(name), defaults={"name": name.strip()})[0]
+    return Project.objects.filter(slug=_slug(name)).first() or _get_or_create(name, by=None)[0]
 
 
-def create_project(*, name: str) -> Project:
+@transaction.atomic
+def _get_or_create(name: str, *, by: Member | None) -> tuple[Project, bool]:
     project, created = Project.objects.get_or_create(slug=_slug(name), defaults={"name": name.strip()})
+    if created:
+        audit.record("created the project", project=project, member=by)
+    return project, created
+
+
+def create_project(*, name: str, by: Member | None = None) -> Project:
+    project, created = _get_or_create(name, by=by)
     if not created:
         raise Conflict(f"There is already a project called {project.name}. Choose another name.")
     return project

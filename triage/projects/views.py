@@ -28,7 +28,7 @@ def member_list(request: ProjectRequest) -> HttpResponse:
     form = MemberForm(request.POST or None)
     if not form.is_valid():
         return _members_page(request, form)
-    member = members.add_member(project=request.project, **form.cleaned_data)
+    member = members.add_member(project=request.project, by=request.member, **form.cleaned_data)
     if member.has_usable_password() or not members.may_reset(request.member, member):
         if member.has_usable_password():
             messages.success(request, f"{member} already has an account, and can now open this project.")
@@ -50,10 +50,10 @@ def change_member(request: ProjectRequest, pk: int) -> HttpResponse:
     if member == request.member:
         raise Refused("Ask another admin to change your own role, so that the project keeps one.")
     if action == "remove":
-        members.remove_member(project=request.project, member=member)
+        members.remove_member(project=request.project, member=member, by=request.member)
         messages.success(request, f"{member} is no longer a member.")
     elif role in Role.values:
-        members.add_member(project=request.project, name=member.name, role=Role(role))
+        members.add_member(project=request.project, name=member.name, role=Role(role), by=request.member)
         messages.success(request, f"{member} now has the {role} role.")
     return redirect("projects:members", request.project.slug)
 
@@ -75,7 +75,7 @@ def token_list(request: ProjectRequest) -> HttpResponse:
     if form.is_valid():
         member = request.member if form.cleaned_data["scope"] == "member" else None
         secret = credentials.create_token(
-            project=request.project, member=member, label=form.cleaned_data["label"]
+            project=request.project, member=member, label=form.cleaned_data["label"], by=request.member
         )
     return render(
         request, "projects/tokens.html", {"form": form, "secret": secret, "tokens": _tokens(request)}
@@ -85,7 +85,7 @@ def token_list(request: ProjectRequest) -> HttpResponse:
 @project_view(Role.VIEWER)
 @require_POST
 def revoke_token(request: ProjectRequest, pk: int) -> HttpResponse:
-    credentials.revoke_token(token=get_object_or_404(_tokens(request), pk=pk))
+    credentials.revoke_token(token=get_object_or_404(_tokens(request), pk=pk), by=request.member)
     messages.success(request, "The token is revoked.")
     return redirect("projects:tokens", request.project.slug)
 

@@ -11,6 +11,7 @@ from triage.intake.bodies import body_of
 from triage.projects.access import ProjectRequest, TokenAuth
 from triage.projects.errors import Refused
 from triage.projects.models import Role
+from triage.replay.auditing import record_set
 from triage.replay.fixes import proof_of
 from triage.replay.fixes.proof import differences
 from triage.replay.models import Fix
@@ -24,8 +25,9 @@ router = Router(tags=["replay"])
 @router.get("/sets/{reference}", auth=TokenAuth(Role.VIEWER))
 def fetch_set(request: ProjectRequest, reference: str) -> HttpResponse:
     """`NAME` or `NAME@N`, as a set file."""
-    text = export_set(find_set(request.project, reference).content)
-    return HttpResponse(text, content_type="application/yaml; charset=utf-8")
+    found = find_set(request.project, reference)
+    record_set("exported a set", found, member=request.member)
+    return HttpResponse(export_set(found.content), content_type="application/yaml; charset=utf-8")
 
 
 @router.post("/runs", auth=TokenAuth(Role.REVIEWER))

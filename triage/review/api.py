@@ -5,6 +5,7 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema, Status
 
 from triage.intake.values import Text
+from triage.projects import audit
 from triage.projects.access import ProjectRequest, TokenAuth
 from triage.projects.models import Role
 from triage.review.filters import CaseFilter
@@ -87,6 +88,9 @@ def list_cases(request: ProjectRequest, paging: Query[Paging]) -> dict[str, Any]
     filters.check()
     cases = filters.cases().filter(pk__gt=int(paging.cursor or 0)).order_by("pk")[: paging.limit + 1]
     items = list(case_records(cases, request.member))
+    if items:
+        detail = f"{min(len(items), paging.limit):,} by the API"
+        audit.record("exported cases", project=request.project, member=request.member, detail=detail)
     return {"items": items[: paging.limit], "cursor": items[-2]["id"] if len(items) > paging.limit else None}
 
 

@@ -11,6 +11,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from evals.results import Outcome, totals
 from triage.jobs import sweeper
 from triage.jobs.models import Job
+from triage.projects import audit
 from triage.projects.access import ProjectRequest, project_view
 from triage.projects.errors import Refused
 from triage.projects.models import Role
@@ -106,6 +107,7 @@ def _in_progress(request: ProjectRequest, run: Run) -> HttpResponse:
 @project_view(Role.VIEWER)
 def export_run(request: ProjectRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(request.project.runs, pk=pk)
+    audit.record("exported a run", project=request.project, member=request.member, detail=f"run {run.pk}")
     return download(record_of(run).as_json(), f"run-{run.pk}.json", "application/json")
 
 

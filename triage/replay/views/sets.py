@@ -16,6 +16,7 @@ from evals.setfile import dump_document, export_set
 from triage.projects.access import ProjectRequest, back, project_view
 from triage.projects.errors import Refused
 from triage.projects.models import Role
+from triage.replay.auditing import record_set
 from triage.replay.drafts import DEFAULT_SET, add_case
 from triage.replay.forms import CaseForm
 from triage.replay.models import Set, Version
@@ -124,7 +125,8 @@ def set_case(request: ProjectRequest, pk: int) -> HttpResponse:
 
 @project_view(Role.VIEWER)
 def export(request: ProjectRequest, pk: int) -> HttpResponse:
-    stored, _, content = _shown(request, pk)
+    stored, version, content = _shown(request, pk)
+    record_set("exported a set", version or stored, member=request.member)
     return download(export_set(content), f"{stored}.yaml", "application/yaml")
 
 
@@ -154,6 +156,7 @@ def upload(request: ProjectRequest) -> HttpResponse:
         BytesIO(file.read()), name=file.name or "", choices=choices, project=request.project
     )
     version = store_imported(project=request.project, imported=imported, member=request.member)
+    record_set("imported a set", version, member=request.member)
     messages.success(request, f"Imported as {version}.")
     if imported.notices:
         messages.warning(request, " ".join(imported.notices))

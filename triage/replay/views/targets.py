@@ -3,10 +3,12 @@
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from evals.targets import is_url
+from triage.projects import audit
 from triage.projects.access import ProjectRequest, project_view
 from triage.projects.errors import Refused
 from triage.projects.models import Role
@@ -44,7 +46,10 @@ def target_list(request: ProjectRequest) -> HttpResponse:
     if request.method == "POST" and not request.member.is_owner:
         raise PermissionDenied("Only the instance's owner decides where this server sends requests.")
     if "remove" in request.POST:
-        remove_target(target=find_target(project, request.POST["remove"]))
+        with transaction.atomic():
+            target = find_target(project, request.POST["remove"])
+            remove_target(target=target)
+            audit.record("removed a target", project=project, member=request.member, detail=target.name)
         messages.success(request, "The target is removed. Its runs are kept.")
         return redirect("replay:targets", project.slug)
     form = TargetForm(request.POST if request.method == "POST" else None)
@@ -56,6 +61,7 @@ def target_list(request: ProjectRequest) -> HttpResponse:
         except Refused as refusal:
             form.add_error(None, str(refusal))
         else:
+            audit.record("registered a target", project=project, member=request.member, detail=name)
             messages.success(request, f"Registered {name}. Test it with: badcase target check {name}")
             return redirect("replay:targets", project.slug)
     context = {"form": form, "targets": project.targets.select_related("profile")}

@@ -11,6 +11,7 @@ from django.utils import timezone
 from evals.figures import Figure
 from evals.scorecard import DIMENSIONS
 from triage.intake.models import User
+from triage.projects import audit
 from triage.projects.access import ProjectRequest, project_view
 from triage.projects.downloads import csv_download, json_download
 from triage.projects.models import Role
@@ -116,7 +117,12 @@ def store_audit(request: ProjectRequest) -> HttpResponse:
 
 @project_view(Role.VIEWER)
 def export_audit(request: ProjectRequest, format: str) -> HttpResponseBase:
-    found = entries(request.project, newest_event(request.project) or timezone.now(), _owner(request))
+    if format not in ("csv", "json"):
+        raise Http404
+    owner = _owner(request)
+    detail = f"{'one store' if owner else 'every store'} as {format.upper()}"
+    audit.record("exported the store audit", project=request.project, member=request.member, detail=detail)
+    found = entries(request.project, newest_event(request.project) or timezone.now(), owner)
     rows = (
         {name: value for name, value in asdict(entry).items() if name in EXPORTED}
         for entry in found
@@ -124,6 +130,4 @@ def export_audit(request: ProjectRequest, format: str) -> HttpResponseBase:
     )
     if format == "json":
         return json_download("store-audit", rows)
-    if format == "csv":
-        return csv_download("store-audit", EXPORTED, rows)
-    raise Http404
+    return csv_download("store-audit", EXPORTED, rows)

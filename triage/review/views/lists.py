@@ -10,6 +10,7 @@ from django.shortcuts import render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
+from triage.projects import audit
 from triage.projects.access import ProjectRequest, back, project_view
 from triage.projects.downloads import csv_download, json_download
 from triage.projects.errors import Conflict, Refused
@@ -67,12 +68,15 @@ def case_list(request: ProjectRequest) -> HttpResponse:
 def export(request: ProjectRequest, format: str) -> HttpResponseBase:
     filters = CaseFilter(request.GET, request.project, request.member)
     filters.check()
-    records = case_records(filters.cases(), request.member)
+    if format not in ("csv", "json"):
+        raise Http404
+    cases = filters.cases()
+    detail = f"{cases.count():,} as {format.upper()}"
+    audit.record("exported cases", project=request.project, member=request.member, detail=detail)
+    records = case_records(cases, request.member)
     if format == "json":
         return json_download("cases", records)
-    if format == "csv":
-        return csv_download("cases", COLUMNS, map(_flat, records))
-    raise Http404
+    return csv_download("cases", COLUMNS, map(_flat, records))
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:

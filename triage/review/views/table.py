@@ -4,9 +4,11 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from triage.projects import audit
 from triage.projects.access import ProjectRequest, project_view
 from triage.projects.models import Role
 from triage.review.causes import causes_of
@@ -50,7 +52,11 @@ def edit(request: ProjectRequest, pk: int | None = None) -> HttpResponse:
     cause = get_object_or_404(request.project.causes, pk=pk) if pk else Cause(project=request.project)
     form = CauseForm(request.POST or None, instance=cause)
     if form.is_valid():
-        form.save()
+        with transaction.atomic():
+            form.save()
+            kind = "changed a cause" if pk else "added a cause"
+            detail = f"{cause.key}: {', '.join(form.changed_data) or 'nothing'}" if pk else cause.key
+            audit.record(kind, project=request.project, member=request.member, detail=detail)
         messages.success(request, "Saved. Earlier verdicts keep the wording that they were made under.")
         return redirect("review:causes", request.project.slug)
     return render(request, "review/cause.html", {"form": form})

@@ -18,6 +18,7 @@ from triage.intake.readers import FORMATS, Choices, Context, Unreadable, source_
 from triage.intake.readers.files.containers import File, from_path, from_stream
 from triage.intake.readers.table.columns import FIELDS
 from triage.intake.values import storable
+from triage.projects import audit
 from triage.projects.errors import Refused
 from triage.projects.models import Project
 from triage.reports.status import status_of
@@ -73,6 +74,7 @@ def import_(
                 user=user,
                 choices=choices,
             )
+            audit.record("imported data", project=project, member=None, detail=f"import {origin.pk}")
             task = progress.add_task("Reading", total=size)
             receipt = import_files(
                 origin=origin, files=found, progress=lambda at: progress.update(task, completed=at)

@@ -29,7 +29,7 @@ def add_member(
     added = members.add_member(project=found, name=name, role=role)
     link = None
     if not added.has_usable_password():
-        link = base_url() + members.password_link(project=found, member=added, by=members.instance_owner())
+        link = base_url() + members.password_link(project=found, member=added)
     if as_json:
         print_json({"member": added.name, "role": role, "link": link})
         return
@@ -43,9 +43,7 @@ def reset_password(name: str, project_name: ProjectName = "default") -> None:
     """Print a link that lets a member, or the owner, choose a new password."""
     found = open_project(project_name)
     forgetful = members.find_member(found, name)
-    out.print(
-        base_url() + members.password_link(project=found, member=forgetful, by=members.instance_owner())
-    )
+    out.print(base_url() + members.password_link(project=found, member=forgetful))
 
 
 @token.command("create")

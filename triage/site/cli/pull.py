@@ -7,6 +7,7 @@ import typer
 
 from evals.targets import DEFAULT_TIMEOUT
 from triage.intake.models import ID_LENGTH
+from triage.projects import audit
 from triage.projects.errors import Refused
 from triage.replay import pull as pulling
 from triage.replay.refusals import refusing
@@ -44,6 +45,7 @@ def pull(
     reach = reach_for(given, project_name, concurrency=1, timeout=timeout, token_variable=token_variable)
     with refusing(), reach.open() as target, err.status(f"Reading {len(users):,} store(s)"):
         pulled = pulling.pull(project=project, target=target, users=users)
+    audit.record("pulled a live store", project=project, member=None, detail=f"{pulled.users:,} user(s)")
     wait_for_cases(project)
 
     receipt = pulled.receipt

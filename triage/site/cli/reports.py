@@ -7,6 +7,7 @@ import typer
 from django.utils import timezone
 from rich.table import Table
 
+from triage.projects import audit
 from triage.projects.errors import Refused
 from triage.projects.weeks import parse_week, week_name
 from triage.reports.digest import Markdown, Slack, digest_of
@@ -23,7 +24,11 @@ Day = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="A day,
 
 def cases(project_name: ProjectName = "default", as_json: AsJson = False) -> None:
     """List every case, one a line."""
-    for case in case_records(open_project(project_name).cases.order_by("time", "pk"), None):
+    project = open_project(project_name)
+    audit.record(
+        "exported cases", project=project, member=None, detail=f"{project.cases.count():,} by a command"
+    )
+    for case in case_records(project.cases.order_by("time", "pk"), None):
         if as_json:
             print_json(case)
             continue

@@ -11,6 +11,7 @@ from evals.importers.imported import Choices, Memories
 from evals.setdiff import diff_sets
 from evals.setfile import export_set
 from triage.projects.errors import Refused
+from triage.replay.auditing import record_set
 from triage.replay.models import Set, Version
 from triage.replay.set_files import read_path, store_imported
 from triage.replay.sets import find_set, freeze
@@ -46,7 +47,9 @@ def import_(
     imported = read_path(file, choices=Choices(memories, answers), project=project)
     for notice in imported.notices:
         err.print(notice)
-    _announce(store_imported(project=project, imported=imported, name=name), as_json)
+    version = store_imported(project=project, imported=imported, name=name)
+    record_set("imported a set", version, member=None)
+    _announce(version, as_json)
 
 
 @set_.command()
@@ -59,7 +62,9 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write a set as it is now, or one of its versions, as a set file."""
-    content = find_set(open_project(project_name), reference).content
+    found = find_set(open_project(project_name), reference)
+    record_set("exported a set", found, member=None)
+    content = found.content
     text = (
         json.dumps(content.as_dict(), ensure_ascii=False, indent=2) + "\n" if as_json else export_set(content)
     )

@@ -12,6 +12,7 @@ from evals.conformance import check_target
 from evals.results import Outcome
 from evals.scopes import FileLedger
 from evals.targets import DEFAULT_TIMEOUT, Target, is_url
+from triage.projects import audit
 from triage.replay.refusals import refusing
 from triage.replay.targets import TARGET_NAME, Reach, find_target, register_target
 from triage.site.cli.common import AsJson, Exit, ProjectName, err, open_project, out, print_json
@@ -80,6 +81,7 @@ def add(
     """Register a target under a name, so that members can replay against it."""
     reach = replace(_here(address), concurrency=concurrency, token_variable=token_variable)
     added = register_target(project=open_project(project_name), name=name, reach=reach)
+    audit.record("registered a target", project=added.project, member=None, detail=added.name)
     out.print(f"Registered {added}. Test it with: badcase target check {added}")
 
 
