@@ -4,6 +4,6 @@ from triage.jobs import views
 
 app_name = "jobs"
 urlpatterns = [
-    path("settings/jobs/", views.job_list, name="list"),
+    path("settings/jobs/", views.status, name="status"),
     path("settings/jobs/<int:pk>/retry/", views.retry, name="retry"),
 ]

@@ -7,6 +7,7 @@ from typing import Any, cast
 from django.http import HttpRequest
 from django.urls import NoReverseMatch, reverse
 
+from triage.jobs.vitals import delay
 from triage.projects.access import ProjectRequest
 from triage.projects.models import Role
 from triage.projects.projects import projects_of
@@ -30,7 +31,9 @@ SETTINGS = [
     ("Targets", "replay:targets", Role.VIEWER),
     ("Members", "projects:members", Role.ADMIN),
     ("Tokens", "projects:tokens", Role.VIEWER),
-    ("Jobs", "jobs:list", Role.ADMIN),
+    ("Privacy", "operations:privacy", Role.ADMIN),
+    ("Audit trail", "projects:audit", Role.ADMIN),
+    ("Status", "jobs:status", Role.ADMIN),
 ]
 
 
@@ -50,6 +53,7 @@ def frame(request: HttpRequest) -> dict[str, Any]:
         "project": scoped.project,
         "membership": scoped.membership,
         "projects": projects_of(scoped.member),
+        "work_delay": partial(delay, scoped.project),
         "navigation": partial(_items, scoped, MAIN),
         "settings_navigation": partial(_items, scoped, SETTINGS),
     }

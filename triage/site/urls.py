@@ -28,4 +28,5 @@ urlpatterns = [
     path("api/v1/", api.urls),
     path("v1/", otlp.urls),
     path("healthz", views.healthz),
+    path("metrics", views.metrics),
 ]
