@@ -9,7 +9,8 @@ FROM python:3.12-slim
 RUN useradd --create-home --uid 10001 badcase && install --directory --owner badcase --mode 700 /data
 COPY --from=build /opt/badcase /opt/badcase
 ENV PATH=/opt/badcase/bin:$PATH BADCASE_HOME=/data PYTHONUNBUFFERED=1
-USER badcase
+# By number, so that an orchestrator can tell that it is not root.
+USER 10001
 WORKDIR /data
 VOLUME /data
 EXPOSE 8000
