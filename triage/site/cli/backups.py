@@ -1,0 +1,155 @@
+"""Commands that copy the whole instance to a file, and back."""
+
+import shutil
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Annotated, Any
+
+import typer
+from django.conf import settings
+from django.db import DatabaseError, connection
+from filelock import Timeout
+from rich.filesize import decimal
+from rich.progress import Progress
+
+from triage.operations.backups.archive import Manifest, Reader
+from triage.operations.backups.restoring import restore_backup
+from triage.operations.backups.saving import record_backup, replacing, write_backup
+from triage.operations.backups.schema import holds_data
+from triage.projects.errors import Refused
+from triage.site import database, home
+from triage.site.cli.common import AsJson, err, out, print_json
+
+STREAM = Path("-")
+PARTING_SECONDS = 2
+
+
+def backup(
+    file: Annotated[Path, typer.Argument(help="Such as badcase.zip. - writes to standard output.")],
+    as_json: AsJson = False,
+) -> None:
+    """Save every project, member and token to one file, while the server runs."""
+    if file == STREAM and (as_json or sys.stdout.isatty()):
+        raise Refused("`backup -` writes the backup itself to standard output. Redirect it, without --json.")
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Still removes its half file.
+    database.prepare()
+    with _standard_output() if file == STREAM else replacing(file) as stream, _progress("Saving") as advance:
+        manifest = write_backup(stream=stream, progress=advance)
+    try:
+        record_backup(manifest=manifest)
+    except DatabaseError as error:  # A database whose disk is full needs its backup all the more.
+        err.print(f"The backup is whole, but the audit trail could not be written: {error}", style="yellow")
+    if not holds_data():
+        err.print("This instance is empty. Check BADCASE_HOME or BADCASE_DATABASE_URL.", style="yellow")
+
+    if file == STREAM:
+        err.print(f"Saved {manifest.rows:,} rows.")
+    elif as_json:
+        print_json(_summary(file, manifest) | {"bytes": file.stat().st_size})
+    else:
+        out.print(f"Saved {manifest.rows:,} rows to {_shown(file)} ({decimal(file.stat().st_size)}).")
+
+
+def restore(
+    file: Annotated[Path, typer.Argument(help="A backup from either mode. - reads standard input.")],
+    replace: Annotated[bool, typer.Option("--replace", help="Delete all that the database holds.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Make this instance what a backup holds. Stop the server and the workers first."""
+    with _opened(file) as stream:
+        found = Reader(stream, name="Standard input" if file == STREAM else _shown(file))
+        manifest = found.manifest
+        # No `database.prepare()`: going back from a newer release is one reason to restore.
+        with _undisturbed(), _progress("Restoring", manifest.rows) as advance:
+            mended = restore_backup(backup=found, replace=replace, progress=advance)
+    if mended:
+        err.print(f"{mended:,} value(s) held a character that PostgreSQL cannot store. It is now U+FFFD.")
+    if as_json:
+        print_json(_summary(file, manifest) | {"mended": mended})
+    else:
+        out.print(f"Restored {manifest.rows:,} rows, as of {manifest.created:%Y-%m-%d %H:%M} UTC.")
+        out.print("Erase again any user who was erased since then.")
+
+
+def _shown(file: Path) -> str:
+    return typer.format_filename(file)
+
+
+def _summary(file: Path, manifest: Manifest) -> dict[str, Any]:
+    return {
+        "file": _shown(file),
+        "release": manifest.release,
+        "created": manifest.created,
+        "rows": manifest.rows,
+        "tables": {name: table.rows for name, table in manifest.tables.items()},
+    }
+
+
+@contextmanager
+def _progress(doing: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+    with Progress(console=err, transient=True, redirect_stdout=False, disable=not err.is_terminal) as bar:
+        yield partial(bar.advance, bar.add_task(doing, total=total))
+
+
+@contextmanager
+def _standard_output() -> Iterator[IO[bytes]]:
+    try:
+        with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+            yield stream
+    except OSError as error:
+        raise Refused(
+            f"Cannot write to standard output: {error.strerror}. The backup is cut short."
+        ) from error
+
+
+@contextmanager
+def _opened(file: Path) -> Iterator[IO[bytes]]:
+    with ExitStack() as stack:
+        try:
+            stream: IO[bytes] = sys.stdin.buffer if file == STREAM else stack.enter_context(file.open("rb"))
+            if not stream.seekable():  # It is read twice: to check it, and to restore it.
+                piped, stream = stream, stack.enter_context(TemporaryFile(dir=home.create()))
+                shutil.copyfileobj(piped, stream)
+        except OSError as error:
+            raise Refused(f"Cannot read {_shown(file)}: {error.strerror}.") from error
+        yield stream
+
+
+@contextmanager
+def _undisturbed() -> Iterator[None]:
+    """A running process has caches and jobs that name rows by id, and those ids are about to change hands."""
+    if not settings.EMBEDDED:
+        _refuse_company()
+        yield
+        return
+    try:
+        serving = home.lock("serve").acquire(blocking=False)
+    except Timeout:
+        raise Refused(f"A server is using {home.HOME}. Stop it, then restore.") from None
+    with serving, home.lock("migrate"):
+        yield
+
+
+def _refuse_company() -> None:
+    """A process that has just been stopped, or a health check, may take a moment to hang up."""
+    deadline = time.monotonic() + PARTING_SECONDS
+    with connection.cursor() as cursor:
+        while True:
+            cursor.execute(
+                "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() "
+                "AND usename = session_user AND backend_type = 'client backend' AND pid <> pg_backend_pid()"
+            )
+            if not (others := cursor.fetchone()[0]):
+                return
+            if time.monotonic() > deadline:
+                raise Refused(
+                    f"The database is in use, by {others} other connection(s). "
+                    "Stop the server, the workers and beat, then restore."
+                )
+            time.sleep(0.1)
