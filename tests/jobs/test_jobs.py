@@ -1,3 +1,4 @@
+import errno
 import threading
 from datetime import timedelta
 
@@ -5,9 +6,10 @@ import pytest
 from django.db import connection, transaction
 from django.utils import timezone
 
-from triage.jobs import leases, sweeper
+from triage.jobs import leases, queue, sweeper
+from triage.jobs.isolation import isolate
 from triage.jobs.models import Job
-from triage.jobs.queue import HANDLERS, enqueue
+from triage.jobs.queue import HANDLERS, enqueue, retry
 
 
 @pytest.fixture
@@ -117,3 +119,86 @@ def test_racing_workers_do_each_job_once(project, done):
     for thread in threads:
         thread.join()
     assert sorted(payload["n"] for payload in done) == list(range(30))
+
+
+def abandon(kind, project, **how):
+    enqueue(kind, project=project)
+    return leases.claim(Job.objects.latest("pk").pk, **how)
+
+
+def test_a_dead_workers_job_has_not_failed_but_is_parked_if_no_holder_ever_survives_it(project):
+    job = abandon("note", project)
+    for _ in range(leases.MOST_LAPSES):
+        assert job
+        make_due()
+        sweeper.requeue_overdue()
+        job = leases.claim(job.pk)
+    assert Job.objects.values_list("state", "failures").get() == ("failed", 0)
+    retry(job=Job.objects.get())
+    assert Job.objects.values_list("state", "lapses").get() == ("pending", 1)  # It still runs apart.
+
+
+def test_a_new_embedded_worker_takes_its_predecessors_jobs_at_once_and_not_a_commands(project):
+    abandon("a worker's", project, by_worker=True)
+    abandon("a command's", project)
+    sweeper.requeue_predecessors()
+    assert [job.kind for job in sweeper.startable()] == ["a worker's"]
+
+
+def test_a_lease_that_ended_in_an_outage_gets_one_grace(project, monkeypatch):
+    sweeper.beat_heart()
+    abandon("note", project)
+    start, states = timezone.now(), []
+    for hours in (1, 2):
+        monkeypatch.setattr(timezone, "now", lambda hours=hours: start + timedelta(hours=hours))
+        sweeper.beat_heart()
+        sweeper.requeue_overdue()
+        states += Job.objects.values_list("state", flat=True)
+    assert states == ["running", "pending"]
+
+
+def no_room(job):
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+def test_an_outage_counts_no_failure_and_a_command_hears_of_it(project, monkeypatch):
+    monkeypatch.setitem(HANDLERS, "large", no_room)
+    enqueue("large", project=project)
+    for _ in range(leases.MOST_FAILURES + 1):
+        make_due()
+        assert leases.run(Job.objects.get().pk, by_worker=True)
+    assert Job.objects.values_list("failures", "error").get() == (0, "The disk is full.")
+    assert sweeper.counts(project) == {"pending": 1, "failed": 0}
+    make_due()
+    with pytest.raises(OSError, match="No space"):
+        sweeper.drain(project)
+
+
+def test_an_outage_sets_no_item_apart():
+    with pytest.raises(OSError, match="No space"):
+        isolate(no_room, [1, 2])
+
+
+def test_a_statement_that_can_never_work_is_a_failure_and_no_outage(project, monkeypatch):
+    def too_wide(job):  # Both databases answer with an OperationalError.
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("SELECT " + ", ".join(["1"] * 3000))
+
+    monkeypatch.setitem(HANDLERS, "wide", too_wide)
+    enqueue("wide", project=project)
+    sweeper.drain(project)
+    job = Job.objects.get()
+    assert (job.failures, job.error.partition(":")[0]) == (1, "OperationalError")
+
+
+def test_only_one_sender_waits_for_a_broker_that_is_down(
+    project, settings, monkeypatch, django_capture_on_commit_callbacks
+):
+    tried = []
+    settings.EMBEDDED = False
+    monkeypatch.setattr(queue, "_quiet_until", 0)
+    monkeypatch.setattr(queue, "hint", lambda job_id: bool(tried.append(job_id)))
+    with django_capture_on_commit_callbacks(execute=True):
+        enqueue("note", project=project)
+        enqueue("note", project=project)
+    assert (len(tried), sweeper.startable().count()) == (1, 2)

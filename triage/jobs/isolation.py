@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from django.db import OperationalError
+from triage.jobs.outages import outage_behind
 
 logger = logging.getLogger(__name__)
 
@@ -18,9 +18,9 @@ def isolate(
     """The results, and the items that raise. Give each of those a job of its own, which an admin will see."""
     try:
         return work(items), []
-    except OperationalError:
-        raise  # No item is to blame.
-    except Exception:
+    except Exception as error:
+        if outage_behind(error):
+            raise  # No item is to blame.
         if len(items) <= 1:
             logger.exception("An item was set apart from its batch.")
             return [], list(items)

@@ -2,55 +2,98 @@
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import partial
 
-from django.db import DatabaseError, IntegrityError, connection, transaction
+from django.db import Error, IntegrityError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from triage.jobs import apart
 from triage.jobs.models import Job
+from triage.jobs.outages import RETRY_SECONDS, outage_behind, outlast
 from triage.jobs.queue import HANDLERS
 
 logger = logging.getLogger(__name__)
 
 LEASE = timedelta(seconds=20)
 MOST_FAILURES = 5
+MOST_LAPSES = 10
+"""Only a job that brings down a whole machine or container, and not just its own process, gets this far."""
+OUTAGE_WAIT = timedelta(seconds=2)
 
 
 class LeaseLost(Exception):
     """The job was given to another worker, whose result will count instead."""
 
 
-def claim(job_id: int) -> Job | None:
+def claim(job_id: int, *, by_worker: bool = False) -> Job | None:
     now = timezone.now()
     waiting = Job.objects.filter(pk=job_id, state=Job.State.PENDING, due__lte=now)
+    lease = {"state": Job.State.RUNNING, "due": now + LEASE, "attempt": F("attempt") + 1}
     try:
         with transaction.atomic():
-            if not waiting.update(state=Job.State.RUNNING, due=now + LEASE, attempt=F("attempt") + 1):
+            if not waiting.update(**lease, by_worker=by_worker):
                 return None
             return Job.objects.select_related("project").get(pk=job_id)
     except IntegrityError:  # Its lane is taken.
         return None
 
 
-def run(job_id: int) -> bool:
-    """Does the job if it can be claimed, and says whether it was."""
-    job = claim(job_id)
+def run(job_id: int, *, by_worker: bool = False) -> bool:
+    """Does the job if it can be claimed, and says whether it was.
+
+    A worker waits an outage out. Any other caller gets its error, and has somebody to tell.
+    """
+    job = claim(job_id, by_worker=by_worker)
     if job is None:
         return False
+    with _renewing(job):
+        if by_worker and outlast(partial(_is_suspect, job)):
+            status = apart.run_child(apart.__name__, job.pk, job.attempt)
+            # This changes nothing if the child lived to finish the job or to give it back.
+            _record(job, partial(release, job, error=f"Its process ended with status {status}."))
+        else:
+            _perform(job)
+    return True
+
+
+def perform_claimed(job_id: int, attempt: int) -> None:
+    """For the process of a job that is run apart. Its parent keeps the lease."""
+    claimed = Job.objects.filter(pk=job_id, attempt=attempt, state=Job.State.RUNNING)
+    if job := outlast(claimed.select_related("project").first):
+        _perform(job)
+
+
+def _is_suspect(job: Job) -> bool:
+    """A worker died while it held this job, or one like it. Which of its jobs killed it, nobody knows."""
+    return Job.objects.filter(project=job.project, kind=job.kind, lapses__gt=0).exists()
+
+
+def _perform(job: Job) -> None:
     try:
-        with _renewing(job):
-            HANDLERS[job.kind](job)
+        HANDLERS[job.kind](job)
     except LeaseLost:
         logger.warning("Job %s (%s) outlived its lease.", job.pk, job.kind)
     except Exception as error:
-        logger.exception("Job %s (%s) failed.", job.pk, job.kind)
-        release(job, error=f"{type(error).__name__}: {error}")
+        if outage := outage_behind(error):
+            _record(job, partial(_put_off, job, outage))
+            if not job.by_worker:
+                raise
+        else:
+            logger.exception("Job %s (%s) failed.", job.pk, job.kind)
+            _record(job, partial(release, job, error=f"{type(error).__name__}: {error}"))
     else:
-        _held(job).delete()
-    return True
+        _record(job, _held(job).delete)
+
+
+def _record(job: Job, outcome: Callable[[], object]) -> None:
+    if job.by_worker:
+        outlast(outcome)
+    else:
+        outcome()
 
 
 @contextmanager
@@ -62,15 +105,30 @@ def holding(job: Job) -> Iterator[None]:
         yield
 
 
-def release(job: Job, *, error: str, wait: bool = True) -> None:
+def release(job: Job, *, error: str) -> None:
     """Counts a failure: the job is tried again, or parked for an admin if it keeps failing."""
     failures = job.failures + 1
     _held(job).update(
         state=Job.State.FAILED if failures >= MOST_FAILURES else Job.State.PENDING,
         failures=failures,
         error=error[:2000].encode(errors="replace").decode().replace("\0", ""),
-        due=timezone.now() + timedelta(seconds=2**failures if wait else 0),
+        due=timezone.now() + timedelta(seconds=2**failures),
     )
+
+
+def lapse(job: Job) -> None:
+    """Takes the job from a holder that has vanished. That is no failure: another job may be to blame."""
+    lapses = job.lapses + 1
+    _held(job).update(
+        state=Job.State.FAILED if lapses >= MOST_LAPSES else Job.State.PENDING,
+        lapses=lapses,
+        error="Its worker stopped before it finished.",
+        due=timezone.now(),
+    )
+
+
+def _put_off(job: Job, outage: str) -> None:
+    _held(job).update(state=Job.State.PENDING, error=outage, due=timezone.now() + OUTAGE_WAIT)
 
 
 def _held(job: Job) -> QuerySet[Job]:
@@ -86,10 +144,13 @@ def _renewing(job: Job) -> Iterator[None]:
     done = threading.Event()
 
     def keep() -> None:
-        while not done.wait(LEASE.total_seconds() / 4):
+        pause = usual = LEASE.total_seconds() / 4
+        while not done.wait(pause):
             try:
                 _renew(job)
-            except DatabaseError:
+                pause = usual
+            except Error:
+                pause = RETRY_SECONDS  # To be in time for the sweeper's grace.
                 logger.warning("Could not renew the lease of job %s.", job.pk)
             finally:
                 connection.close()

@@ -22,6 +22,8 @@ class Job(models.Model):
     due = models.DateTimeField(default=timezone.now, help_text="While it runs, the end of its lease.")
     attempt = models.PositiveIntegerField(default=0, help_text="Counts claims, and so names the holder.")
     failures = models.PositiveSmallIntegerField(default=0)
+    lapses = models.PositiveSmallIntegerField(default=0, help_text="How often its holder vanished.")
+    by_worker = models.BooleanField(default=False, help_text="Its last holder was a worker, not a command.")
     error = models.TextField(blank=True)
     created = models.DateTimeField(default=timezone.now)
 

@@ -1,6 +1,7 @@
 """Asking for work. An app answers in its `tasks.py`, with `@handler("kind")`."""
 
 import logging
+import time
 from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
@@ -20,6 +21,9 @@ logger = logging.getLogger(__name__)
 
 Handler = Callable[[Job], None]
 HANDLERS: dict[str, Handler] = {}
+QUIET_SECONDS = 30
+
+_quiet_until = 0.0
 
 
 def handler(kind: str) -> Callable[[Handler], Handler]:
@@ -49,18 +53,27 @@ def enqueue(
         return
     job = Job.objects.create(project=project, kind=kind, payload=payload or {}, key=key, lane=lane, due=due)
     if not delay and not settings.EMBEDDED:  # The embedded worker's broker is in its own memory.
-        transaction.on_commit(partial(hint, job.pk), robust=True)
+        transaction.on_commit(partial(_hint_unless_down, job.pk), robust=True)
 
 
-def hint(job_id: int) -> None:
+def hint(job_id: int) -> bool:
     """Tells the workers about a job. If the message is lost, the sweeper sends another."""
     try:
         current_app.send_task("badcase.run", args=[job_id], retry=False)
     except OperationalError:
         logger.warning("The broker cannot be reached; job %s waits for the sweeper.", job_id)
+        return False
+    return True
+
+
+def _hint_unless_down(job_id: int) -> None:
+    """A broker that hangs would otherwise cost every sender a timeout."""
+    global _quiet_until
+    if time.monotonic() >= _quiet_until and not hint(job_id):
+        _quiet_until = time.monotonic() + QUIET_SECONDS
 
 
 def retry(*, job: Job) -> None:
     """Gives a parked job a fresh start."""
     parked = Job.objects.filter(pk=job.pk, state=Job.State.FAILED)
-    parked.update(state=Job.State.PENDING, failures=0, due=timezone.now())
+    parked.update(state=Job.State.PENDING, failures=0, lapses=Least("lapses", 1), due=timezone.now())

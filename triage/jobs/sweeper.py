@@ -14,6 +14,7 @@ from triage.projects.models import Project
 
 SWEEP_EVERY = timedelta(seconds=2)
 SILENCE = timedelta(seconds=15)
+GRACE = timedelta(seconds=5)
 
 
 def startable() -> QuerySet[Job]:
@@ -25,15 +26,31 @@ def startable() -> QuerySet[Job]:
 
 
 def requeue_overdue() -> None:
-    overdue = Job.objects.filter(state=Job.State.RUNNING, due__lt=timezone.now())
-    if overdue.exists():
+    _requeue(Job.objects.filter(state=Job.State.RUNNING, due__lt=timezone.now()))
+
+
+def requeue_predecessors() -> None:
+    """For the embedded worker as it starts. It is the only one, so no worker's lease needs waiting out."""
+    _requeue(Job.objects.filter(state=Job.State.RUNNING, by_worker=True))
+
+
+def _requeue(abandoned: QuerySet[Job]) -> None:
+    if abandoned.exists():
         with transaction.atomic():
-            for job in overdue.select_for_update():
-                leases.release(job, error="Its worker stopped before it finished.", wait=False)
+            for job in abandoned.select_for_update():
+                leases.lapse(job)
 
 
+@transaction.atomic
 def beat_heart() -> None:
-    Heartbeat.objects.update_or_create(pk=1, defaults={"time": timezone.now()})
+    """Leases that ended while nobody could sweep get a grace: perhaps nobody could renew them either."""
+    now = timezone.now()
+    last, _ = Heartbeat.objects.select_for_update().get_or_create(pk=1, defaults={"time": now})
+    # A lease that had its grace at the last beat falls just outside, and so gets only one.
+    Job.objects.filter(state=Job.State.RUNNING, due__gt=last.time + GRACE, due__lt=now).update(
+        due=now + GRACE
+    )
+    Heartbeat.objects.update(time=now)
 
 
 def worker_is_alive() -> bool:
@@ -43,7 +60,7 @@ def worker_is_alive() -> bool:
 def counts(project: Project) -> dict[str, int]:
     """Pending work is due, running, or waiting to be tried again."""
     jobs = project.jobs.all()
-    pending = Q(due__lte=timezone.now()) | Q(state=Job.State.RUNNING) | Q(failures__gt=0)
+    pending = Q(due__lte=timezone.now()) | Q(state=Job.State.RUNNING) | Q(failures__gt=0) | Q(attempt__gt=0)
     return {
         "pending": jobs.filter(pending).exclude(state=Job.State.FAILED).count(),
         "failed": jobs.filter(state=Job.State.FAILED).count(),

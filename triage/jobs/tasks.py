@@ -5,22 +5,26 @@ from django.conf import settings
 
 from triage.jobs import leases, sweeper
 from triage.jobs.models import Job
+from triage.jobs.outages import tolerated
 from triage.jobs.queue import hint
 
 
 @shared_task(name="badcase.run")
+@tolerated()
 def run(job_id: int) -> None:
     place = Job.objects.filter(pk=job_id).values("project", "lane").first()
-    if place and leases.run(job_id) and place["lane"]:
+    if place and leases.run(job_id, by_worker=True) and place["lane"]:
         # Hints for the jobs behind this one found the lane taken.
         for next_id in sweeper.startable().filter(**place).values_list("pk", flat=True)[:1]:
             hint(next_id)
 
 
 @shared_task(name="badcase.sweep")
+@tolerated()
 def sweep() -> None:
     sweeper.beat_heart()
     sweeper.requeue_overdue()
     if not settings.EMBEDDED:
         for job_id in sweeper.startable().values_list("pk", flat=True)[:200]:
-            hint(job_id)
+            if not hint(job_id):
+                break

@@ -5,10 +5,11 @@ import threading
 import time
 
 from celery.beat import EmbeddedService
-from django.db import DatabaseError, connection
+from django.db import connection
 
 from triage.jobs import sweeper
 from triage.jobs.models import Job
+from triage.jobs.outages import outlast
 from triage.jobs.queue import hint
 from triage.site.celery import app
 
@@ -28,7 +29,8 @@ def run_beat() -> None:
 
 
 def run_embedded() -> None:
-    sweeper.beat_heart()
+    outlast(sweeper.requeue_predecessors)
+    outlast(sweeper.beat_heart)
     threading.Thread(target=_feed, name="feeder", daemon=True).start()
     # Left to itself, it would keep a schedule file in the caller's folder.
     EmbeddedService(app, thread=True, scheduler_cls=app.conf.beat_scheduler).start()  # type: ignore[union-attr]
@@ -41,13 +43,9 @@ def _feed() -> None:
     while True:
         time.sleep(POLL_SECONDS)
         try:
-            due = (
-                list(sweeper.startable().values_list("pk", "attempt")[: THREADS * 4])
-                if Job.objects.exists()
-                else []
-            )
-        except DatabaseError:
-            logger.warning("Could not read the job rows.", exc_info=True)
+            due = outlast(_due)
+        except Exception:  # Nothing would start this thread again.
+            logger.exception("Could not read the job rows.")
             connection.close()
             time.sleep(1)
             continue
@@ -57,3 +55,9 @@ def _feed() -> None:
             if job not in hinted:
                 hinted[job] = now
                 hint(job[0])
+
+
+def _due() -> list[tuple[int, int]]:
+    if not Job.objects.exists():  # The usual case, and much the cheaper query.
+        return []
+    return list(sweeper.startable().values_list("pk", "attempt")[: THREADS * 4])

@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError
@@ -15,6 +14,7 @@ from triage.intake.imports import import_records, todays_import
 from triage.intake.readers import Record, Unreadable
 from triage.intake.readers.otlp import log_records, span_records
 from triage.intake.traces import otlp, protobuf
+from triage.jobs.outages import outage_behind
 from triage.projects.access import ProjectRequest, TokenAuth
 from triage.projects.errors import Refused
 
@@ -107,7 +107,8 @@ def unauthenticated(request: HttpRequest, error: AuthenticationError) -> HttpRes
     return _failure(request, 401, "Send `Authorization: Bearer TOKEN`. Make one with: badcase token create")
 
 
-@api.exception_handler(OperationalError)
-@api.exception_handler(InterfaceError)
+@api.exception_handler(Exception)
 def unavailable(request: HttpRequest, error: Exception) -> HttpResponse:
-    return _failure(request, 503, "The database is busy or down. Send the same request again shortly.")
+    if not (outage := outage_behind(error)):
+        raise error
+    return _failure(request, 503, f"{outage} Send the same request again shortly.")

@@ -6,16 +6,14 @@ import socket
 import sys
 import threading
 import webbrowser
+from importlib import import_module
 from typing import Annotated
 
 import typer
 from django.conf import settings
 from django.core.management import execute_from_command_line
-from django.core.wsgi import get_wsgi_application
 from filelock import Timeout
-from waitress.server import create_server
 
-from triage.operations.demo.seed import seed_demo
 from triage.projects import address
 from triage.projects.credentials import create_link
 from triage.projects.errors import Refused
@@ -24,8 +22,7 @@ from triage.projects.models import Link
 from triage.projects.projects import project_named, projects_of
 from triage.site import database, embedded, home, workers
 from triage.site.cli.common import err, out
-
-MOST_REQUEST_BYTES = 2 << 30
+from triage.site.server import server_on
 
 
 def serve(
@@ -50,17 +47,12 @@ def serve(
     owner = instance_owner()
     if demo:
         err.print("Preparing the demo: twelve weeks of conversations…")
-    project = seed_demo() if demo else projects_of(owner).first() or project_named("default")
+        project = import_module("triage.operations.demo.seed").seed_demo()  # Slow to import, so only here.
+    else:
+        project = projects_of(owner).first() or project_named("default")
     if settings.EMBEDDED:
         embedded.supervise()
-    server = create_server(
-        get_wsgi_application(),
-        sockets=[listener],
-        threads=8,
-        ident="badcase",
-        max_request_body_size=MOST_REQUEST_BYTES,
-        url_scheme="https" if url.startswith("https:") else "http",
-    )
+    server = server_on(listener, is_secure=url.startswith("https:"))
 
     def link() -> str:
         return url + create_link(member=owner, purpose=Link.Purpose.SIGN_IN, project=project)
