@@ -6,6 +6,7 @@ from tests.support.events import at, message, send, story
 from tests.support.verdicts import judge
 from triage.operations.configuring import configure
 from triage.projects.weeks import parse_week, week_name
+from triage.reports.periods import Period
 from triage.reports.piles import count_piles
 
 
@@ -23,7 +24,7 @@ def complaints(project, reviewer, causes, *, day=14, drawn=True, **answer):
 def test_piles_rank_confirmed_memory_faults_and_keep_suggestions_apart(project, reviewer, signed_in):
     send(project, [event for number in range(5) for event in story(f"u{number}")])
     complaints(project, reviewer, ["not_memory"] * 3 + ["ignored"] * 2 + ["not_written", None])
-    counted = count_piles(project, project.cases.all()).as_dict()
+    counted = count_piles(Period.whole(project)).as_dict()
     assert (counted["cases"], counted["unreviewed"], counted["unknown"], counted["next"]) == (
         12,
         5,
@@ -47,14 +48,14 @@ def test_piles_rank_confirmed_memory_faults_and_keep_suggestions_apart(project, 
 def test_suggestions_and_none_causes_name_no_next_piece_of_work(project, reviewer):
     send(project, story())
     complaints(project, reviewer, ["not_memory"])
-    assert count_piles(project, project.cases.all()).next is None
+    assert count_piles(Period.whole(project)).next is None
 
 
 def test_shares_come_from_the_draw_alone(project, reviewer):
     complaints(project, reviewer, ["misread"] * 3, drawn=False)
-    assert count_piles(project, project.cases.all()).next.share.status == "insufficient_data"
+    assert count_piles(Period.whole(project)).next.share.status == "insufficient_data"
     complaints(project, reviewer, ["ignored"] * 6 + ["misread"] * 2)
-    piles = count_piles(project, project.cases.all())
+    piles = count_piles(Period.whole(project))
     assert [(pile.confirmed, pile.share.value, pile.share.n) for pile in piles.work] == [
         (6, 0.75, 8),
         (5, 0.25, 8),
@@ -130,7 +131,7 @@ def test_cases_decided_by_hand_give_the_draw_no_extra_weight(project, reviewer):
     send(project, [event for number in range(6) for event in story(f"u{number}")])
     for case in project.cases.filter(status="open"):
         judge(case, reviewer, drawn=True)
-    assert count_piles(project, project.cases.all()).next.share.value == 0.75
+    assert count_piles(Period.whole(project)).next.share.value == 0.75
 
 
 def test_a_rule_that_never_fired_claims_no_zero(project, reviewer, signed_in):

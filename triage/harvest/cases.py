@@ -78,7 +78,7 @@ def describe(case: Case, exchange: Exchange, conversation: Conversation, signals
     for signal in signals:
         texts += [signal.message.text if signal.message else "", signal.text, signal.expected]
     case.user_id, case.question = conversation.user_id, exchange.question
-    case.time = answer.time or answer.origin.created
+    case.time = answer.moment
     case.week = conversation.project.week_of(case.time)
     case.source = min((signal.source for signal in signals), key=Source.values.index)
     case.urgent = any(signal.kind in GRAVE for signal in signals)

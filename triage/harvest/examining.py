@@ -13,6 +13,7 @@ from triage.harvest.readings import Reader
 from triage.intake.exchanges import Transcript, load_transcripts
 from triage.intake.history import History
 from triage.intake.history.loading import load_recalled
+from triage.intake.ledger import horizon_of
 from triage.intake.models import Conversation, Result, User
 from triage.projects.models import Project
 
@@ -40,11 +41,13 @@ def examine(project: Project, conversations: Sequence[Conversation]) -> list[Exa
         rulings = dict(
             Ruling.objects.filter(message__conversation__in=transcripts).values_list("pk", "is_correction")
         )
-    phrasebook = phrasebook_of(project)
+    phrasebook, horizon = phrasebook_of(project), horizon_of(project)
 
     batch = []
     for conversation in real:
         transcript, examined = transcripts[conversation.pk], Examined()
+        if horizon:
+            transcript = transcript.since(horizon)
         said = defaultdict(list)
         for found in finding.corrections(conversation, transcript, phrasebook):
             if found.correction.doubtful and rulings is not None:

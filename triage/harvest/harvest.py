@@ -2,8 +2,10 @@
 
 import time
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, datetime
 from functools import partial
+
+from django.db.models import QuerySet
 
 from triage.harvest.cases import reconcile
 from triage.harvest.examining import Examined, examine
@@ -70,10 +72,18 @@ def _follow_changes(job: Job) -> None:
         request_samples(project, project.readings.values_list("week", flat=True).distinct())
 
 
+def has_unread(project: Project, *, started_before: datetime) -> bool:
+    cursor = Cursor.objects.filter(project=project).first() or Cursor(project=project)
+    return _unread(cursor).filter(started__lt=started_before).exists()
+
+
+def _unread(cursor: Cursor) -> QuerySet[Conversation]:
+    later = cursor.project.conversations.filter(revision__gte=cursor.revision)
+    return later.exclude(revision=cursor.revision, pk__lte=cursor.conversation)
+
+
 def _after(cursor: Cursor) -> list[Conversation]:
-    unread = cursor.project.conversations.filter(revision__gte=cursor.revision)
-    unread = unread.exclude(revision=cursor.revision, pk__lte=cursor.conversation)
-    return list(unread.select_related("user").order_by("revision", "pk")[:PAGE])
+    return list(_unread(cursor).select_related("user").order_by("revision", "pk")[:PAGE])
 
 
 def _save(project: Project, conversations: Sequence[Conversation], batch: Sequence[Examined]) -> None:

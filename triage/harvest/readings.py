@@ -44,7 +44,7 @@ class Reader:
         seen.readings = seen.readings or [self._reading(answer, answer.time, length)]
         first = seen.readings[0]
         first.lot, first.rules = lot("sample", self._conversation, exchange), " ".join(sorted(seen.rules))
-        first.week = self._conversation.project.week_of(answer.time or answer.origin.created)
+        first.week = self._conversation.project.week_of(answer.moment)
         for reading in seen.readings:
             reading.answer_id = answer.pk
         return seen

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import TypeVar
 
@@ -35,6 +35,12 @@ class Transcript:
 
     def exchange(self, answer_pk: int) -> Exchange:
         return next(exchange for exchange in self.exchanges if exchange.answer.pk == answer_pk)
+
+    def since(self, moment: datetime) -> "Transcript":
+        """With all its messages, but only the answers and stray recalls from then on."""
+        exchanges = [exchange for exchange in self.exchanges if exchange.answer.moment >= moment]
+        strays = [recall for recall in self.stray_recalls if recall.moment >= moment]
+        return replace(self, exchanges=exchanges, stray_recalls=strays)
 
 
 def in_order(events: Iterable[E]) -> list[E]:

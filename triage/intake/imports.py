@@ -14,6 +14,7 @@ from django.utils import timezone
 from triage.intake import events, ledger, readers
 from triage.intake.identity import Identified, Identifier
 from triage.intake.ledger import Rejected
+from triage.intake.masking import Masker
 from triage.intake.models import Import, Rejection
 from triage.intake.readers import Choices, Context, Record, Unreadable
 from triage.intake.readers.files.containers import File
@@ -107,8 +108,8 @@ def import_files(
     if source.context.last_resort != origin.default_user:
         owners = staging.owners_for_writes(origin, source.context.last_resort)
         receipt.accepted += import_records(origin=origin, records=owners, atomic=atomic).accepted
-        ledger.adopt_ownerless(origin=origin, name=source.context.last_resort)
-    receipt.notices = list(map(storable, source.context.notices))
+        _adopt(origin, source.context.last_resort, receipt)
+    receipt.notices += map(storable, source.context.notices)
     row.update(state=Import.State.DONE, bytes_read=F("size"), notices=receipt.notices)
     return receipt
 
@@ -124,7 +125,7 @@ def import_records(
     """Each batch commits with its counts, so what the receipt acknowledges is stored."""
     receipt, recent, is_waiting = Receipt(), list[int](), False
     with closing(Identifier()) as identifier:
-        items = islice(_identify(records, identifier, origin.default_user), skip, None)
+        items = islice(_identify(records, identifier, origin), skip, None)
         while batch := list(islice(items, ledger.BATCH)):
             wait = HARVEST_WAIT if len(batch) == ledger.BATCH else timedelta()
             with atomic():
@@ -140,10 +141,17 @@ def import_records(
             receipt.duplicates += outcome.duplicates
             receipt.rejected += outcome.rejected
     if origin.default_user:
-        ledger.adopt_ownerless(origin=origin, name=origin.default_user)
+        _adopt(origin, origin.default_user, receipt)
     if is_waiting:
         ledger.request_harvest(origin.project)
     return receipt
+
+
+def _adopt(origin: Import, name: str, receipt: Receipt) -> None:
+    if erased := ledger.adopt_ownerless(origin=origin, name=name):
+        receipt.notices.append(
+            f"Not kept: {erased:,} conversation(s) that name no user would have gone to one who was erased."
+        )
 
 
 def _store(origin: Import, batch: Sequence[Item], recent: Sequence[int], wait: timedelta) -> ledger.Outcome:
@@ -155,16 +163,19 @@ def _store(origin: Import, batch: Sequence[Item], recent: Sequence[int], wait: t
     return outcome
 
 
-def _identify(records: Iterable[Record], identifier: Identifier, user: str) -> Iterator[Item]:
+def _identify(records: Iterable[Record], identifier: Identifier, origin: Import) -> Iterator[Item]:
+    """Masks first, so that not even a hash of a secret is stored."""
+    masker, user = Masker(origin.project.settings), origin.default_user
     for record in records:
         if record.problem:
             yield Rejected(record.line, record.problem, record.file)
             continue
-        if isinstance(record.value, Span):
-            yield record
+        value = masker.record(record.value)
+        if isinstance(value, Span):
+            yield Record(record.line, value, file=record.file)
             continue
         try:
-            yield identifier.identify(record.line, events.parse(record.value, default_user=user), record.file)
+            yield identifier.identify(record.line, events.parse(value, default_user=user), record.file)
         except events.BadRecord as error:
             yield Rejected(record.line, str(error), record.file)
 

@@ -14,8 +14,10 @@ from django.db.models import Q
 from triage.intake import rows
 from triage.intake.events import BadRecord, Event, SnapshotEvent, WriteEvent
 from triage.intake.identity import Identified
+from triage.intake.leaks import without_leaks
 from triage.intake.models import Conversation, Import, Ledger, Listing, Message, Repeat, Snapshot, User
-from triage.intake.owners import Owners
+from triage.intake.owners import OWNER_ERASED, Owners
+from triage.intake.tombstones import Tombstones, conversation_names, owner_names
 from triage.jobs.queue import enqueue
 from triage.projects.models import Project
 
@@ -61,15 +63,19 @@ def store(
 ) -> Outcome:
     """Stores up to BATCH events. `wait` puts harvest off, for a file that has more to come."""
     project, outcome = origin.project, Outcome()
-    revision = next_revision(project)
-    owners = Owners(project, [item.event for item in batch], recent)
+    ledger = advance(project)
+    revision, tombstones = ledger.revision, Tombstones(ledger)
+    owners = Owners(project, [item.event for item in batch], tombstones, recent)
 
     placed: list[tuple[Identified, Scope]] = []
     for item in batch:
         try:
-            placed.append((item, _scope(item.event, owners)))
+            placed.append((item, _scope(item.event, owners, ledger.horizon)))
         except BadRecord as error:
             outcome.rejected.append(Rejected(item.line, str(error), item.file))
+    if tombstones:
+        placed = _without_erased(placed, owners.erased, tombstones, outcome)
+        _request_erasure(project, [conversation.pk for conversation in owners.erased if conversation.pk])
 
     fresh = _fresh(origin, placed, outcome)
     if fresh or owners.adopted:
@@ -82,32 +88,72 @@ def store(
 
 
 @transaction.atomic
-def adopt_ownerless(*, origin: Import, name: str) -> None:
-    """Gives the import's conversations that name no user to this one."""
-    project, revision = origin.project, next_revision(origin.project)
+def adopt_ownerless(*, origin: Import, name: str) -> int:
+    """Gives the import's conversations that name no user to this one. If erased, says how many go."""
+    project, ledger = origin.project, advance(origin.project)
+    tombstones, erased = Tombstones(ledger), list[int]()
     ownerless = project.conversations.filter(
         user=None, pk__in=Message.objects.filter(origin=origin).values("conversation")
     )
     for tenant in set(ownerless.values_list("tenant", flat=True)):
-        user, _ = project.users.get_or_create(tenant=tenant, name=name)
-        ownerless.filter(tenant=tenant).update(user=user, revision=revision)
-        request_harvest(project)
+        theirs = ownerless.filter(tenant=tenant)
+        if erasure := tombstones.erasure_of(*owner_names(tenant, name)):
+            keys = dict(theirs.values_list("pk", "key"))
+            tombstones.add(
+                erasure, (one for key in keys.values() for one in conversation_names(key, tenant, name))
+            )
+            erased += keys
+        else:
+            theirs.update(
+                user=project.users.get_or_create(tenant=tenant, name=name)[0], revision=ledger.revision
+            )
+            request_harvest(project)
+    _request_erasure(project, erased)
+    return len(erased)
 
 
-def next_revision(project: Project) -> int:
-    """Locks the project's ledger until the transaction ends."""
+def advance(project: Project) -> Ledger:
+    """Takes the next revision, and locks the project's ledger until the transaction ends."""
     ledger, _ = Ledger.objects.select_for_update().get_or_create(project=project)
     ledger.revision += 1
     ledger.save(update_fields=["revision"])
-    return ledger.revision
+    return ledger
+
+
+def horizon_of(project: Project) -> datetime | None:
+    return Ledger.objects.filter(project=project).values_list("horizon", flat=True).first()
 
 
 def request_harvest(project: Project, *, wait: timedelta = timedelta()) -> None:
     enqueue("harvest", project=project, key="harvest", lane=CASES_LANE, delay=wait)
 
 
-def _scope(event: Event, owners: Owners) -> Scope:
+def _request_erasure(project: Project, conversations: list[int]) -> None:
+    if conversations:
+        enqueue("erase", project=project, payload={"conversations": conversations}, lane=CASES_LANE)
+
+
+def _without_erased(
+    placed: list[tuple[Identified, Scope]],
+    erased: list[Conversation],
+    tombstones: Tombstones,
+    outcome: Outcome,
+) -> list[tuple[Identified, Scope]]:
+    gone, kept = set(map(id, erased)), []
+    for item, scope in placed:
+        if id(scope) in gone:
+            outcome.rejected.append(Rejected(item.line, OWNER_ERASED, item.file))
+        else:
+            kept.append((without_leaks(item, scope.tenant, tombstones), scope))
+    return kept
+
+
+def _scope(event: Event, owners: Owners, horizon: datetime | None) -> Scope:
     if not isinstance(event, WriteEvent | SnapshotEvent):
+        if horizon and event.time and event.time < horizon:
+            raise BadRecord(
+                "Its week is past the project's retention, and closed. Use a project that keeps it."
+            )
         return owners.conversation(event.conversation, event.tenant, event.user)
     if isinstance(event, WriteEvent) and event.conversation and event.user:
         owners.conversation(event.conversation, event.tenant, event.user)

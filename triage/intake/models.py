@@ -15,6 +15,40 @@ class Ledger(models.Model):
 
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True)
     revision = models.BigIntegerField(default=0)
+    horizon = models.DateTimeField(null=True, help_text="Retention has dropped the traffic before this.")
+    key = models.CharField(
+        max_length=64, blank=True, help_text="Keys the tombstones. Set by the first erasure."
+    )
+
+
+class Erasure(models.Model):
+    """The erasure of a user, or of a tenant. It names them only while it is under way."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="erasures")
+    member = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
+    tenant = models.CharField(max_length=ID_LENGTH, blank=True)
+    user = models.CharField(max_length=ID_LENGTH, blank=True)
+    is_of_tenant = models.BooleanField()
+    counts: "models.JSONField[dict[str, int]]" = models.JSONField(default=dict)
+    created = models.DateTimeField(default=timezone.now)
+    finished = models.DateTimeField(null=True)
+    lifted = models.DateTimeField(null=True, help_text="Since when their events are accepted again.")
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"Erasure {self.pk}"
+
+
+class Tombstone(models.Model):
+    """A keyed hash of something erased, by which it is known if it is sent again."""
+
+    erasure = models.ForeignKey(Erasure, models.CASCADE, related_name="tombstones", db_index=False)
+    mark = models.BigIntegerField(db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["erasure", "mark"], name="tombstone_once")]
 
 
 class Import(models.Model):
@@ -141,6 +175,11 @@ class Event(models.Model):
 
     class Meta:
         abstract = True
+
+    @property
+    def moment(self) -> datetime:
+        """Its time, or else its import's."""
+        return self.time or self.origin.created
 
 
 class ConversationEvent(Event):

@@ -5,7 +5,15 @@ from collections.abc import Sequence
 
 from triage.intake.events import BadRecord, Event
 from triage.intake.models import Conversation, User
+from triage.intake.tombstones import Tombstones, conversation_name, conversation_names, owner_names
 from triage.projects.models import Project
+
+OWNER_ERASED = (
+    "Its user or tenant was erased, so it is not stored. An admin can lift that under Settings, Privacy."
+)
+CONVERSATION_ERASED = (
+    "A conversation with this id was erased. If this is another user's, name them on the event."
+)
 
 
 class Owners:
@@ -15,25 +23,35 @@ class Owners:
     that fits the owner that it names, and otherwise to the one that its file used last.
     """
 
-    def __init__(self, project: Project, events: Sequence[Event], recent: Sequence[int] = ()) -> None:
-        self._project = project
+    def __init__(
+        self, project: Project, events: Sequence[Event], tombstones: Tombstones, recent: Sequence[int] = ()
+    ) -> None:
+        self._project, self._tombstones = project, tombstones
+        named = {(getattr(event, "conversation", ""), event.tenant, event.user) for event in events}
+        tombstones.look_up(
+            name for key, *owner in named for name in [conversation_name(key, *owner), *owner_names(*owner)]
+        )
         self._users = {
             (user.tenant, user.name): user
             for user in project.users.filter(name__in={event.user for event in events})
             .filter(tenant__in={event.tenant for event in events})
             .iterator()
         }
-        self._create_users({(event.tenant, event.user) for event in events if event.user})
+        self._create_users({one[1:] for one in named if one[2] and not self._is_erased(*one)})
         self._candidates: dict[str, list[Conversation]] = defaultdict(list)
         self.last_used: dict[str, Conversation] = {}
         self.adopted: list[Conversation] = []
-        keys, recent_pks = {getattr(event, "conversation", "") for event in events}, set(recent)
+        self.erased: list[Conversation] = []
+        """Those that had no owner yet, and have turned out to be an erased user's."""
+        keys, recent_pks = {key for key, _, _ in named}, set(recent)
         for conversation in project.conversations.filter(key__in=keys).select_related("user"):
             self._candidates[conversation.key].append(conversation)
             if conversation.pk in recent_pks:
                 self.last_used[conversation.key] = conversation
 
     def user(self, tenant: str, name: str) -> User:
+        if self._tombstones.erasure_of(*owner_names(tenant, name)):
+            raise BadRecord(OWNER_ERASED)
         if (tenant, name) not in self._users:
             self._users[tenant, name] = self._project.users.get_or_create(tenant=tenant, name=name)[0]
         return self._users[tenant, name]
@@ -42,6 +60,9 @@ class Owners:
         fitting = [found for found in self._candidates[key] if _fits(found, tenant, name)]
         exact = [found for found in fitting if name and (found.tenant, _name(found)) == (tenant, name)]
         last = [found for found in fitting if found is self.last_used.get(key)]
+        if not (exact or last) and self._tombstones.erasure_of(conversation_name(key, tenant, name)):
+            self.last_used.pop(key, None)
+            raise BadRecord(OWNER_ERASED if name else CONVERSATION_ERASED)
         if not fitting:
             conversation = Conversation(project=self._project, key=key)
             self._candidates[key].append(conversation)
@@ -51,12 +72,28 @@ class Owners:
             raise BadRecord("Several users have a conversation with this id. Add the user and their tenant.")
 
         owner = (tenant or conversation.tenant, name or _name(conversation))
+        if erasure := self._tombstones.erasure_of(*owner_names(*owner)):
+            self._tombstones.add(erasure, conversation_names(key, *owner))
+            self._drop(conversation)
+            raise BadRecord(OWNER_ERASED)
         if owner != (conversation.tenant, _name(conversation)):
             conversation.tenant = owner[0]
             conversation.user = self.user(*owner) if owner[1] else None
             self.adopted.append(conversation)
         self.last_used[key] = conversation
         return conversation
+
+    def _is_erased(self, key: str, tenant: str, name: str) -> bool:
+        return bool(
+            self._tombstones.erasure_of(conversation_name(key, tenant, name), *owner_names(tenant, name))
+        )
+
+    def _drop(self, conversation: Conversation) -> None:
+        key = conversation.key
+        self._candidates[key] = [one for one in self._candidates[key] if one is not conversation]
+        self.adopted = [one for one in self.adopted if one is not conversation]
+        self.last_used.pop(key, None)
+        self.erased.append(conversation)
 
     def _create_users(self, owners: set[tuple[str, str]]) -> None:
         new = sorted(owners - self._users.keys())

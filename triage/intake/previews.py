@@ -8,6 +8,7 @@ from typing import NamedTuple
 from triage.intake import events
 from triage.intake.imports import source_for
 from triage.intake.ledger import Rejected
+from triage.intake.masking import Masker
 from triage.intake.models import Import
 from triage.intake.readers import Record, Unreadable
 from triage.intake.readers.source import Source
@@ -46,26 +47,26 @@ class Preview:
 
 
 def preview_of(origin: Import) -> Preview:
-    preview = Preview()
+    preview, masker = Preview(), Masker(origin.project.settings)
     source = source_for(origin, [uploaded_file(origin)])
     source.most_files, source.most_records = MOST_FILES, MOST_RECORDS
     try:
         with source:
             preview.title = source.title
-            _describe_tables(preview, source)
-            _describe_events(preview, _as_events(islice(source.records(), MOST_EVENTS)), origin.default_user)
+            _describe_tables(preview, source, masker)
+            _describe_events(preview, _as_events(islice(source.records(), MOST_EVENTS)), masker, origin)
     except Unreadable as error:
         preview.error = storable(str(error))
     preview.notices = list(map(storable, source.context.notices))
     return preview
 
 
-def _describe_tables(preview: Preview, source: Source) -> None:
+def _describe_tables(preview: Preview, source: Source, masker: Masker) -> None:
     columns: dict[str, Column] = {}
     for layout, sample in source.tables:
         fields = {header: name for name, header in layout.columns.items()}
         for header in layout.headers:
-            example = next((output_of(row[header]) for row in sample if header in row), "")
+            example = masker.text(next((output_of(row[header]) for row in sample if header in row), ""))
             columns.setdefault(
                 header, Column(storable(header), fields.get(header, ""), storable(example[:200]))
             )
@@ -81,12 +82,12 @@ def _as_events(records: Iterable[Record]) -> list[Record]:
     return others + [Record(0, event) for event in events_of(spans)]
 
 
-def _describe_events(preview: Preview, records: Iterable[Record], user: str) -> None:
+def _describe_events(preview: Preview, records: Iterable[Record], masker: Masker, origin: Import) -> None:
     for record in records:
         try:
             if record.problem:
                 raise events.BadRecord(record.problem)
-            event = events.parse(record.value, default_user=user)
+            event = events.parse(masker.record(record.value), default_user=origin.default_user)
         except events.BadRecord as error:
             preview.rejected.append(Rejected(record.line, storable(str(error)), storable(record.file)))
             continue

@@ -6,6 +6,7 @@ from django.db import models, transaction
 from django.db.models.functions import TruncWeek
 
 from triage.harvest.harvest import harvest_again
+from triage.operations.retention import restart_expiry
 from triage.projects import audit
 from triage.projects.models import Member, Project
 from triage.projects.projects import change_settings
@@ -27,6 +28,8 @@ def configure(*, project: Project, changes: dict[str, Any], by: Member | None = 
         audit.record("changed settings", project=project, member=by, detail=detail)
     if "time_zone" in changed:
         project.cases.update(week=TruncWeek("time", models.DateField(), tzinfo=project.settings.zone))
+    if "retention_weeks" in changed:
+        restart_expiry(project=project)
     if changed & BEAR_ON_HARVEST:
         harvest_again(project=project)
     if changed & BEAR_ON_EVIDENCE:

@@ -12,7 +12,7 @@ from itertools import chain, groupby, islice
 from django.db import transaction
 from django.db.models import Max, Min, Q, QuerySet
 
-from triage.harvest.models import Case, Source
+from triage.harvest.models import Case
 from triage.intake import ledger
 from triage.intake.ledger import CASES_LANE
 from triage.intake.models import Conversation, Feedback, Import, Message, Recall, Repeat, Snapshot, Write
@@ -23,12 +23,13 @@ from triage.projects.errors import Conflict, Refused
 from triage.projects.models import Project
 
 PAGE = 2000
+HAS_NOTHING = Q(conversations=None, writes=None, snapshots=None, regression_cases=None)
+"""Of a user."""
 
 _SPOKEN = (Message, Recall, Feedback)
 _STORED = (Write, Snapshot)
 _NOUNS = {Message: "Messages", Recall: "Recalls", Feedback: "Ratings", Write: "Writes", Snapshot: "Snapshots"}
 _MODELS = {model.__name__: model for model in (*_SPOKEN, *_STORED)}
-_WORKED_ON = Q(touched=True) | Q(verdicts__isnull=False) | Q(signals__source=Source.MANUAL)
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ def undo(job: Job) -> None:
     handed_over, is_done = 0, False
     while not is_done:
         with holding(job):
-            revision = ledger.next_revision(job.project)
+            revision = ledger.advance(job.project).revision
             handed_over = _hand_over(origin, after=handed_over)
             if is_done := not (_remove_spoken(origin, revision) or _remove_stored(origin, revision)):
                 for rows in (origin.traces, origin.repeats, origin.parts):
@@ -107,7 +108,7 @@ def undo(job: Job) -> None:
 
 
 def _worked_on(project: Project) -> QuerySet[Case]:
-    return project.cases.filter(pk__in=project.cases.filter(_WORKED_ON).values("pk"))
+    return project.cases.filter(touched=True)
 
 
 def _repeats(origin: Import, after: int = 0) -> Iterator[tuple[int, str, list[int]]]:
@@ -180,4 +181,4 @@ def _revise(project: Project, users: set[int], revision: int) -> None:
     bearing = project.users.filter(Q(pk__in=users) | Q(tenant__in=changed.filter(name="").values("tenant")))
     Conversation.objects.filter(user__in=bearing).update(revision=revision)
     changed.update(revision=revision)
-    changed.filter(conversations=None, writes=None, snapshots=None, regression_cases=None).delete()
+    changed.filter(HAS_NOTHING).delete()

@@ -112,6 +112,21 @@ class ProjectSettings(BaseModel):
         title="A user's scope in the live store",
         description="What a target is given for search now and list now. {user} and {tenant} are filled in.",
     )
+    mask_secrets: bool = Field(
+        True,
+        title="Mask credentials and card numbers",
+        description="API keys, tokens, private keys, stated passwords and payment cards are never stored.",
+    )
+    mask_emails: bool = Field(False, title="Mask e-mail addresses")
+    mask_phones: bool = Field(False, title="Mask phone numbers")
+    retention_weeks: int = Field(
+        0,
+        ge=0,
+        le=520,
+        title="Weeks of traffic to keep",
+        description="Whole weeks before this one. Older conversations and unreviewed cases are dropped for "
+        "good. 0 keeps everything.",
+    )
     thumb_score: str = Field(
         "",
         max_length=500,

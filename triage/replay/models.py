@@ -65,6 +65,10 @@ class Version(Document):
     number = models.PositiveIntegerField()
     member = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
     created = models.DateTimeField(default=timezone.now)
+    erased = models.DateTimeField(
+        null=True, help_text="When an erasure last took cases from it and its runs."
+    )
+    erased_cases = models.PositiveIntegerField(default=0)
 
     class Meta:
         ordering = ["-number"]
@@ -146,6 +150,11 @@ class Run(models.Model):
     @property
     def option_pairs(self) -> list[str]:
         return [f"{name}={option_text(value)}" for name, value in sorted(self.options.items())]
+
+    @property
+    def size(self) -> int:
+        """How many cases it ran, which an erasure does not change."""
+        return sum(self.totals.values())
 
     @property
     def is_running(self) -> bool:

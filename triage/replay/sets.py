@@ -9,6 +9,7 @@ from django.db import transaction
 from evals import sets
 from evals.renaming import Renamer
 from evals.setfile import build_set
+from triage.intake.tombstones import Name, Tombstones
 from triage.projects.errors import Refused
 from triage.projects.models import Member, Project
 from triage.replay.models import Set, Version
@@ -46,6 +47,7 @@ def locked_set(project: Project, name: str) -> Set:
 def import_set(*, project: Project, content: sets.Set, member: Member | None = None) -> Version:
     """Makes the content the set's newest version. Edits that it replaces are frozen first, and so kept."""
     stored = locked_set(project, content.name)
+    _refuse_erased(project, content)
     if stored.size:
         freeze(regression_set=stored, member=member)
     _save(stored, content)
@@ -73,6 +75,7 @@ def version_of(*, project: Project, content: sets.Set, member: Member | None = N
     stored = locked_set(project, content.name)
     if not stored.size:
         return import_set(project=project, content=content, member=member)
+    _refuse_erased(project, content)
     if known := stored.versions.filter(hash=content.content_hash()).first():
         return known
     newest = stored.versions.first()
@@ -137,6 +140,20 @@ def close_cases(*, regression_set: Set, keys: Collection[str]) -> None:
     stored = locked_set(regression_set.project, regression_set.name)
     cases = (c.model_copy(update={"open": False}) if c.id in keys else c for c in stored.content.cases)
     _save(stored, stored.content.model_copy(update={"cases": tuple(cases)}))
+
+
+def tombstone_name(case: sets.Case) -> Name:
+    return "regression case", case.id, case.question
+
+
+def _refuse_erased(project: Project, content: sets.Set) -> None:
+    tombstones = Tombstones.of(project)
+    tombstones.look_up(map(tombstone_name, content.cases))
+    if ids := [case.id for case in content.cases if tombstones.erasure_of(tombstone_name(case))]:
+        raise Refused(
+            f"This set holds cases of a user who was erased: {', '.join(ids)}. "
+            "Delete them and their stores from the file, or export the set again."
+        )
 
 
 def _save(stored: Set, content: sets.Set) -> None:

@@ -11,6 +11,7 @@ from triage.projects.address import base_url
 from triage.projects.models import Project
 from triage.projects.weeks import week_name
 from triage.reports.health.report import health_of
+from triage.reports.periods import Period
 from triage.reports.piles import Pile, count_piles
 
 MOST_PILES = 5
@@ -43,7 +44,7 @@ class Slack(Markdown):
 
 def digest_of(project: Project, week: date, style: Markdown) -> str:
     cases = project.cases.filter(week=week)
-    piles, query = count_piles(project, cases), f"?week={week_name(week)}"
+    piles, query = count_piles(Period.whole(project, week)), f"?week={week_name(week)}"
     case_list = reverse("review:cases", args=[project.slug]) + query
     blocks = [style.bold(f"{project}: the week of {week.day} {week:%B %Y}")]
     if urgent := cases.filter(urgent=True).count():

@@ -18,6 +18,40 @@ class Report(models.Model):
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="report_is_unique")]
 
 
+class PastCase(models.Model):
+    """What the piles counted of a case that was erased or has expired. It names nobody and holds no text."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="past_cases", db_index=False)
+    day = models.DateField()
+    week = models.DateField()
+    source = models.CharField(max_length=10)
+    urgent = models.BooleanField()
+    status = models.CharField(max_length=10)
+    stage = models.CharField(max_length=10, blank=True)
+    cause = models.CharField(max_length=50, blank=True)
+    drawn = models.BooleanField()
+    suggested = models.CharField(max_length=50, blank=True)
+    audited = models.BooleanField(help_text="The random audit picked it, and it was decided.")
+    stand_in = models.BigIntegerField(null=True, help_text="A random number, the same for one user's faults.")
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "week"])]
+
+
+class PastWeek(models.Model):
+    """Sums over those of a week's answers and recalls that were erased or have expired."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="past_weeks", db_index=False)
+    week = models.DateField()
+    answers = models.PositiveIntegerField(default=0)
+    checked: "models.JSONField[dict[str, int]]" = models.JSONField(default=dict)
+    tripped: "models.JSONField[dict[str, int]]" = models.JSONField(default=dict)
+    cells: "models.JSONField[list[dict[str, Any]]]" = models.JSONField(default=list, help_text="For Health.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "week"], name="past_week_is_unique")]
+
+
 class Notice(models.Model):
     """Something that the webhook has been told, or is about to be, so that it is not told twice."""
 

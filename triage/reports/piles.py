@@ -2,20 +2,20 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from datetime import date
 from typing import Any
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count
 
 from evals.figures import Figure
 from triage.harvest.models import Case
-from triage.projects.models import Member, Project
+from triage.reports.periods import Period
 from triage.reports.shares import Draw, Stratum, is_clearly_more
 from triage.review.blindness import where_suggestion_shows
 from triage.review.causes import causes_of
 from triage.review.models import STEPS, Cause, Stage
 
 UNDECIDED = (Case.Status.OPEN, Case.Status.DISPUTED)
+_CELL = ("urgent", "source", "status", "stage", "cause", "drawn")
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,8 @@ class Pile:
 class Piles:
     piles: list[Pile]
     statuses: Counter[str]
+    gone: Counter[str]
+    """Those of the statuses that are of erased or expired cases."""
     unknown: int
     draw: Draw
     unsampled: list[str]
@@ -57,6 +59,10 @@ class Piles:
     @property
     def unreviewed(self) -> int:
         return self.statuses[Case.Status.OPEN]
+
+    @property
+    def reviewable(self) -> int:
+        return self.unreviewed - self.gone[Case.Status.OPEN]
 
     @property
     def reviewed(self) -> int:
@@ -101,21 +107,31 @@ class Piles:
             "disputed": self.statuses[Case.Status.DISPUTED],
             "dismissed": self.statuses[Case.Status.DISMISSED],
             "unknown": self.unknown,
+            "gone": self.gone.total(),
             "next": self.next and self.next.cause.key,
             "too_close_to": self.rival and self.rival.cause.key,
             "piles": [pile.as_dict() for pile in self.piles],
         }
 
 
-def newest_week(project: Project) -> date | None:
-    return project.cases.order_by("-week").values_list("week", flat=True).first()
+def count_piles(period: Period) -> Piles:
+    cases, causes = period.cases, causes_of(period.project)
+    cells = list(cases.values_list(*_CELL).annotate(Count("pk")))
+    users = Counter(dict(cases.exclude(cause="").values_list("cause").annotate(Count("user", distinct=True))))
+    still_open = cases.filter(where_suggestion_shows(period.project, period.member), status=Case.Status.OPEN)
+    suggested = Counter(dict(still_open.values_list("suggestion__cause").annotate(Count("pk"))))
 
+    gone, stand_ins = Counter[str](), set()
+    for past in period.past_cases.values(*_CELL, "suggested", "stand_in").annotate(count=Count("pk")):
+        cells.append((*(past[name] for name in _CELL), past["count"]))
+        gone[past["status"]] += past["count"]
+        stand_ins.add((past["cause"], past["stand_in"]))
+        if past["status"] == Case.Status.OPEN:
+            suggested[past["suggested"]] += past["count"]
+    users.update(cause for cause, stand_in in stand_ins if stand_in)
 
-def count_piles(project: Project, cases: QuerySet[Case], member: Member | None = None) -> Piles:
-    cases, causes = cases.order_by(), causes_of(project)
     strata: dict[str, Stratum] = defaultdict(Stratum)
     statuses, confirmed, unknown = Counter[str](), Counter[str](), 0
-    cells = cases.values_list("urgent", "source", "status", "stage", "cause", "drawn").annotate(Count("pk"))
     for urgent, source, status, stage, cause, drawn, count in cells:
         stratum = strata["urgent" if urgent else source]
         statuses[status] += count
@@ -127,15 +143,12 @@ def count_piles(project: Project, cases: QuerySet[Case], member: Member | None =
             stratum.drawn[cause] += count
 
     draw = Draw(strata.values(), {key for key, cause in causes.items() if cause.stage in STEPS})
-    users = dict(cases.exclude(cause="").values_list("cause").annotate(Count("user", distinct=True)))
-    still_open = cases.filter(where_suggestion_shows(project, member), status=Case.Status.OPEN)
-    suggested = dict(still_open.values_list("suggestion__cause").annotate(Count("pk")))
     piles = [
         Pile(
             cause,
             confirmed=confirmed[key],
-            suggested=suggested.get(key, 0),
-            users=users.get(key, 0),
+            suggested=suggested[key],
+            users=users[key],
             share=draw.share(key) if cause.stage in STEPS else Figure.not_collected("a memory fault"),
             interval=draw.interval(key) if cause.stage in STEPS else None,
             likely=confirmed[key] + draw.hidden(key),
@@ -145,4 +158,4 @@ def count_piles(project: Project, cases: QuerySet[Case], member: Member | None =
     ]
     piles.sort(key=lambda pile: (not pile.is_work, -pile.likely, -pile.users, -pile.suggested))
     unsampled = sorted(name for name, stratum in strata.items() if stratum.undecided and not stratum.drawn)
-    return Piles(piles, statuses, unknown, draw, unsampled)
+    return Piles(piles, statuses, gone, unknown, draw, unsampled)

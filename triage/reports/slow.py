@@ -9,6 +9,7 @@ from django.utils import timezone
 from pydantic import TypeAdapter, ValidationError
 
 from triage.intake.models import Listing, Write
+from triage.jobs.leases import holding
 from triage.jobs.models import Job
 from triage.jobs.queue import enqueue
 from triage.projects.models import Project
@@ -63,10 +64,11 @@ def make_report(job: Job) -> None:
     kind, *arguments = job.payload["key"].split(":")
     make, shape = KINDS[kind]
     content = TypeAdapter(shape).dump_python(make(job.project, *arguments), mode="json")
-    job.project.reports.update_or_create(
-        key=job.payload["key"], defaults={"content": content, "made": started}
-    )
-    job.project.reports.filter(made__lt=started - KEPT_FOR).delete()
+    with holding(job):  # An erasure takes the job away, since what it has read may be gone.
+        job.project.reports.update_or_create(
+            key=job.payload["key"], defaults={"content": content, "made": started}
+        )
+        job.project.reports.filter(made__lt=started - KEPT_FOR).delete()
 
 
 def _is_large(project: Project) -> bool:

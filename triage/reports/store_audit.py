@@ -10,6 +10,7 @@ from evals.text import gist, same
 from triage.harvest.examining import is_replay
 from triage.intake.history import Held, State
 from triage.intake.history.loading import load_history
+from triage.intake.ledger import horizon_of
 from triage.intake.models import User
 from triage.projects.models import Project
 
@@ -71,6 +72,7 @@ def first_recalls(project: Project, owners: Iterable[User]) -> Iterator[tuple[Us
 
 
 def entries(project: Project, moment: datetime, owner: User | None = None) -> Iterator[Entry]:
+    horizon = horizon_of(project)  # An older memory may have been recalled in traffic that is gone.
     for user in [owner] if owner else project.users.filter(revision__gt=0).order_by("tenant", "name"):
         if is_replay(user.tenant, user.name):
             continue
@@ -85,7 +87,8 @@ def entries(project: Project, moment: datetime, owner: User | None = None) -> It
                 alike = originals[gist(held.text)]
                 is_duplicate = any(same(held.text, other.text) for other in alike)
                 alike += [] if is_duplicate else [held]
-            never = None if recalled is None or stored > moment - GRACE else held.id not in recalled
+            is_unknown = stored > moment - GRACE or (horizon and stored < horizon)
+            never = None if recalled is None or is_unknown else held.id not in recalled
             names = user.pk, user.tenant, user.name, held.id, held.version.content.kind, held.text
             yield Entry(*names, stored, never, is_duplicate, held.state is State.EXPIRED)
 

@@ -2,15 +2,13 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, QuerySet
 
 from evals.figures import Figure
 from triage.harvest.models import Case, Pick, Reading, Source
-from triage.projects.models import Project
+from triage.reports.periods import Period
 from triage.reports.piles import UNDECIDED
-from triage.review.filters import has_metadata
 
 LEAST_ANSWERS = 20
 LEAST_AUDITED = 10
@@ -46,21 +44,25 @@ class Traffic:
         return Figure.rate(self.audited[cause], self.audited.total(), minimum=LEAST_AUDITED)
 
 
-def answers_of(project: Project, chosen: dict[str, Any]) -> QuerySet[Reading]:
-    """One reading for each answer, under those of the case filters that an answer can meet."""
-    columns = {"release": "answer__release", "tenant": "conversation__tenant", "week": "week"}
-    conditions = [Q(**{column: chosen[name]}) for name, column in columns.items() if name in chosen]
-    if "meta" in chosen:
-        conditions.append(has_metadata("answer", chosen["meta"]))
-    return project.readings.filter(*conditions, lot__isnull=False)
-
-
 def audited(cases: QuerySet[Case]) -> QuerySet[Case]:
     is_audit = Exists(Pick.objects.filter(answer=OuterRef("answer"), source=Source.AUDIT))
     return cases.filter(is_audit).exclude(status__in=UNDECIDED).exclude(stage="unknown")
 
 
-def traffic_of(answers: QuerySet[Reading], cases: QuerySet[Case]) -> Traffic:
+def traffic_of(period: Period) -> Traffic:
+    total, checked, tripped = rule_counts(period.answers)
+    for past in period.past_weeks.defer("cells"):
+        total += past.answers
+        checked.update(past.checked)
+        tripped.update(past.tripped)
+    causes = Counter[str]()
+    for cases in (audited(period.cases_of_every_source), period.past_cases.filter(audited=True)):
+        causes.update(dict(cases.values_list("cause").annotate(Count("pk"))))
+    return Traffic(total, checked | tripped, tripped, causes)
+
+
+def rule_counts(answers: QuerySet[Reading]) -> tuple[int, Counter[str], Counter[str]]:
+    """How many answers there are, and for each rule on how many it could fire, and did."""
     total, checked, tripped = 0, Counter[str](), Counter[str]()
     counts = [Count("pk"), Count("results"), Count("ghosts"), Count("recall__latency_ms")]
     for rules, count, captured, with_history, timed in answers.values_list("rules").annotate(*counts):
@@ -68,5 +70,4 @@ def traffic_of(answers: QuerySet[Reading], cases: QuerySet[Case]) -> Traffic:
         checked.update(dict.fromkeys(["wrong_user", "duplicates", "empty"], captured))
         checked.update(dict.fromkeys(["deleted", "superseded", "expired"], with_history), slow=timed)
         tripped.update(dict.fromkeys(rules.split(), count))
-    causes = audited(cases).order_by().values_list("cause").annotate(Count("pk"))
-    return Traffic(total, checked | tripped, tripped, Counter(dict(causes)))
+    return total, checked, tripped

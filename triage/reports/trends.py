@@ -1,6 +1,6 @@
 """Each pile over the weeks, beside the fixes and releases that may have moved it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -9,8 +9,9 @@ from django.db.models import Count, Min
 from evals.figures import Figure
 from triage.projects.models import Project
 from triage.reports.charts import Mark
+from triage.reports.periods import Period
 from triage.reports.piles import Piles, count_piles
-from triage.reports.traffic import LEAST_ANSWERS, answers_of
+from triage.reports.traffic import LEAST_ANSWERS
 from triage.review.filters import CaseFilter
 from triage.review.models import Cause
 
@@ -62,18 +63,16 @@ def weeks_up_to(last: date, count: int) -> list[date]:
 
 
 def trends_of(filters: CaseFilter, weeks: list[date]) -> Trends:
-    answers = answers_of(filters.project, filters.chosen).filter(week__range=(weeks[0], weeks[-1]))
-    counts = dict(answers.values_list("week").annotate(Count("pk")))
-    piles = {
-        week: count_piles(filters.project, filters.cases().filter(week=week), filters.member)
-        for week in weeks
-    }
-    return Trends(piles, {week: counts.get(week, 0) for week in weeks})
+    period = Period.of(filters, weeks[0], weeks[-1])
+    counts = Counter(dict(period.answers.values_list("week").annotate(Count("pk"))))
+    counts.update(dict(period.past_weeks.values_list("week", "answers")))
+    piles = {week: count_piles(Period.of(filters, week)) for week in weeks}
+    return Trends(piles, {week: counts[week] for week in weeks})
 
 
 def release_marks(project: Project, weeks: list[date]) -> dict[date, list[Mark]]:
     """Each release, in the week of its first answer. The chart's first week has no before to compare."""
-    answers = answers_of(project, {}).filter(week__range=(weeks[0], weeks[-1])).exclude(answer__release="")
+    answers = Period.whole(project, weeks[0], weeks[-1]).answers.exclude(answer__release="")
     marks = defaultdict(list)
     for release, week in answers.values_list("answer__release").annotate(first=Min("week")).order_by("first"):
         if week > weeks[0]:

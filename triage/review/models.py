@@ -102,6 +102,9 @@ class Verdict(models.Model):
     is_demo = models.BooleanField(default=False)
     created = models.DateTimeField(default=timezone.now)
     replaced = models.DateTimeField(null=True, help_text="When it was revised or undone.")
+    erased = models.DateTimeField(
+        null=True, help_text="When an erasure took another user out of its evidence."
+    )
 
     class Meta:
         ordering = ["pk"]

@@ -28,6 +28,7 @@ class Revision:
     repeated: Collection[str] = ()
     is_in_lane: bool = False
     outcome: ledger.Outcome = field(default_factory=ledger.Outcome)
+    put_off: Collection[str] = ()
 
     def store(self, placed: Mapping[str, Placed], rows: Mapping[str, Trace]) -> ledger.Outcome:
         project = self.origin.project
@@ -37,6 +38,7 @@ class Revision:
         changed = [key for key in made if had[key] - made[key].keys()]
         if changed and not self._may_retract():
             enqueue("revise traces", project=project, payload={"traces": changed}, lane=CASES_LANE)
+            self.put_off = set(changed)
             for key in changed:
                 del made[key]
 

@@ -14,7 +14,8 @@ from django.utils import timezone
 from triage.intake import ledger
 from triage.intake.models import Import, Trace, TraceName
 from triage.intake.readers import Record
-from triage.intake.traces import assembly, expiry, neighbours
+from triage.intake.tombstones import Tombstones
+from triage.intake.traces import assembly, erased, expiry, neighbours
 from triage.intake.traces.assembly import Placed
 from triage.intake.traces.reading import read
 from triage.intake.traces.revisions import Revision
@@ -26,16 +27,17 @@ from triage.projects.models import Project
 MOST_NAMES = 200
 _REVISED = [
     *("origin", "conversation", "tenant", "user", "answer", "start"),
-    *("ending", "response", "follows", "spans", "events", "touched"),
+    *("ending", "response", "follows", "spans", "events", "sealed", "touched"),
 ]
 
 
 @transaction.atomic
 def receive(*, origin: Import, records: Sequence[Record], wait: timedelta = timedelta()) -> ledger.Outcome:
     """Each record's value is a span. The outcome counts events."""
-    project, revision = origin.project, ledger.next_revision(origin.project)
+    project, locked = origin.project, ledger.advance(origin.project)
+    tombstones = Tombstones(locked)
     _note_names(project, [record.value for record in records])
-    records = [record for record in records if record.value.is_needed]
+    records, refused = erased.sift([record for record in records if record.value.is_needed], tombstones)
     arrived = {record.value.trace: record for record in records}
     rows = {row.key: row for row in project.traces.filter(key__in=arrived)}
     kept, repeated = _merge(rows, [record.value for record in records])
@@ -43,7 +45,8 @@ def receive(*, origin: Import, records: Sequence[Record], wait: timedelta = time
         row = rows.setdefault(key, Trace(project=project, key=key))
         row.origin, row.touched = origin, timezone.now()
 
-    outcome = _revise(Revision(origin, revision, wait, arrived, repeated), rows, kept)
+    outcome = _revise(Revision(origin, locked.revision, wait, arrived, repeated), rows, kept, tombstones)
+    outcome.rejected += refused
     expiry.request_expiry(project)
     return outcome
 
@@ -52,18 +55,21 @@ def revise_later(job: Job) -> None:
     """Does what `receive` put off because harvest was reading."""
     project = job.project
     with holding(job):
-        revision = ledger.next_revision(project)
+        locked = ledger.advance(project)
         found = list(project.traces.filter(key__in=job.payload["traces"]).exclude(spans=""))
         if not found:
             return
         origin, rows = found[0].origin, {row.key: row for row in found}
-        outcome = _revise(Revision(origin, revision, is_in_lane=True), rows, _merge(rows, [])[0])
+        revision = Revision(origin, locked.revision, is_in_lane=True)
+        outcome = _revise(revision, rows, _merge(rows, [])[0], Tombstones(locked))
         Import.objects.filter(pk=origin.pk).update(accepted=F("accepted") + outcome.accepted)
         if origin.default_user:
             ledger.adopt_ownerless(origin=origin, name=origin.default_user)
 
 
-def _revise(revision: Revision, rows: dict[str, Trace], kept: dict[str, dict[str, Span]]) -> ledger.Outcome:
+def _revise(
+    revision: Revision, rows: dict[str, Trace], kept: dict[str, dict[str, Span]], tombstones: Tombstones
+) -> ledger.Outcome:
     project = revision.origin.project
     readings = [read(key, _with_seal(row, kept[key].values())) for key, row in rows.items()]
     affected, others = neighbours.around(project, readings, rows)
@@ -80,6 +86,8 @@ def _revise(revision: Revision, rows: dict[str, Trace], kept: dict[str, dict[str
     outcome = revision.store(placed, rows)
     for key, row in rows.items():
         _describe(row, placed[key], kept[key].values())
+    if tombstones:
+        rows = erased.leave_out(rows, kept, revision, tombstones)
     Trace.objects.bulk_create(
         [row for row in rows.values() if row.pk],
         update_conflicts=True,

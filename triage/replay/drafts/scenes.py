@@ -13,7 +13,7 @@ from triage.projects.errors import Refused
 from triage.replay.drafts.expectations import results_of
 from triage.review.evidence.shapes import Evidence
 
-_TURNS_BEFORE = 6
+TURNS_BEFORE = 6
 _MOST_TURNS = 200
 _INSTANT = timedelta(microseconds=1)
 
@@ -58,7 +58,7 @@ def neighbours_store(evidence: Evidence) -> sets.Store:
 
 def turns_before(message: Message) -> list[Message]:
     turns = in_order(message.conversation.messages.filter(role__in=["user", "assistant"]))
-    return turns[: turns.index(message)][-_TURNS_BEFORE:] if message in turns else []
+    return turns[: turns.index(message)][-TURNS_BEFORE:] if message in turns else []
 
 
 def as_messages(turns: Iterable[Message]) -> tuple[sets.Message, ...]:

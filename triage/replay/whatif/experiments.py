@@ -35,7 +35,7 @@ def holdup(experiment: Experiment) -> str:
     """Why an unfinished one is not moving, if that is known."""
     key = f"{experiment.job_kind}-{experiment.pk}"
     if parked := Job.objects.filter(key=key, state=Job.State.FAILED).first():
-        return f"It has stopped: {parked.error} An admin can retry it under Settings, Jobs."
+        return f"It has stopped: {parked.error} An admin can retry it under Settings, Status."
     return "" if sweeper.worker_is_alive() else "No worker has been seen lately. It starts when one does."
 
 

@@ -2,18 +2,31 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterator
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
-from django.db.models import Max, Min, Q
+from django.db.models import Max, Min, Q, QuerySet
 
 from triage.harvest.examining import is_replay
+from triage.harvest.models import Reading
 from triage.intake.history import History
 from triage.intake.history.loading import load_history
+from triage.intake.ledger import horizon_of
 from triage.intake.models import Feedback, Listing, Snapshot, User, Write
 from triage.projects.models import Project
-from triage.reports.health.tally import CUTS, LENGTH, SIZE, TENANT_AGE, USER_AGE, Observations, Tally, merged
+from triage.reports.health.tally import (
+    CUTS,
+    LENGTH,
+    SIZE,
+    TENANT_AGE,
+    USER_AGE,
+    Cell,
+    Observations,
+    Tally,
+    merged,
+    unpacked,
+)
 from triage.reports.store_audit import GRACE, first_recalls
 from triage.reports.traffic import audited
 from triage.review.models import STEPS
@@ -34,16 +47,6 @@ _COLUMNS = {
 }
 
 
-class Cell(NamedTuple):
-    """Rows are added up once, by day and band. Every other grouping merges these."""
-
-    day: date
-    length: int | None
-    store_size: int | None
-    user_age: int | None
-    tenant_age: int | None
-
-
 def newest_event(project: Project) -> datetime | None:
     """Events with no time count only where none has one: their import is no sign of when they happened."""
     times = [
@@ -52,12 +55,19 @@ def newest_event(project: Project) -> datetime | None:
         Snapshot.objects.filter(user__project=project).aggregate(time=Max("time"))["time"],
     ]
     newest: datetime | None = max(filter(None, times), default=None)
-    return newest or project.readings.aggregate(time=Max("time"))["time"]
+    return newest or project.readings.aggregate(time=Max("time"))["time"] or horizon_of(project)
 
 
 def observe(project: Project, since: datetime, until: datetime) -> Observations:
     """`until` is left out."""
     return _Observer(project, since, until).observe()
+
+
+def cells_of(project: Project, readings: QuerySet[Reading]) -> dict[Cell, Tally]:
+    """What these readings add to any period's figures."""
+    observer = _Observer(project, datetime(1970, 1, 1, tzinfo=UTC), datetime(2200, 1, 1, tzinfo=UTC))
+    observer.read_readings(readings)
+    return observer.cells
 
 
 class _Observer:
@@ -80,7 +90,8 @@ class _Observer:
             Write.objects.filter(changes | Q(op__in=["update", "delete"]), user__project=project).exists()
             or Listing.objects.filter(changes, user__project=project).exists()
         )
-        self._read_readings()
+        self.read_readings(project.readings.filter(**self.period))
+        self._read_past()
         self._read_writes()
         self._read_ratings()
         self._group()
@@ -136,9 +147,9 @@ class _Observer:
         """Of the memories that were reported. A store that is not known whole may have more."""
         return (self._history_of(user).size(time) or None) if user else None
 
-    def _read_readings(self) -> None:
+    def read_readings(self, readings: QuerySet[Reading]) -> None:
         faults = dict(audited(self.project.cases.filter(**self.period)).values_list("answer", "stage"))
-        readings = self.project.readings.filter(**self.period).order_by("conversation__user", "time")
+        readings = readings.order_by("conversation__user", "time")
         for values in readings.values_list(*_COLUMNS.values()).iterator(chunk_size=5000):
             row = dict(zip(_COLUMNS, values, strict=True))
             user = self.users.get(row["user"])
@@ -162,6 +173,18 @@ class _Observer:
             for name in shown:
                 if row["conversation"] not in self.examples[name]:
                     self.examples[name].append(row["conversation"])
+
+    def _read_past(self) -> None:
+        project, seen = self.project, self.seen
+        weeks = project.past_weeks.filter(
+            week__range=(project.week_of(seen.since), project.week_of(seen.until))
+        )
+        for cell, tally in (unpacked(stored) for week in weeks for stored in week.cells):
+            if (
+                seen.since < project.midnight(cell.day + timedelta(days=1))
+                and project.midnight(cell.day) < seen.until
+            ):
+                self.cells[cell].absorb(tally)
 
     def _read_writes(self) -> None:
         writes = Write.objects.filter(user__project=self.project, **self.period)
@@ -196,7 +219,7 @@ class _Observer:
 
     def _read_stores(self) -> None:
         """Never-recalled memories are a state and not a flow, so each group is counted at its own end."""
-        seen = self.seen
+        seen, horizon = self.seen, horizon_of(self.project) or datetime.min.replace(tzinfo=UTC)
         end = min(seen.until, (newest_event(self.project) or seen.until) + timedelta(microseconds=1))
         week_ends = [
             (min(end, self.project.midnight(monday + timedelta(weeks=1))), tally)
@@ -210,7 +233,11 @@ class _Observer:
             for memory in self._history_of(user).own.memories.values():
                 spans, first = list(memory.live_spans()), recalled.get(memory.id)
                 for moment, tally in ends:
-                    if spans and spans[0][0] <= moment - GRACE and any(a <= moment < b for a, b in spans):
+                    if (
+                        spans
+                        and horizon <= spans[0][0] <= moment - GRACE
+                        and any(a <= moment < b for a, b in spans)
+                    ):
                         tally.counts["old_memories"] += 1
                         tally.counts["never_recalled"] += first is None or first >= moment
 

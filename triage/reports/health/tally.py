@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from typing import Any, NamedTuple
 
 
 @dataclass
@@ -25,6 +26,29 @@ class Tally:
         self.latencies += other.latencies
         for name, value in other.sums.items():
             self.sums[name] += value
+
+
+class Cell(NamedTuple):
+    """Rows are added up once, by day and band. Every other grouping merges these."""
+
+    day: date
+    length: int | None
+    store_size: int | None
+    user_age: int | None
+    tenant_age: int | None
+
+
+def packed(cell: Cell, tally: Tally) -> dict[str, Any]:
+    """As it is stored. Latencies keep three digits, so that a busy week's fit in a few hundred counts."""
+    latencies = Counter(float(f"{latency:.3g}") for latency in tally.latencies)
+    sums = {"counts": +tally.counts, "sums": tally.sums, "channels": tally.channels}
+    return {"day": str(cell.day), "bands": cell[1:], **sums, "latencies": list(latencies.items())}
+
+
+def unpacked(stored: dict[str, Any]) -> tuple[Cell, Tally]:
+    latencies = [latency for latency, count in stored["latencies"] for _ in range(count)]
+    tally = Tally(Counter(stored["counts"]), stored["sums"], Counter(stored["channels"]), latencies)
+    return Cell(date.fromisoformat(stored["day"]), *stored["bands"]), tally
 
 
 def merged(tallies: Iterable[Tally]) -> Tally:

@@ -20,8 +20,9 @@ from triage.projects.weeks import week_name
 from triage.replay.models import Fix
 from triage.reports.charts import Mark, chart, highest
 from triage.reports.health.measures import show
-from triage.reports.piles import Pile, count_piles, newest_week
-from triage.reports.traffic import answers_of, traffic_of
+from triage.reports.periods import Period, newest_week, next_week
+from triage.reports.piles import Pile, count_piles
+from triage.reports.traffic import traffic_of
 from triage.reports.trends import release_marks, trends_of, weeks_up_to
 from triage.review.filters import CaseFilter
 
@@ -62,17 +63,10 @@ def this_week(request: ProjectRequest) -> HttpResponse:
         return render(request, "reports/nothing.html", {"has_events": project.conversations.exists()})
     length = timedelta(weeks=WINDOWS.get(request.GET.get("weeks", ""), 1))
     first = last - length + timedelta(weeks=1)
-    cases = filters.cases().filter(week__range=(first, last))
-    piles = count_piles(project, cases, request.member)
-    earlier = count_piles(
-        project, filters.cases().filter(week__range=(first - length, last - length)), request.member
-    )
-    of_every_source = CaseFilter(filters.chosen | {"source": ""}, project, request.member).cases()
-    in_period = {"week__range": (first, last)}
-    traffic = traffic_of(
-        answers_of(project, filters.chosen).filter(**in_period), of_every_source.filter(**in_period)
-    )
-    examples, fixes = _examples(cases), _fixes(project, first)
+    now = Period.of(filters, first, last)
+    piles, traffic = count_piles(now), traffic_of(now)
+    earlier = count_piles(Period.of(filters, first - length, last - length))
+    examples, fixes = _examples(now.cases), _fixes(project, first)
 
     rows = [
         Row(
@@ -89,7 +83,6 @@ def this_week(request: ProjectRequest) -> HttpResponse:
     period: dict[str, Any] = {"week": week_name(last)}
     if first != last:
         period = {"since": first, "until": last + timedelta(days=6)}
-    weeks = project.cases.values_list("week", flat=True)
     context = {
         "filters": filters,
         "first": first,
@@ -99,9 +92,10 @@ def this_week(request: ProjectRequest) -> HttpResponse:
         "longer": next((count for count in WINDOWS.values() if timedelta(weeks=count) > length), None),
         "period": period,
         "query": urlencode(period | filters.chosen),
-        "earlier_week": weeks.filter(week__lt=last).order_by("-week").first(),
-        "later_week": weeks.filter(week__gt=last).order_by("week").first(),
+        "earlier_week": newest_week(project, before=last),
+        "later_week": next_week(project, after=last),
         "piles": piles,
+        "gone": piles.gone.total(),
         "has_before": bool(earlier.reviewed),
         "top": next((row for row in rows if row.pile is piles.next), None),
         "work": [row for row in rows if row.pile.is_work and row.pile.confirmed],
@@ -135,7 +129,8 @@ def trends(request: ProjectRequest) -> HttpResponse:
     project, filters = request.project, _slice(request)
     last = project.readings.order_by("-week").values_list("week", flat=True).first()
     weeks = weeks_up_to(
-        last or project.week_of(timezone.now()), TREND_WEEKS.get(request.GET.get("weeks", ""), 12)
+        last or newest_week(project) or project.week_of(timezone.now()),
+        TREND_WEEKS.get(request.GET.get("weeks", ""), 12),
     )
     per_thousand = request.GET.get("as") == "rate"
     found, releases = trends_of(filters, weeks), release_marks(project, weeks)

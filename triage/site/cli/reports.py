@@ -13,7 +13,8 @@ from triage.projects.weeks import parse_week, week_name
 from triage.reports.digest import Markdown, Slack, digest_of
 from triage.reports.health.measures import show
 from triage.reports.health.report import health_of
-from triage.reports.piles import count_piles, newest_week
+from triage.reports.periods import Period, newest_week
+from triage.reports.piles import count_piles
 from triage.reports.webhook import post
 from triage.review.filters import CaseFilter
 from triage.review.records import case_records
@@ -52,7 +53,7 @@ def piles(
     monday = parse_week(week) if week else None if since or until else newest_week(project)
     name = week_name(monday) if monday else None
     counted = count_piles(
-        project, CaseFilter({"week": name, "since": since, "until": until}, project, None).cases()
+        Period.of(CaseFilter({"week": name, "since": since, "until": until}, project, None))
     )
     if as_json:
         print_json({"week": name, **counted.as_dict()})

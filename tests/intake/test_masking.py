@@ -1,0 +1,176 @@
+"""The secrets are made up, and put together here so that no scanner takes them for real."""
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.events import at, message, send
+from tests.support.files import json_lines
+from tests.support.remains import tables_with
+from tests.support.traces import exchange, post, said
+from triage.intake.masking import Masker
+from triage.intake.models import Message
+from triage.projects.projects import change_settings
+from triage.projects.settings import ProjectSettings
+
+BODY = "a1B2c3D4" * 5
+KEY, CARD = f"sk-proj-{BODY}", "4242 4242 4242 4242"
+DEFAULT = Masker(ProjectSettings())
+EVERYTHING = Masker(ProjectSettings(mask_emails=True, mask_phones=True))
+DASHES = "-" * 5
+PEM = f"RSA PRIVATE KEY{DASHES}"
+
+
+@pytest.mark.parametrize(
+    "secret",
+    [
+        KEY,
+        f"sk-ant-api03-{BODY}_x-y",
+        f"sk_live_{BODY}",
+        f"ghp_{BODY}",
+        f"github_pat_{BODY}",
+        f"glpat-{BODY[:20]}",
+        f"xoxb-1234-{BODY}",
+        f"hf_{BODY}",
+        "AKIA" + "IOSFODNN7EXAMPLE",
+        f"AIza{BODY[:35]}",
+        f"bc_{BODY}-_x",
+        f"eyJ{BODY}.eyJ{BODY}.{BODY}",
+        f"{DASHES}BEGIN {PEM}\nDEK-Info: AES-128\n{BODY}+/=\n{DASHES}END {PEM}",
+    ],
+    ids=lambda secret: secret[:6],
+)
+def test_a_key_is_known_by_its_shape(secret):
+    assert DEFAULT.text(f"Use {secret}, please. 密钥{secret}。") == "Use [secret], please. 密钥[secret]。"
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("My password is hunter2.", "My password is [secret]."),
+        ("my password for gmail is Tr0ub4dor&3", "my password for gmail is [secret]"),
+        ("password: swordfish", "password: [secret]"),
+        ('The passphrase is "correct horse battery"', 'The passphrase is "[secret]"'),
+        ('{"db_password": "opensesame", "port": 5}', '{"db_password": "[secret]", "port": 5}'),
+        ("我的密码是abc12345，别忘了", "我的密码是[secret]，别忘了"),
+        (f"export SERVICE_API_KEY={BODY}", "export SERVICE_API_KEY=[secret]"),
+        (f"AWS_SECRET_ACCESS_KEY = {BODY}/+x", "AWS_SECRET_ACCESS_KEY = [secret]"),
+        (f"Authorization: Bearer {BODY}", "Authorization: Bearer [secret]"),
+        ("postgres://app:p@ss@db.example/x", "postgres://app:[secret]@db.example/x"),
+        (f"Card {CARD}, thanks", "Card [card number], thanks"),
+        ("5555-5555-5555-4444 or 378282246310005.", "[card number] or [card number]."),
+        ("Amex 3782 822463 10005", "Amex [card number]"),
+        ("4111111111111111 12 27 123", "[card number] 12 27 123"),
+        ("No 2 4111111111111111 4012888888881881", "No 2 [card number] [card number]"),
+        ("卡号６２００００００００００００05", "卡号[card number]"),
+    ],
+)
+def test_secrets_and_cards_are_masked_in_place(text, masked):
+    assert DEFAULT.text(text) == masked
+    assert DEFAULT.text(masked) == masked
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "My password is wrong. The password was reset!",
+        "The secret is butter, and a token: 12 of them",
+        "I am the bearer of bad news",
+        "Order 4242 4242 4242 4241 came at 1777885200000",
+        "It is 0.4242424242424242, id 550e8400-e29b-41d4-a716-446655440000",
+        "Count 4 2 4 2 4 2 4 2 4 2 4 2 4 2 4 2",
+        "sk-learn-is-a-nickname-for-a-library and task-1234567890123456789012345",
+        "https://example.com:8080/a@b",
+        "Write to maya@example.com or call +33 6 12 34 56 78",
+    ],
+)
+def test_ordinary_text_stays_by_default(text):
+    assert DEFAULT.text(text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("Write to maya.k+x@mail.example.co.uk.", "Write to [e-mail]."),
+        ("邮箱maya@example.com。", "邮箱[e-mail]。"),
+        ("+33 6 12 34 56 78, (415) 555-0134, 415-555-0134", "[phone], [phone], [phone]"),
+        ("电话13800138000，或 020 7946 0958", "电话[phone]，或 [phone]"),
+        *(
+            (text, text)
+            for text in ["On 2026-04-13 09:00, or 03.04.2026 10:30", "1,250,000 at 192.168.100.200"]
+        ),
+    ],
+)
+def test_addresses_and_phone_numbers_are_masked_on_request(text, masked):
+    assert EVERYTHING.text(text) == masked
+
+
+@pytest.mark.parametrize(
+    "unit", ["4", "4242 ", "sk-", "eyJ", "password ", "a@", "a.", "://a:", "+1 ", "token:"]
+)
+def test_a_long_run_of_near_misses_ends(unit):
+    assert EVERYTHING.text(unit * 20_000 + " " + CARD).endswith("[card number]")
+
+
+@given(
+    st.recursive(
+        st.none() | st.integers() | st.text(),
+        lambda inner: (
+            st.lists(inner) | st.dictionaries(st.sampled_from(["text", "results", "metadata", "id"]), inner)
+        ),
+        max_leaves=6,
+    )
+)
+def test_a_malformed_record_is_left_for_the_parser(record):
+    assert type(DEFAULT.record(record)) is type(record)
+
+
+def every_field(secret):
+    text, owner = f"It is {secret}", {"user": "ines", "time": at()}
+    return [
+        message("c", "user", text, metadata={"notes": [text], "apiKey": "plain", "plan": "pro"}, **owner),
+        message("c", "assistant", text, time=at(0, 2)),
+        {
+            "type": "recall",
+            "conversation": "c",
+            "query": text,
+            "error": text,
+            "results": [text, {"text": text}],
+        },
+        {"type": "feedback", "conversation": "c", "rating": "down", "comment": text, "expected": text},
+        {"type": "write", "op": "add", "text": text, "reason": text, **owner},
+        {"type": "snapshot", "complete": True, "memories": [{"id": "m", "text": text}], **owner},
+    ]
+
+
+def test_no_field_stores_a_secret_and_sending_again_changes_nothing(project):
+    events = [*every_field(f"{KEY} {CARD}"), message("c", "user", 4111111111111111)]
+    assert send(project, events).accepted == send(project, events).duplicates == len(events)
+    assert project.cases.count() == 1
+    assert not tables_with(BODY, CARD, "4111111111111111")
+    first = Message.objects.order_by("pk").first()
+    assert first.metadata == {"notes": ["It is [secret] [card number]"], "apiKey": "[secret]", "plan": "pro"}
+    assert not first.trimmed
+
+
+def test_masking_follows_the_settings(project):
+    change_settings(project=project, changes={"mask_secrets": False, "mask_emails": True})
+    send(project, every_field(f"{CARD} ines@example.com"))
+    assert "Message" in tables_with(CARD)
+    assert not tables_with("ines@example.com")
+
+
+def test_spans_are_masked_before_they_are_kept_and_their_histories_still_match(project, with_token):
+    talk = [f"My key is {KEY}", f"I will not repeat {KEY}", "Thanks", "You are welcome"]
+    post(with_token(), exchange("t1", talk[:1], talk[1], found=[f"Has the key {KEY}"]))
+    post(with_token(), exchange("t2", talk[:3], talk[3], start=10))
+    assert said(project) == {"s1": [text.replace(KEY, "[secret]") for text in talk]}
+    assert not tables_with(BODY)
+
+
+def test_a_preview_shows_what_would_be_stored(admin, signed_in):
+    file = SimpleUploadedFile("week", json_lines(every_field(KEY)).encode())
+    page = signed_in(admin).post("/p/default/data/", {"file": file}, follow=True)
+    assert "It is [secret]" in page.text
+    assert BODY not in page.text

@@ -1,0 +1,74 @@
+"""Knows what was erased when it comes again, without knowing what it was."""
+
+import json
+from collections.abc import Iterable
+from hashlib import blake2b
+from itertools import islice
+
+from triage.intake.models import Ledger, Tombstone
+from triage.projects.models import Project
+
+ERASED = "[erased]"
+"""Stands where an erased user's name or memory was, in somebody else's data."""
+
+Name = tuple[str, ...]
+"""What a tombstone is for: a kind of thing, and the ids that make it one."""
+
+_PAGE = 5000
+
+
+def owner_names(tenant: str, user: str) -> list[Name]:
+    """The user's own, then their tenant's."""
+    return [("owner", tenant, user)] * bool(user) + [("owner", tenant, "")] * bool(tenant)
+
+
+def conversation_name(key: str, tenant: str, user: str) -> Name:
+    return "conversation", key, tenant, user
+
+
+def conversation_names(key: str, tenant: str, user: str) -> set[Name]:
+    """Every way in which an event may point to it, since most leave their owner out."""
+    return {conversation_name(key, some, one) for some in (tenant, "") for one in (user, "")}
+
+
+def trace_name(key: str) -> Name:
+    return "trace", key
+
+
+class Tombstones:
+    """A project's. Until its first erasure this is false, and costs no query."""
+
+    def __init__(self, ledger: Ledger | None) -> None:
+        self._key = ledger.key.encode() if ledger else b""
+        self._erasures: dict[Name, int | None] = {}
+
+    @classmethod
+    def of(cls, project: Project) -> "Tombstones":
+        return cls(Ledger.objects.filter(project=project).first())
+
+    def __bool__(self) -> bool:
+        return bool(self._key)
+
+    def look_up(self, names: Iterable[Name]) -> None:
+        """Reads ahead, so that asking about each of a batch takes no more queries."""
+        unread = (name for name in names if name not in self._erasures)
+        while self and (page := {self._mark(name): name for name in islice(unread, _PAGE)}):
+            found = dict(Tombstone.objects.filter(mark__in=page).values_list("mark", "erasure"))
+            self._erasures.update({name: found.get(mark) for mark, name in page.items()})
+
+    def erasure_of(self, *names: Name) -> int | None:
+        if not self:
+            return None
+        self.look_up(names)
+        return next(filter(None, map(self._erasures.get, names)), None)
+
+    def add(self, erasure: int, names: Iterable[Name]) -> None:
+        new = dict.fromkeys(names, erasure)
+        rows = (Tombstone(erasure_id=erasure, mark=self._mark(name)) for name in new)
+        Tombstone.objects.bulk_create(rows, ignore_conflicts=True, batch_size=_PAGE)
+        self._erasures.update(new)
+
+    def _mark(self, name: Name) -> int:
+        return int.from_bytes(
+            blake2b(json.dumps(name).encode(), key=self._key, digest_size=8).digest(), signed=True
+        )

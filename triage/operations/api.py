@@ -1,0 +1,27 @@
+from django.shortcuts import get_object_or_404
+from ninja import Router, Schema, Status
+
+from triage.operations.erasure import request_erasure, subject_of
+from triage.operations.erasure.receipt import ErasureReceipt, receipt_of
+from triage.projects.access import ProjectRequest, TokenAuth
+from triage.projects.models import Role
+
+router = Router(tags=["Privacy"])
+
+
+class ErasureIn(Schema, extra="forbid"):  # A misspelt `user` must not widen it to the whole tenant.
+    tenant: str | None = None
+    user: str | None = None
+
+
+@router.post("/erasures", auth=TokenAuth(Role.ADMIN), response={202: ErasureReceipt})
+def erase(request: ProjectRequest, body: ErasureIn) -> Status[ErasureReceipt]:
+    """Erases a user, or with only `tenant` a whole tenant. It is done when the receipt has `finished`."""
+    user = (body.user or "") if "user" in body.model_fields_set else None
+    subject = subject_of(request.project, tenant=body.tenant or "", user=user)
+    return Status(202, receipt_of(request_erasure(subject=subject, member=request.member)))
+
+
+@router.get("/erasures/{int:pk}", auth=TokenAuth(Role.ADMIN), response=ErasureReceipt)
+def receipt(request: ProjectRequest, pk: int) -> ErasureReceipt:
+    return receipt_of(get_object_or_404(request.project.erasures, pk=pk))

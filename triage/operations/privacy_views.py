@@ -1,0 +1,91 @@
+"""Masking, retention and erasure, on one page of the settings."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django_htmx.http import HttpResponseClientRefresh
+
+from triage.intake.ledger import horizon_of
+from triage.intake.models import ID_LENGTH, Message, Write
+from triage.operations.configuring import configure
+from triage.operations.erasure import JOB_KIND, lift, request_erasure, subject_of
+from triage.operations.erasure.receipt import receipt_of
+from triage.operations.erasure.subject import Subject
+from triage.operations.retention import first_kept_week
+from triage.operations.views import settings_form
+from triage.projects.access import ProjectRequest, project_view
+from triage.projects.errors import Refused
+from triage.projects.models import Role
+
+MASKS = ["mask_secrets", "mask_emails", "mask_phones"]
+ERASURES_SHOWN = 50
+
+
+class SubjectForm(forms.Form):
+    user = forms.CharField(max_length=ID_LENGTH, required=False, strip=False)
+    tenant = forms.CharField(max_length=ID_LENGTH, required=False, strip=False)
+
+
+@project_view(Role.ADMIN)
+def privacy(request: ProjectRequest) -> HttpResponse:
+    project, form = request.project, settings_form(request, [*MASKS, "retention_weeks"])
+    if form.is_valid():
+        try:
+            configure(project=project, changes=form.cleaned_data, by=request.member)
+        except Refused as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            messages.success(request, "Saved.")
+            return redirect("operations:privacy", project.slug)
+    context = {
+        "form": form,
+        "masks": [form[name] for name in MASKS],
+        "first_kept": first_kept_week(project),
+        "horizon": horizon_of(project),
+        "subject_form": SubjectForm(),
+        "erasures": project.erasures.select_related("member")[:ERASURES_SHOWN],
+    }
+    return render(request, "operations/privacy.html", context)
+
+
+@project_view(Role.ADMIN)
+def erase(request: ProjectRequest) -> HttpResponse:
+    """Shows what would go, and erases once the id has been typed again."""
+    form, subject, error = SubjectForm(request.POST or request.GET), None, ""
+    try:
+        if form.is_valid():
+            ids = form.cleaned_data
+            subject = subject_of(request.project, tenant=ids["tenant"], user=ids["user"] or None)
+    except Refused as refusal:
+        error = str(refusal)
+    if subject and "again" in request.POST:
+        if request.POST["again"].strip() == subject.name.strip():
+            erasure = request_erasure(subject=subject, member=request.member)
+            return redirect("operations:erasure", request.project.slug, erasure.pk)
+        error = "That is not the same id. Nothing was erased."
+    context = {"form": form, "subject": subject, "error": error, "counts": subject and _counts(subject)}
+    return render(request, "operations/erase.html", context)
+
+
+def _counts(subject: Subject) -> dict[str, int]:
+    conversations = subject.conversations
+    return ({} if subject.user else {"Users": subject.users.exclude(name="").count()}) | {
+        "Conversations": conversations.count(),
+        "Messages": Message.objects.filter(conversation__in=conversations).count(),
+        "Writes": Write.objects.filter(user__in=subject.users).count(),
+        "Cases": subject.project.cases.filter(conversation__in=conversations).count(),
+    }
+
+
+@project_view(Role.ADMIN)
+def erasure(request: ProjectRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(request.project.erasures, pk=pk)
+    if "lift" in request.POST:
+        lift(erasure=found, member=request.member)
+        return redirect("operations:erasure", request.project.slug, pk)
+    if request.htmx:
+        return HttpResponseClientRefresh() if found.finished else HttpResponse(status=204)
+    job = request.project.jobs.filter(kind=JOB_KIND, key=f"erase-{pk}").exclude(error="").first()
+    context = {"erasure": found, "receipt": receipt_of(found), "holdup": job and job.error}
+    return render(request, "operations/erasure.html", context)

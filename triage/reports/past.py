@@ -1,0 +1,66 @@
+"""Deletes cases and readings, and keeps what the reports counted of them."""
+
+import secrets
+from collections import Counter, defaultdict
+from datetime import date, timedelta
+
+from django.db.models import QuerySet
+
+from triage.harvest.models import Case, Reading
+from triage.jobs.leases import holding
+from triage.jobs.models import Job
+from triage.reports.health.observing import cells_of
+from triage.reports.health.tally import Cell, Tally, packed, unpacked
+from triage.reports.models import PastCase
+from triage.reports.traffic import audited, rule_counts
+
+PAGE = 500
+_COUNTED = ("week", "source", "urgent", "status", "stage", "cause", "drawn")
+
+
+def count_out(job: Job, readings: QuerySet[Reading], cases: QuerySet[Case]) -> int:
+    """Says how many cases went. Runs in harvest's lane, and can be cut off and run again."""
+    _count_out_readings(job, readings)  # First, since Health reads the audit's verdicts with them.
+    zone, total = job.project.settings.zone, 0
+    stand_ins: dict[int, int] = defaultdict(lambda: secrets.randbits(62) + 1)
+    while pks := list(cases.order_by("lot").values_list("pk", flat=True)[:PAGE]):
+        with holding(job):
+            # Waits for a verdict that is being given, which the second query then sees.
+            list(Case.objects.filter(pk__in=pks).order_by("pk").select_for_update().values("pk"))
+            page = cases.filter(pk__in=pks)
+            in_audit = set(audited(page).values_list("pk", flat=True))
+            past = PastCase.objects.bulk_create(
+                PastCase(
+                    project=job.project,
+                    day=case["time"].astimezone(zone).date(),
+                    suggested=case["suggestion__cause"] or "",
+                    audited=case["pk"] in in_audit,
+                    stand_in=stand_ins[case["user"]] if case["user"] and case["cause"] else None,
+                    **{name: case[name] for name in _COUNTED},
+                )
+                for case in page.values("pk", "time", "user", "suggestion__cause", *_COUNTED)
+            )
+            page.delete()
+        total += len(past)
+    return total
+
+
+def _count_out_readings(job: Job, readings: QuerySet[Reading]) -> None:
+    project = job.project
+    if not readings.exists():
+        return
+    cells: dict[date, dict[Cell, Tally]] = defaultdict(lambda: defaultdict(Tally))
+    for cell, tally in cells_of(project, readings).items():
+        cells[cell.day - timedelta(days=cell.day.weekday())][cell] = tally
+    weeks = cells.keys() | set(readings.values_list("week", flat=True).distinct())
+    counts = {week: rule_counts(readings.filter(week=week, lot__isnull=False)) for week in weeks}
+    with holding(job):
+        for week, (answers, checked, tripped) in counts.items():
+            past = project.past_weeks.get_or_create(week=week)[0]
+            for cell, tally in map(unpacked, past.cells):
+                cells[week][cell].absorb(tally)
+            past.cells = [packed(*pair) for pair in cells[week].items()]
+            past.answers += answers
+            past.checked, past.tripped = Counter(past.checked) + checked, Counter(past.tripped) + tripped
+            past.save()
+        readings.delete()

@@ -1,0 +1,73 @@
+"""What a report counts: the rows that are stored, and the sums of those that are gone."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from triage.harvest.models import Case, Reading
+from triage.projects.models import Member, Project
+from triage.reports.models import PastCase, PastWeek
+from triage.review.filters import CaseFilter, has_metadata
+
+_OF_TIME = {"week": "week", "since": "day__gte", "until": "day__lte"}
+
+
+@dataclass(frozen=True)
+class Period:
+    project: Project
+    member: Member | None
+    cases: QuerySet[Case]
+    cases_of_every_source: QuerySet[Case]
+    answers: QuerySet[Reading]
+    """One reading for each answer, under those of the case filters that an answer can meet."""
+    past_cases: QuerySet[PastCase]
+    past_weeks: QuerySet[PastWeek]
+
+    @classmethod
+    def of(cls, filters: CaseFilter, first: date | None = None, last: date | None = None) -> "Period":
+        """From one Monday's week to another's. What is gone cannot be sliced, so a slice leaves it out."""
+        project, chosen = filters.project, filters.chosen
+        weeks = Q(week__range=(first, last or first)) if first else Q()
+        is_sliced = bool(chosen.keys() - _OF_TIME.keys())
+        times = {column: chosen[name] for name, column in _OF_TIME.items() if name in chosen}
+        return cls(
+            project,
+            filters.member,
+            filters.cases().filter(weeks).order_by(),
+            CaseFilter(chosen | {"source": ""}, project, filters.member).cases().filter(weeks).order_by(),
+            _answers(project, chosen).filter(weeks),
+            project.past_cases.none() if is_sliced else project.past_cases.filter(weeks, **times),
+            project.past_weeks.none() if is_sliced else project.past_weeks.filter(weeks),
+        )
+
+    @classmethod
+    def whole(cls, project: Project, first: date | None = None, last: date | None = None) -> "Period":
+        return cls.of(CaseFilter({}, project, None), first, last)
+
+
+def _answers(project: Project, chosen: dict[str, Any]) -> QuerySet[Reading]:
+    columns = {"release": "answer__release", "tenant": "conversation__tenant", "week": "week"}
+    conditions = [Q(**{column: chosen[name]}) for name, column in columns.items() if name in chosen]
+    if "meta" in chosen:
+        conditions.append(has_metadata("answer", chosen["meta"]))
+    return project.readings.filter(*conditions, lot__isnull=False)
+
+
+def newest_week(project: Project, *, before: date = date.max) -> date | None:
+    """The last that has, or had, a case."""
+    return max(_nearest(project, Q(week__lt=before), "-week"), default=None)
+
+
+def next_week(project: Project, *, after: date) -> date | None:
+    return min(_nearest(project, Q(week__gt=after), "week"), default=None)
+
+
+def _nearest(project: Project, condition: Q, order: str) -> list[date]:
+    tables = project.cases.all(), project.past_cases.all()
+    return [
+        week
+        for rows in tables
+        for week in rows.filter(condition).order_by(order).values_list("week", flat=True)[:1]
+    ]

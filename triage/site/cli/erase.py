@@ -1,0 +1,58 @@
+"""The `erase` command."""
+
+import sys
+import time
+from typing import Annotated
+
+import typer
+
+from triage.intake.models import Erasure
+from triage.jobs.models import Job
+from triage.jobs.sweeper import drain
+from triage.operations.erasure import JOB_KIND, request_erasure, subject_of
+from triage.operations.erasure.receipt import receipt_of
+from triage.projects.errors import Refused
+from triage.site.cli.common import AsJson, ProjectName, err, open_project, out, print_json
+
+
+def erase(
+    user: Annotated[
+        str | None, typer.Option(metavar="U", help="The user's id, as your events give it.")
+    ] = None,
+    tenant: Annotated[
+        str, typer.Option(metavar="T", help="The user's tenant. Alone: the whole tenant.")
+    ] = "",
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask. It cannot be undone.")] = False,
+    project_name: ProjectName = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Remove a user or a tenant for good, and refuse their events from now on."""
+    subject = subject_of(open_project(project_name), tenant=tenant, user=user)
+    if not yes and not (sys.stdin.isatty() and typer.confirm(f"Erase {subject} for good?", err=True)):
+        raise Refused(f"Nothing was erased. To erase {subject} for good, add --yes.")
+    erasure = request_erasure(subject=subject)
+    _wait_for(erasure)
+    receipt = receipt_of(erasure)
+    if not any(receipt.removed.values()):
+        err.print(
+            f"Nothing was stored for them in the project {subject.project}. Check the id.", style="yellow"
+        )
+    if as_json:
+        print_json(receipt.model_dump(mode="json"))
+        return
+    out.print(f"{erasure} is done. Their events are refused from now on.")
+    for title, count in receipt.lines:
+        out.print(f"{count:>10,}  {title}")
+    out.print("\nIt cannot reach:", *(f"- {line}" for line in receipt.out_of_reach), sep="\n")
+
+
+def _wait_for(erasure: Erasure) -> None:
+    project = erasure.project
+    while True:
+        drain(project, kinds=["import", JOB_KIND])
+        erasure.refresh_from_db()
+        if erasure.finished:
+            return
+        if parked := project.jobs.filter(key=f"erase-{erasure.pk}", state=Job.State.FAILED).first():
+            raise Refused(f"{erasure} has stopped: {parked.error} Mend that, and run this again.")
+        time.sleep(0.2)
