@@ -86,7 +86,9 @@ def test_the_queue_in_redis_tells_a_dead_worker_from_a_dead_beat(redis, project,
     publish(redis, "badcase.sweep", expires=600)
     publish(redis, "badcase.run", args=[1])
     assert seen() == (["no_worker"], False)
-    leases.claim(Job.objects.create(project=project, kind="long").pk)  # Every thread is busy.
+    leases.claim(Job.objects.create(project=project, kind="a command's").pk)
+    assert seen() == (["no_worker"], False)
+    leases.claim(Job.objects.create(project=project, kind="long").pk, by_worker=True)  # No thread is free.
     assert seen() == ([], True)
     Job.objects.update(due=ago(seconds=1))
     redis.stop()
@@ -153,7 +155,7 @@ def test_another_projects_jobs_show_on_neither_the_page_nor_healthz(swept, clien
 
 def test_a_parked_job_is_listed_first_and_its_retry_is_audited_once(swept, project, admin, signed_in):
     Job.objects.bulk_create(Job(project=project, kind="note") for _ in range(60))
-    job = Job.objects.create(project=project, kind="harvest", state="failed", failures=5, error="KeyError")
+    job = Job.objects.create(project=project, kind="harvest", state="failed", error="KeyError")
     client = signed_in(admin)
     page = client.get(STATUS).text
     assert ("A job keeps failing" in page, "KeyError" in page, "of 61" in page) == (True, True, True)

@@ -2,6 +2,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db import transaction
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -18,7 +19,8 @@ from triage.projects.models import Role
 
 @project_view(Role.ADMIN)
 def status(request: ProjectRequest) -> HttpResponse:
-    jobs = request.project.jobs.order_by("-failures", "-state", "due", "pk")
+    jobs = request.project.jobs.alias(is_parked=Q(state=Job.State.FAILED))
+    jobs = jobs.order_by("-is_parked", "-state", "due", "pk")
     context = {
         "vitals": vitals(request.project),
         "is_embedded": settings.EMBEDDED,

@@ -35,9 +35,7 @@ class Problem(models.TextChoices):
 
     @property
     def advice(self) -> str:
-        if self == Problem.NO_WORKER and settings.EMBEDDED:
-            return "The server restarts its worker by itself. If this lasts, read its log and restart it."
-        return _ADVICE[self]
+        return (_ADVICE | _EMBEDDED_ADVICE if settings.EMBEDDED else _ADVICE)[self]
 
 
 _ADVICE = {
@@ -47,9 +45,13 @@ _ADVICE = {
     Problem.DISK_LOW: "Free some space beside the data folder, or turn on retention.",
     Problem.BROKER_DOWN: "Start it, or check BADCASE_REDIS_URL. Events are still stored, and work waits.",
     Problem.NO_WORKER: "Start one with “badcase worker”. Events are still stored, and work waits.",
-    Problem.NO_BEAT: "Start it with “badcase beat”. Until then, delayed and interrupted jobs do not start.",
+    Problem.NO_BEAT: "Start it with “badcase beat”. Without it, jobs can stall and a dead worker is missed.",
     Problem.OLD_QUEUE: "A job that could start has waited for minutes. If the workers are busy, add one.",
-    Problem.PARKED_JOBS: "It is parked. Read its error under Settings, Status, mend that, and try it again.",
+    Problem.PARKED_JOBS: "It is parked in its project's list of jobs. Mend its error, and try it again.",
+}
+_EMBEDDED_ADVICE = {
+    Problem.NO_WORKER: "The server restarts its worker by itself. If this lasts, read the server's log.",
+    Problem.OLD_QUEUE: "A job that could start has waited for minutes. If that is usual, move to team mode.",
 }
 
 
@@ -119,9 +121,9 @@ def delay(project: Project) -> str:
     """Whether the project's work is "stopped" or "behind", or else "". One query, since every page asks."""
     now = timezone.now()
     waiting = sweeper.startable().filter(project=project)
-    stopped = ~Exists(Heartbeat.objects.filter(time__gt=now - sweeper.SILENCE)) & ~Exists(_leased())
+    stopped = Q(~Exists(Heartbeat.objects.filter(time__gt=now - sweeper.SILENCE)), ~Exists(_leased()))
     if settings.EMBEDDED:  # Its first page opens before its worker is up.
-        stopped &= Exists(waiting.filter(due__lt=now - sweeper.SILENCE))
+        stopped &= Q(Exists(waiting.filter(due__lt=now - sweeper.SILENCE)))
     word = models.Case(
         models.When(stopped, then=models.Value("stopped")),
         models.When(Exists(waiting.filter(due__lt=now - OLD_QUEUE)), then=models.Value("behind")),
@@ -132,7 +134,7 @@ def delay(project: Project) -> str:
 
 def _leased() -> QuerySet[Job]:
     """Jobs whose leases are being renewed. They show a live worker that has no thread left to sweep with."""
-    return Job.objects.filter(state=Job.State.RUNNING, due__gt=timezone.now())
+    return Job.objects.filter(state=Job.State.RUNNING, by_worker=True, due__gt=timezone.now())
 
 
 def _is_read_only() -> bool:
