@@ -44,6 +44,7 @@ class PastWeek(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="past_weeks", db_index=False)
     week = models.DateField()
     answers = models.PositiveIntegerField(default=0)
+    rated = models.BooleanField(default=False, help_text="Users had a way to rate answers by then.")
     checked: "models.JSONField[dict[str, int]]" = models.JSONField(default=dict)
     tripped: "models.JSONField[dict[str, int]]" = models.JSONField(default=dict)
     cells: "models.JSONField[list[dict[str, Any]]]" = models.JSONField(default=list, help_text="For Health.")

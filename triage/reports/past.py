@@ -61,6 +61,7 @@ def _count_out_readings(job: Job, readings: QuerySet[Reading]) -> None:
                 cells[week][cell].absorb(tally)
             past.cells = [packed(*pair) for pair in cells[week].items()]
             past.answers += answers
+            past.rated = any(tally.counts["rateable"] for tally in cells[week].values())
             past.checked, past.tripped = Counter(past.checked) + checked, Counter(past.tripped) + tripped
             past.save()
         readings.delete()

@@ -120,7 +120,9 @@ class _Observer:
         """Before the week of the first rating there may have been no button to press."""
         rated = Feedback.objects.filter(conversation__project=self.project)
         first = rated.aggregate(time=Min("conversation__started"))["time"]
-        return self.project.week_of(first) if first else date.min if rated.exists() else None
+        stored = self.project.week_of(first) if first else date.min if rated.exists() else None
+        past = self.project.past_weeks.filter(rated=True).aggregate(week=Min("week"))["week"]
+        return min(filter(None, [stored, past]), default=None)
 
     def _has_store(self, user: User | None) -> bool:
         return bool(user and (user.revision or user.tenant in self._sharing))
