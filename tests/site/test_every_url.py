@@ -1,21 +1,36 @@
 """Walks every URL, so that a new page or route cannot be left unguarded."""
 
+import csv
+import io
+import json
 import re
+from functools import partial
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
-from tests.support.furnished import MARKUP, furnish
+from tests.support.events import story
+from tests.support.files import json_lines
+from tests.support.furnished import FORMULA, MARKUP, furnish
 from triage.intake.traces.api import api as otlp
+from triage.intake.uploads import accept_upload
 from triage.projects.access import TokenAuth
 from triage.projects.models import Role
 from triage.site.api import api
 
-OUTSIDE_PROJECTS = {"", "sign-in/", "sign-out/", "link/<secret>", "password/", "projects/new/", "healthz"}
+OUTSIDE_PROJECTS = {"", "sign-in/", "sign-out/", "link/<secret>", "password/", "projects/new/"}
+OUTSIDE_PROJECTS |= {"healthz", "metrics"}
+EXPORT_NOTHING = {"/api/v1/status", "/api/v1/cases/{int:id}", "/api/v1/erasures/{int:pk}"}
+"""Counts, and the one case that a reviewer has open. Any other route that reads is an export."""
 ANY_MEMBER_MAY_POST = {"settings/tokens/", "settings/tokens/<int:pk>/revoke/"}
+ONLY_SHOW = {"settings/jobs/", "settings/audit/", "settings/audit/export.csv"}
+ADMIN_BODIES = {"/api/v1/erasures": {"user": "ines", "tenant": "acme"}}
 ODD_VALUES = ["\0", "\U0001f600²", "-1", "9" * 30, "NaN", "0000-00-00", MARKUP]
 PARAMETERS = ["q", "page", "week", "since", "at", "id", "user", "set", "target", "version", "verdict", "sort"]
+PARAMETERS += ["kind", "tenant"]
 
 
 def routes(patterns=None, prefix=""):
@@ -49,9 +64,18 @@ def address(route, rows, slug="default"):
     return f"/p/{slug}/" + route.replace("<slug:format>", "csv")
 
 
+def api_address(path, rows):
+    url = re.sub(r"(\w+)/\{int:\w+\}", lambda found: f"{found[1]}/{rows[found[1]].pk}", path)
+    return re.sub(r"\{\w+\}", rows["sets"].name, url)
+
+
 def test_every_url_is_a_scoped_page_a_route_with_a_token_or_known_to_be_neither():
     others = {route for route, _ in routes() if not route.startswith(("p/<slug>/", "api/v1/", "v1/"))}
     assert others == OUTSIDE_PROJECTS
+    beside_routes = {
+        route for route, view in routes() if "v1/" in route and "operation" not in view.__module__
+    }
+    assert beside_routes == {"api/v1/", "api/v1/openapi.json", "v1/"}
     assert [route for route, view in PAGES.items() if not hasattr(view, "roles")] == []
     assert all(isinstance(operation.auth_callbacks[0], TokenAuth) for _, _, operation in OPERATIONS)
 
@@ -89,16 +113,20 @@ def test_a_viewer_changes_nothing(rows, viewer, signed_in, django_assert_max_num
     for route in PAGES.keys() - ANY_MEMBER_MAY_POST:
         with django_assert_max_num_queries(200) as queries:
             client.post(address(route, rows), {"action": "dismiss", "name": "x", "cause": "not_memory"})
-        assert not [query for query in queries if re.match("INSERT|UPDATE|DELETE", query["sql"])], route
+        writes = [query["sql"] for query in queries if re.match("INSERT|UPDATE|DELETE", query["sql"])]
+        assert all(sql.startswith('INSERT INTO "projects_act"') for sql in writes), route
 
 
-def test_every_page_keeps_users_text_as_text_under_a_strict_policy(rows, admin, signed_in):
+@pytest.mark.parametrize("headers", [{}, {"HX-Request": "true"}], ids=["pages", "partials"])
+def test_every_page_keeps_users_text_as_text_under_a_strict_policy(rows, admin, signed_in, headers):
     client, escaped = signed_in(admin), 0
     for route in PAGES:
-        page = client.get(address(route, rows), {"id": "m1"}, follow=True)
-        assert page.status_code in (200, 404, 405), route
+        page = client.get(address(route, rows), {"id": "m1"}, follow=True, headers=headers)
+        assert page.status_code in (200, 204, 404, 405), route
         if page.status_code == 200 and page["Content-Type"].startswith("text/html"):
             assert "<script>" not in page.text, route
+            assert "&lt;/script&gt;777" not in page.text, route
+            assert "private" in page["Cache-Control"], route
             assert not re.search(r"<\w[^<>]* (style|on\w+)=", page.text), route
             assert "default-src 'self'" in page["Content-Security-Policy"]
             escaped += "&lt;script&gt;" in page.text
@@ -110,8 +138,9 @@ def test_odd_values_in_a_query_or_a_form_break_no_page(rows, admin, signed_in, v
     client = signed_in(admin)
     fields = dict.fromkeys([*PARAMETERS, "name", "note", "text", "fact", "cause", "assignee", "case"], value)
     for route in PAGES:
-        assert client.get(address(route, rows), fields).status_code < 500, route
-        assert client.post(address(route, rows), fields).status_code < 500, route
+        for page in (client.get(address(route, rows), fields), client.post(address(route, rows), fields)):
+            assert page.status_code < 500, route
+            assert not page["Content-Type"].startswith("text/html") or "<script>" not in page.text, route
 
 
 def test_a_post_without_its_csrf_token_is_refused(rows, admin):
@@ -124,8 +153,7 @@ def test_every_route_checks_its_token_role_and_project(rows, viewer, reviewer, o
     elsewhere = with_token(outsider, project=outsider.memberships.get().project)
     for method, path, operation in OPERATIONS:
         role = operation.auth_callbacks[0].role
-        url = re.sub(r"(\w+)/\{int:\w+\}", lambda found: f"{found[1]}/{rows[found[1]].pk}", path)
-        url = re.sub(r"\{\w+\}", rows["sets"].name, url)
+        url = api_address(path, rows)
 
         def status(client, method=method, url=url):
             return client.generic(method, url, "{}", "application/json").status_code
@@ -137,3 +165,93 @@ def test_every_route_checks_its_token_role_and_project(rows, viewer, reviewer, o
         if "{" in path:
             assert status(elsewhere) in (404, 422), url
         assert b"vegetarian" not in elsewhere.generic(method, url, "{}", "application/json").getvalue(), url
+
+
+def test_metrics_need_a_members_token(viewer, with_token):
+    statuses = [client.get("/metrics").status_code for client in (Client(), with_token(), with_token(viewer))]
+    assert statuses == [401, 403, 200]
+
+
+def lines_left(project, member, act):
+    """Does the act, checks its lines in the audit trail, takes it back, and returns their kinds."""
+    with transaction.atomic():
+        newest = project.acts.first().pk
+        act()
+        lines = list(project.acts.filter(pk__gt=newest))
+        transaction.set_rollback(True)
+    for line in lines:
+        assert line.member == member
+        assert not re.search(r"\bines\b|acme|vegetarian|script", line.detail), line.detail
+    return [line.kind for line in lines]
+
+
+def test_every_download_is_in_the_audit_trail_and_starts_no_formula(project, rows, admin, signed_in):
+    client, downloads, guarded = signed_in(admin), 0, set()
+    for route in PAGES:
+        before = project.acts.count()
+        reply = client.get(address(route, rows), {"q": "steak"})
+        is_page = reply["Content-Type"].startswith("text/html")
+        assert project.acts.count() - before == (0 if is_page else 1), route
+        assert is_page or reply["Content-Disposition"].startswith("attachment"), route
+        downloads += not is_page
+        if reply["Content-Type"].startswith("text/csv"):
+            table = csv.reader(io.StringIO(reply.getvalue().decode("utf-8-sig")))
+            cells = [cell for row in table for cell in row]
+            assert not [cell for cell in cells if cell.startswith(("=", "+", "@"))], route
+            guarded |= {route for cell in cells if cell.startswith(f"'{FORMULA}")}
+    assert downloads >= 5
+    assert guarded == {"cases/export.<slug:format>", "health/store/export.<slug:format>"}
+    assert not project.acts.filter(detail__regex="ines|acme|steak").exists()
+
+
+def test_every_route_that_exports_or_needs_an_admin_is_in_the_audit_trail(project, rows, admin, with_token):
+    client = with_token(admin)
+    for method, path, operation in OPERATIONS:
+        request = partial(client.generic, method, api_address(path, rows))
+        if method == "GET" and path not in EXPORT_NOTHING:
+            assert len(lines_left(project, admin, request)) == 1, path
+        elif method != "GET" and operation.auth_callbacks[0].role == Role.ADMIN:
+            body = json.dumps(ADMIN_BODIES[path])
+            assert lines_left(project, admin, partial(request, body, "application/json")), path
+
+
+def admin_forms(project):
+    """A form that works for each page that only an admin may post to. A new page needs one here."""
+    settings = {name: value for name, value in project.settings if value is not False and value is not None}
+    cause = {"key": "late", "stage": "retrieval", "title": MARKUP, "symptom": "S", "verify": "V", "fix": "F"}
+    return {
+        "settings/": settings | {"weekly_goal": 7},
+        "settings/traces/": settings | {"thumb_score": "ines"},
+        "settings/causes/new/": cause,
+        "settings/causes/<int:pk>/": cause,
+        "settings/rules/": {"text": "I am vegetarian", "kind": "told"},
+        "settings/phrases/<int:pk>/remove/": {},
+        "settings/targets/": {"remove": "demo"},
+        "settings/members/": {"name": "nia", "role": "viewer"},
+        "settings/members/<int:pk>/": {"role": "admin"},
+        "settings/tokens/": {"scope": "send", "label": "ines"},
+        "settings/tokens/<int:pk>/revoke/": {},
+        "settings/jobs/<int:pk>/retry/": {},
+        "settings/privacy/": settings | {"retention_weeks": 52},
+        "settings/privacy/erase/": {"user": "ines", "tenant": "acme", "again": "ines"},
+        "settings/privacy/erasures/<int:pk>/": {"lift": ""},
+        "data/": {"file": upload(), "user": "ines"},
+        "data/imports/<int:pk>/preview/": {"import": "", "user": "ines"},
+        "data/imports/<int:pk>/undo/": {"undo": ""},
+    }
+
+
+def upload():
+    return SimpleUploadedFile("ines.jsonl", json_lines(story("ines")).encode())
+
+
+def test_every_act_of_an_admin_is_in_the_audit_trail(project, rows, admin, signed_in):
+    admin.is_owner = True
+    admin.save()
+    client, forms = signed_in(admin), admin_forms(project)
+    admins_only = {route for route, view in PAGES.items() if view.roles[1] == Role.ADMIN}
+    assert forms.keys() == (admins_only | ANY_MEMBER_MAY_POST) - ONLY_SHOW
+    waiting = {"imports": accept_upload(project=project, member=admin, file=upload())}
+    for route, form in forms.items():
+        url = address(route, rows | waiting if route.endswith("preview/") else rows)
+        assert lines_left(project, admin, partial(client.post, url, form)), route

@@ -2,8 +2,11 @@
 
 from tests.support.events import at, message, send, story, work
 from tests.support.verdicts import judge
+from triage.jobs.models import Job
 from triage.jobs.queue import enqueue
 from triage.projects.credentials import create_token
+from triage.projects.members import add_member
+from triage.projects.models import Role
 from triage.replay.drafts import add_case
 from triage.replay.fixes import start_fix
 from triage.replay.runs import start_run
@@ -11,15 +14,31 @@ from triage.replay.targets import Reach, register_target
 from triage.replay.whatif.sweeps import start_sweep
 from triage.review.actions import comment
 
-MARKUP = "<script>alert(1)</script>{{ 7|add:7 }}'\""
-TEXTS = {"text", "query", "expected", "comment", "user", "tenant"}
+MARKUP = "<script>alert(1)</script>{{ 700|add:77 }}{% debug %}'\""
+FORMULA = "=1+1 "
+TEXTS = {
+    "text",
+    "query",
+    "expected",
+    "comment",
+    "user",
+    "tenant",
+    "conversation",
+    "release",
+    "channel",
+    "kind",
+}
 
 
 def marked_up(value):
     if isinstance(value, list):
         return [marked_up(item) for item in value]
     if isinstance(value, dict):
-        return {key: f"{item} {MARKUP}" if key in TEXTS else marked_up(item) for key, item in value.items()}
+        extra = {"release": "v1"} if "type" in value else {"channel": "dense"} if "score" in value else {}
+        return {
+            key: f"{FORMULA}{item} {MARKUP}" if key in TEXTS else marked_up(item)
+            for key, item in (value | extra).items()
+        }
     return value
 
 
@@ -33,7 +52,10 @@ def furnish(project, admin, reviewer):
         "time": at(15),
     }
     events = [*story("ines", tenant="acme"), rating, *story("jo", complaint="feedback")]
+    twice = {"type": "write", "user": "jo", "op": "add", "text": "Has twins", "kind": "fact", "time": at(1)}
+    events += [twice | {"memory": "m2"}, twice | {"memory": "m3"}]
     send(project, [*marked_up(events), message(MARKUP, MARKUP, MARKUP)])
+    project.imports.update(name=MARKUP, default_user=MARKUP)
     case, still_open = project.cases.order_by("conversation__key")
     judge(case, admin, note=MARKUP)
     comment(case=case, member=admin, text=MARKUP)
@@ -47,12 +69,15 @@ def furnish(project, admin, reviewer):
     sweep = start_sweep(source=regression_set, target=target)
     work(project)
     enqueue("harvest", project=project)
+    project.jobs.update(state=Job.State.FAILED, error=MARKUP)
+    add_member(project=project, name=MARKUP, role=Role.REVIEWER)
     create_token(project=project, label=MARKUP)
     return {
         **dict.fromkeys(["cases", "add", "disputes"], case),
         "review": still_open,
         "causes": project.causes.get(key="below_cutoff"),
         "conversations": case.conversation,
+        "erasures": project.erasures.create(member=admin, is_of_tenant=False, finished=at(16)),
         "fixes": start_fix(project=project, cause=case.cause, cases=[case]),
         "imports": project.imports.get(),
         "jobs": project.jobs.get(),

@@ -22,13 +22,18 @@ from django.http import HttpRequest
 logger = logging.getLogger(__name__)
 
 WITHHELD = "…"
-_PLACEHOLDER = re.compile(r"%(?:\((\w+)\))?[-+ #0-9.]*[a-z]")
+_PLACEHOLDER = re.compile(r"%%|%(?:\((\w+)\))?[-+#0-9.]*[a-z]")
 _METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 
 
 def configure(config: dict[str, Any]) -> None:
-    """Also takes over warnings and the last words of threads, which Python would print as they are."""
     logging.config.dictConfig(config)
+    take_over_stderr()
+
+
+def take_over_stderr() -> None:
+    """Python would print a warning, a thread's last error and a line that it failed to log as they are."""
+    logging.raiseExceptions = False
     logging.captureWarnings(True)
     threading.excepthook = _thread_ended
 
@@ -66,6 +71,8 @@ def _filled(record: logging.LogRecord, *, keep: tuple[type, ...]) -> str:
     positional = iter(record.args if isinstance(record.args, tuple) else ())
 
     def fill(placeholder: re.Match[str]) -> str:
+        if placeholder[0] == "%%":
+            return "%"
         key = placeholder[1]
         value = named.get(key) if key else next(positional, None)
         names_task = record.name == "celery.app.trace" and key in ("name", "id", "description")
