@@ -1,49 +1,92 @@
 """The command line. Each module parses, calls the function that does the work, and prints."""
 
+from pkgutil import resolve_name
+from typing import Any
+
 import typer
 from django.db import OperationalError
+from typer.core import TyperGroup
 
+from triage.jobs.outages import outage_behind
 from triage.projects.errors import Refused
-from triage.site.cli import data, people, pull, replay, reports, serve, sets, sweep, targets
 from triage.site.cli.common import Exit, err
 
-app = typer.Typer(
-    help="Find out why your assistant forgot, what to fix next, and whether the fix worked.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
+COMMANDS = {
+    "serve": "serve:serve",
+    "worker": "serve:worker",
+    "beat": "serve:beat",
+    "import": "data:import_",
+    "pull": "pull:pull",
+    "status": "data:status",
+    "cases": "reports:cases",
+    "piles": "reports:piles",
+    "health": "reports:health",
+    "digest": "reports:digest",
+    "replay": "replay:replay",
+    "compare": "replay:compare",
+    "judge": "replay:judge",
+    "sweep": "sweep:sweep",
+    "erase": "erase:erase",
+    "backup": "backups:backup",
+    "restore": "backups:restore",
+    "manage": "serve:manage",
+    "set": "sets:set_",
+    "target": "targets:target",
+    "member": "people:member",
+    "token": "people:token",
+    "project": "people:project",
+}
 
-app.command()(serve.serve)
-app.command()(serve.worker)
-app.command()(serve.beat)
-app.command("import")(data.import_)
-app.command()(pull.pull)
-app.command()(data.status)
-app.command()(reports.cases)
-app.command()(reports.piles)
-app.command()(reports.health)
-app.command()(reports.digest)
-app.command()(replay.replay)
-app.command()(replay.compare)
-app.command()(replay.judge)
-app.command()(sweep.sweep)
-app.add_typer(sets.set_, name="set")
-app.add_typer(targets.target, name="target")
-app.add_typer(people.member, name="member")
-app.add_typer(people.token, name="token")
-app.add_typer(people.project, name="project")
-app.command(
-    add_help_option=False, context_settings={"allow_extra_args": True, "ignore_unknown_options": True}
-)(serve.manage)
+
+class LazyGroup(TyperGroup):
+    """Imports only the command that is asked for."""
+
+    def list_commands(self, ctx: object) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: object, cmd_name: str) -> Any:
+        # Typer needs them all to suggest one for a misspelt name.
+        for name in [cmd_name] if cmd_name in COMMANDS else COMMANDS:
+            self.commands.update(typer.main.get_group(_typer_for(name)).commands)
+        return self.commands.get(cmd_name)
+
+
+def _typer_for(name: str) -> typer.Typer:
+    found = resolve_name(f"{__name__}.{COMMANDS[name]}")
+    holder = typer.Typer()
+    if isinstance(found, typer.Typer):
+        holder.add_typer(found, name=name)
+    elif name == "manage":  # Its options, --help too, are Django's.
+        unparsed = {"allow_extra_args": True, "ignore_unknown_options": True}
+        holder.command(name, add_help_option=False, context_settings=unparsed)(found)
+    else:
+        holder.command(name)(found)
+    return holder
+
+
+app = typer.Typer(cls=LazyGroup, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def badcase() -> None:
+    """Find out why your assistant forgot, what to fix next, and whether the fix worked."""
 
 
 def run() -> None:
     try:
         app(prog_name="badcase")
-    except Refused as refusal:
-        err.print(str(refusal), style="red")
+    except Exception as error:
+        if not (explanation := _explain(error)):
+            raise
+        err.print(explanation, style="red")
         raise SystemExit(Exit.BAD_USAGE) from None
-    except OperationalError as error:
-        err.print(f"The database cannot be used: {error}", style="red")
-        raise SystemExit(Exit.BAD_USAGE) from None
+
+
+def _explain(error: Exception) -> str:
+    """Nothing for a bug, which should show its traceback."""
+    if isinstance(error, Refused):
+        return str(error)
+    detail = " ".join(str(error).split())
+    if outage := outage_behind(error):
+        return f"{outage} Put that right, and run the command again. ({detail})"
+    return f"The database cannot be used: {detail}" if isinstance(error, OperationalError) else ""

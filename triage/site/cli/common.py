@@ -7,19 +7,18 @@ from typing import Annotated, Any
 
 import typer
 from django.core.serializers.json import DjangoJSONEncoder
-from rich.console import Console
 
 from triage.jobs.sweeper import drain
 from triage.projects.models import Project
 from triage.projects.projects import project_named
 from triage.site import database
+from triage.site.cli.terminal import PlainConsole
 
 ProjectName = Annotated[str, typer.Option("--project", metavar="NAME", help="Created on first use.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
 
-# Users' text is printed through these, so nothing in it may be read as markup.
-out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
-err = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
+out = PlainConsole()
+err = PlainConsole(stderr=True)
 
 
 class Exit(IntEnum):
