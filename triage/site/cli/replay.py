@@ -1,8 +1,6 @@
 """Commands that replay a set and compare runs. With files alone, they touch no database."""
 
 import os
-import signal
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -12,7 +10,6 @@ from typing import Annotated, Any
 
 import typer
 from django.db import connection
-from rich.progress import Progress
 
 from evals import runner, runs
 from evals.chat import ChatModel
@@ -33,8 +30,16 @@ from triage.replay.runs import judge_again, record_of, start_run, wait_for
 from triage.replay.sets import find_set
 from triage.replay.targets import Reach
 from triage.site.cli.common import AsJson, ProjectName, err, open_project, out, print_json
+from triage.site.cli.replaying import (
+    SetSource,
+    TargetAddress,
+    TargetOptions,
+    is_file,
+    progress_bar,
+    unwind_on_sigterm,
+)
 from triage.site.cli.sets import write_file
-from triage.site.cli.targets import ADDRESS, Concurrency, Timeout, TokenVariable, opened_here, reach_for
+from triage.site.cli.targets import Concurrency, Timeout, TokenVariable, opened_here, reach_for
 
 RUN = "A file saved by --out, or a stored run's number"
 
@@ -53,11 +58,9 @@ ModelName = Annotated[str, typer.Option(envvar="BADCASE_MODEL_NAME", metavar="NA
 
 
 def replay(
-    source: Annotated[str, typer.Argument(metavar="SET", help="A set file, or a stored NAME or NAME@N.")],
-    target: Annotated[str, typer.Option(help=f"{ADDRESS}, or a registered name.")],
-    option: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=VALUE", help="For the target, such as k=3. Repeatable.")
-    ] = None,
+    source: SetSource,
+    target: TargetAddress,
+    option: TargetOptions = None,
     repeats: Annotated[int, typer.Option(help="Attempts at each case.")] = 1,
     concurrency: Concurrency = None,
     baseline: Annotated[str, typer.Option(metavar="RUN", help=f"{RUN}, to compare with.")] = "",
@@ -79,7 +82,7 @@ def replay(
     as_json: AsJson = False,
 ) -> None:
     """Replay a regression set against a memory system. The exit status is the gate's."""
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Still drops its scopes.
+    unwind_on_sigterm()
     server = _server(report_to, fix)
     with refusing():
         options = read_options(option or [])
@@ -87,8 +90,8 @@ def replay(
             target, project_name, concurrency=concurrency, timeout=timeout, token_variable=token_variable
         )
         earlier = _find_run(baseline, project_name) if baseline else None
-        if server or _is_file(source):
-            content = server.fetch_set(source) if server and not _is_file(source) else read_set(Path(source))
+        if server or is_file(source):
+            content = server.fetch_set(source) if server and not is_file(source) else read_set(Path(source))
             before = _as_record(earlier).as_baseline() if earlier else None
             plan = runner.Plan(content, options, repeats, before, _rubric_judge(model_url, model_name))
             record = _replay_here(plan, reach)
@@ -210,11 +213,6 @@ def _awaited(run: Run) -> runs.Run:
     return record_of(run)
 
 
-def _is_file(source: str) -> bool:
-    path = Path(source)
-    return path.is_file() or path.name != source or path.suffix in (".yaml", ".yml", ".json")
-
-
 def _find_run(given: str, project_name: str) -> Run | runs.Run:
     if Path(given).exists() or not given.isdecimal():
         return runs.read_run(Path(given))
@@ -235,7 +233,7 @@ def _replay_here(plan: runner.Plan, reach: Reach) -> runs.Run:
         with (
             opened_here(reach) as (target, ledger),
             closing(runner.replay(plan, cases, target, ledger)) as stream,
-            _progress() as progress,
+            progress_bar() as progress,
         ):
             description = target.description
             results = list(progress.track(stream, total=len(cases), description="Replaying"))
@@ -248,17 +246,13 @@ def _replay_here(plan: runner.Plan, reach: Reach) -> runs.Run:
     return runs.Run.of(plan, results, target=subject, started=started)
 
 
-def _progress() -> Progress:
-    return Progress(console=err, transient=True, disable=not err.is_terminal)
-
-
 @contextmanager
 def _showing_progress(run: Run) -> Iterator[None]:
     """From a thread of its own, because with no worker this one is busy replaying."""
     over = threading.Event()
 
     def follow() -> None:
-        with _progress() as progress, closing(connection):
+        with progress_bar() as progress, closing(connection):
             task = progress.add_task("Replaying", total=run.version.size)
             while not over.wait(0.2):
                 progress.update(task, completed=run.results.count())

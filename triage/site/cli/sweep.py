@@ -1,13 +1,10 @@
 """The command that tries other settings of a search, with no model calls."""
 
-import signal
-import sys
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.progress import Progress
 from rich.table import Table
 
 from evals.importers.imported import Choices
@@ -23,21 +20,27 @@ from triage.replay.set_files import read_path
 from triage.replay.sets import find_set
 from triage.replay.whatif.sweeps import runs_beside
 from triage.site.cli.common import AsJson, Exit, ProjectName, err, open_project, out, print_json
-from triage.site.cli.targets import ADDRESS, Concurrency, Timeout, TokenVariable, opened_here, reach_for
+from triage.site.cli.replaying import (
+    SetSource,
+    TargetAddress,
+    TargetOptions,
+    is_file,
+    progress_bar,
+    unwind_on_sigterm,
+)
+from triage.site.cli.targets import Concurrency, Timeout, TokenVariable, opened_here, reach_for
 
 
 def sweep(
-    source: Annotated[str, typer.Argument(metavar="SET", help="A file, or a stored NAME or NAME@N.")],
-    target: Annotated[str, typer.Option(help=f"{ADDRESS}, or a registered name.")],
+    source: SetSource,
+    target: TargetAddress,
     k: Annotated[
         list[int] | None, typer.Option("--k", help="A k to try. Repeatable. Default: 1 to 50.")
     ] = None,
     floor: Annotated[
         list[float] | None, typer.Option(help="A floor to try. Repeatable. Default: chosen from the scores.")
     ] = None,
-    option: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=VALUE", help="For the target. Repeatable.")
-    ] = None,
+    option: TargetOptions = None,
     run: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help="A saved run of this set, to plot too.")
     ] = None,
@@ -48,7 +51,7 @@ def sweep(
     as_json: AsJson = False,
 ) -> None:
     """Show evidence recall against tokens over k, floor and deduplication, from one deep search a case."""
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Still drops its scopes.
+    unwind_on_sigterm()
     reach = reach_for(
         target, project_name, concurrency=concurrency, timeout=timeout, token_variable=token_variable
     )
@@ -59,7 +62,7 @@ def sweep(
         with (
             opened_here(reach) as (opened, ledger),
             closing(sweeper.search(opened, ledger)) as stream,
-            Progress(console=err, transient=True, disable=not err.is_terminal) as progress,
+            progress_bar() as progress,
         ):
             searched = list(progress.track(stream, total=len(sweeper.cases), description="Searching"))
     result = sweeper.summarise(searched).beside(runs)
@@ -73,9 +76,8 @@ def sweep(
 
 
 def _set_and_runs(source: str, project_name: str) -> tuple[Set, dict[str, list[Result]]]:
-    path = Path(source)
-    if path.is_file() or path.name != source or path.suffix in (".yaml", ".yml", ".json", ".csv"):
-        return read_path(path, choices=Choices()).set, {}
+    if is_file(source, ".csv"):
+        return read_path(Path(source), choices=Choices()).set, {}
     project = open_project(project_name)
     stored = find_set(project, source)
     return stored.content, runs_beside(project, stored.hash)
