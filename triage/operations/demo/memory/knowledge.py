@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from importlib.resources import files
 from typing import Annotated, NamedTuple
 
-import yaml
 from pydantic import BaseModel, BeforeValidator
+
+from triage.operations.demo.data import read_data
 
 _VALUES = {
     "<name>": r"((?-i:[A-Z]\w+(?: [A-Z0-9]\w*)*))",
@@ -58,9 +58,7 @@ class Knowledge(BaseModel):
     manners: dict[str, Manner]
 
 
-KNOWLEDGE = Knowledge.model_validate(
-    yaml.safe_load(files(__package__).joinpath("knowledge.yaml").read_text(encoding="utf-8"))
-)
+KNOWLEDGE = Knowledge.model_validate(read_data("memory/knowledge.yaml"))
 HAN = re.compile(r"[\u4e00-\u9fff]")
 
 

@@ -1,10 +1,10 @@
 """Who the people are (lives.yaml) and how they talk (speech.*.yaml)."""
 
 from functools import cache
-from importlib.resources import files
 
-import yaml
 from pydantic import BaseModel
+
+from triage.operations.demo.data import read_data
 
 
 class Life(BaseModel):
@@ -45,13 +45,9 @@ class Speech(BaseModel):
 
 @cache
 def lives() -> Lives:
-    return Lives.model_validate(_read("lives.yaml"))
+    return Lives.model_validate(read_data("people/lives.yaml"))
 
 
 @cache
 def speech(language: str) -> Speech:
-    return Speech.model_validate(_read(f"speech.{language}.yaml"))
-
-
-def _read(name: str) -> object:
-    return yaml.safe_load(files(__package__).joinpath(name).read_text(encoding="utf-8"))
+    return Speech.model_validate(read_data(f"people/speech.{language}.yaml"))
