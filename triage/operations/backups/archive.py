@@ -22,7 +22,16 @@ MARKER, MANIFEST = "badcase-backup", "manifest.json"
 BATCH_BYTES = 1 << 20
 
 _NAME_AT = 30  # Where a ZIP names its first member.
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    KeyError,
+    OSError,
+    OverflowError,
+    RuntimeError,
+    ValueError,
+)
 
 Row = list[Any]
 

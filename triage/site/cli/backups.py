@@ -21,8 +21,8 @@ from rich.progress import Progress
 from triage.operations.backups.archive import Manifest, Reader
 from triage.operations.backups.restoring import restore_backup
 from triage.operations.backups.saving import record_backup, replacing, write_backup
-from triage.operations.backups.schema import holds_data
 from triage.projects.errors import Refused
+from triage.projects.models import Project
 from triage.site import database, home
 from triage.site.cli.common import AsJson, err, out, print_json
 
@@ -45,7 +45,7 @@ def backup(
         record_backup(manifest=manifest)
     except DatabaseError as error:  # A database whose disk is full needs its backup all the more.
         err.print(f"The backup is whole, but the audit trail could not be written: {error}", style="yellow")
-    if not holds_data():
+    if not manifest.tables[Project._meta.db_table].rows:
         err.print("This instance is empty. Check BADCASE_HOME or BADCASE_DATABASE_URL.", style="yellow")
 
     if file == STREAM:
