@@ -46,10 +46,7 @@ def is_held(folder):
     return (folder / "searches").exists() and "held" in (folder / "searches").read_text()
 
 
-def count(instance, model):
-    return int(instance.run("manage", "shell", "-v0", "-c", f"print({model}.objects.count())").stdout)
-
-
+@pytest.mark.one_mode
 def test_files_replay_and_compare_with_no_data_folder(instance, folder):
     instance.env["BADCASE_HOME"] = str(folder / "unused")
     before = instance.json("replay", "core.yaml", *TOY, "--out", "a.json", "--junit", "a.xml", status=1)
@@ -66,6 +63,7 @@ def test_files_replay_and_compare_with_no_data_folder(instance, folder):
     assert not (folder / "unused").exists()
 
 
+@pytest.mark.one_mode
 def test_bad_usage_is_2_and_a_silent_url_is_3(instance):
     assert "Cannot read gone.yaml" in instance.run("replay", "gone.yaml", *TOY, status=2).stderr
     assert "nothing named" in instance.run("replay", "core.yaml", "--target", "toy.py:no", status=2).stderr
@@ -82,6 +80,7 @@ def test_a_stored_set_replays_with_no_server(instance, folder):
     assert instance.json("replay", "core", *TOY, "--baseline", "1")["comparison"]["compared"] == 3
 
 
+@pytest.mark.one_mode
 def test_target_check_passes_a_sound_target_and_names_a_fault(instance):
     assert {check["outcome"] for check in instance.json("target", "check", "toy.py:Toy")["checks"]} == {
         "passed"
@@ -91,6 +90,7 @@ def test_target_check_passes_a_sound_target_and_names_a_fault(instance):
     )
 
 
+@pytest.mark.one_mode
 def test_a_terminated_replay_drops_its_scopes(instance, folder):
     replay = instance.start("replay", "held.json", "--target", "disk.py:OnDisk")
     until(lambda: is_held(folder))
@@ -100,24 +100,7 @@ def test_a_terminated_replay_drops_its_scopes(instance, folder):
     assert not list(folder.glob("badcase-*"))
 
 
-def test_a_run_resumes_after_its_worker_is_killed(instance, folder):
-    instance.run("set", "import", "held.json")
-    instance.serve()
-    until(lambda: count(instance, "Heartbeat"))  # Or else the command would do the work itself.
-    waiting = instance.start("replay", "held", "--target", "disk.py:OnDisk")
-    until(lambda: is_held(folder) and count(instance, "Result"))
-    for process in (instance.server, *instance.workers):
-        process.kill()
-        process.wait()
-    instance.workers.clear()
-    instance.serve()
-    until(lambda: (folder / "searches").read_text().count("held") == 2)
-    (folder / "go").touch()
-    assert waiting.wait(60) == 0
-    assert (folder / "searches").read_text().split() == ["slow", "held", "held"]
-    assert not list(folder.glob("badcase-*"))
-
-
+@pytest.mark.one_mode
 def test_the_manuals_example_fails_and_is_then_fixed(instance, folder):
     manual = (Path(__file__).parents[2] / "docs/replay.md").read_text()
     blocks = dict(re.findall(r"```(\w+)\n(.*?)```", manual, re.DOTALL))

@@ -1,11 +1,6 @@
 import json
-import socket
-
-import httpx
 
 from tests.support.events import story
-from tests.support.instance import settled
-from tests.support.services import until
 
 
 def test_import_waits_for_cases_and_the_reports_follow(instance):
@@ -45,26 +40,3 @@ def test_bad_usage_exits_with_2_and_says_what_to_do(instance):
         done = instance.run(*arguments, status=2)
         assert advice in done.stderr
         assert (done.stdout.count("Traceback"), done.stderr.count("Traceback")) == (0, 0)
-
-
-def test_a_busy_port_is_explained(instance):
-    with socket.create_server(("127.0.0.1", instance.port)):
-        assert "--port" in instance.run("serve", "--port", instance.port, status=2).stderr
-
-
-def test_a_real_worker_harvests_what_a_killed_server_had_acknowledged(instance):
-    link = instance.serve()
-    instance.run("member", "add", "vic", "--role", "viewer")
-    sender, reader = instance.api(), instance.api("--member", "vic")
-    events = [event for number in range(40) for event in story(f"u{number}")]
-    chunks = (json.dumps(event).encode() + b"\n" for event in events)  # No Content-Length.
-    assert sender.post("/api/v1/events", content=chunks).json()["accepted"] == len(events)
-    instance.server.kill()
-    instance.server.wait()
-
-    instance.serve()
-    assert (settled(reader)["messages"], settled(reader)["cases"]) == (200, 40)
-    assert until(lambda: reader.get("/healthz").status_code == 200)
-    page = httpx.get(link, follow_redirects=True, trust_env=False)
-    assert "<title>This week" in page.text
-    assert {path.name for path in instance.folder.iterdir() if path.suffix != ".log"} == {"home"}

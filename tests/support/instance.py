@@ -4,10 +4,11 @@ import json
 import os
 import re
 import shutil
+import sqlite3
 import subprocess
 import sys
 import uuid
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import httpx
@@ -51,17 +52,29 @@ class Instance(ExitStack):
     def json(self, *arguments, status=0):
         return json.loads(self.run(*arguments, "--json", status=status).stdout)
 
+    def sql(self, statement):
+        """The rows of one statement, which is far quicker than starting a command."""
+        if self.is_team:
+            connection = psycopg.connect(self.env["BADCASE_DATABASE_URL"], autocommit=True)
+        else:
+            path = Path(self.env["BADCASE_HOME"]) / "badcase.sqlite3"
+            connection = sqlite3.connect(path, timeout=30, isolation_level=None)
+        with closing(connection):
+            cursor = connection.execute(statement)
+            return cursor.fetchall() if cursor.description else []
+
     def write(self, name, events):
         path = self.folder / name
         path.write_text("".join(json.dumps(event) + "\n" for event in events))
         return path
 
-    def start(self, *arguments):
+    def start(self, *arguments, cwd=None):
         """A background process, whose output is in its `log`."""
         log = self.folder / f"{arguments[0]}-{uuid.uuid4().hex[:6]}.log"
         with log.open("w") as stream:
             command = [*self.program, *map(str, arguments)]
-            process = subprocess.Popen(command, env=self.env, cwd=self.folder, stdout=stream, stderr=stream)
+            options = {"env": self.env, "cwd": cwd or self.folder, "stdout": stream, "stderr": stream}
+            process = subprocess.Popen(command, **options)
         process.log = log
         self.callback(process.wait)
         self.callback(process.kill)

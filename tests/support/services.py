@@ -38,10 +38,11 @@ def until(condition, *, seconds=60, ignore=()):
 
 class Service:
     stop_signal = signal.SIGTERM
+    parent = None
 
     def __enter__(self):
         self.port = free_port()
-        self.folder = Path(tempfile.mkdtemp(prefix="badcase-service-"))
+        self.folder = Path(tempfile.mkdtemp(prefix="badcase-service-", dir=self.parent))
         self.set_up()
         self.start()
         return self
@@ -78,13 +79,13 @@ class Redis(Service):
 class Postgres(Service):
     stop_signal = signal.SIGINT  # Does not wait for clients to leave.
 
-    def __init__(self, *, durable=False):
+    def __init__(self, *, durable=False, parent=None):
         debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
         initdb = debian[-1] if debian else shutil.which("initdb")
         if not initdb:
             raise Missing("Install PostgreSQL: `apt-get install postgresql` or `brew install postgresql`.")
         self.programs = Path(initdb).resolve().parent
-        self.durable = durable
+        self.durable, self.parent = durable, parent
         self.account = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
 
     @property
@@ -101,6 +102,16 @@ class Postgres(Service):
         fsync = f"--fsync={'on' if self.durable else 'off'}"
         self.process = self._spawn("postgres", "-h", "127.0.0.1", "-p", str(self.port), "-k", "", fsync)
         until(lambda: psycopg.connect(self.url), ignore=psycopg.OperationalError).close()
+
+    def revive(self):
+        """Waits until it is up, and starts it if it has ended, as a service manager would."""
+
+        def is_up():
+            if self.process.poll() is not None:
+                self.start()
+            return psycopg.connect(self.url)
+
+        until(is_up, ignore=psycopg.OperationalError).close()
 
     def _spawn(self, program, *options):
         command = [self.programs / program, "-D", self.folder, *options]
