@@ -19,7 +19,8 @@ _PAGE = 5000
 
 def owner_names(tenant: str, user: str) -> list[Name]:
     """The user's own, then their tenant's."""
-    return [("owner", tenant, user)] * bool(user) + [("owner", tenant, "")] * bool(tenant)
+    own: list[Name] = [("owner", tenant, user)] if user else []
+    return [*own, ("owner", tenant, "")] if tenant else own
 
 
 def conversation_name(key: str, tenant: str, user: str) -> Name:

@@ -59,7 +59,9 @@ def enqueue(
 def hint(job_id: int) -> bool:
     """Tells the workers about a job. If the message is lost, the sweeper sends another."""
     try:
-        current_app.send_task("badcase.run", args=[job_id], retry=False)
+        with current_app.producer_or_acquire() as producer:
+            producer.connection.ensure_connection(max_retries=0)  # Left to itself, it tries for six seconds.
+            current_app.send_task("badcase.run", args=[job_id], retry=False, producer=producer)
     except OperationalError:
         logger.warning("The broker cannot be reached; job %s waits for the sweeper.", job_id)
         return False

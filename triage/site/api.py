@@ -1,11 +1,12 @@
 """The API root. Every route names its project by a bearer token."""
 
-from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError
 
 from triage.intake.api import router as intake
+from triage.jobs.outages import outage_behind
+from triage.operations.api import router as operations
 from triage.projects.errors import Refused
 from triage.replay.api import router as replay
 from triage.reports.api import router as reports
@@ -16,6 +17,7 @@ api.add_router("", intake)
 api.add_router("", review)
 api.add_router("", replay)
 api.add_router("", reports)
+api.add_router("", operations)
 
 
 @api.exception_handler(Refused)
@@ -31,9 +33,11 @@ def unauthenticated(request: HttpRequest, error: AuthenticationError) -> HttpRes
     return response
 
 
-@api.exception_handler(OperationalError)
-def unavailable(request: HttpRequest, error: OperationalError) -> HttpResponse:
-    detail = "The database is busy or down. Send the same request again shortly."
+@api.exception_handler(Exception)
+def unavailable(request: HttpRequest, error: Exception) -> HttpResponse:
+    if not (outage := outage_behind(error)):
+        raise error
+    detail = f"{outage} Send the same request again shortly."
     response = api.create_response(request, {"detail": detail}, status=503)
     response["Retry-After"] = "5"
     return response

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, cast
 
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
 from triage.jobs.vitals import delay
 from triage.projects.access import ProjectRequest
@@ -60,13 +60,11 @@ def frame(request: HttpRequest) -> dict[str, Any]:
 
 
 def _items(request: ProjectRequest, entries: list[tuple[str, str, Role]]) -> list[Item]:
-    urls = {}
-    for label, name, role in entries:
-        try:
-            if request.membership.allows(role):
-                urls[label] = reverse(name, args=[request.project.slug])
-        except NoReverseMatch:
-            pass
+    urls = {
+        label: reverse(name, args=[request.project.slug])
+        for label, name, role in entries
+        if request.membership.allows(role)
+    }
     here = request.get_full_path()
     current = max((url for url in urls.values() if here.startswith(url)), key=len, default=None)
     return [Item(label, url, url == current, label == "Data") for label, url in urls.items()]

@@ -20,9 +20,9 @@ class _NoRoom(Error):
     code = 503
     reason = "Service Unavailable"
 
-    def to_response(self, ident: str | None = None) -> tuple[str, list[tuple[str, str]], bytes]:
+    def to_response(self, ident: str | None = None) -> tuple[str, list[tuple[str, str]], Any]:
         status, headers, body = super().to_response(ident)
-        return status, [*headers, ("Retry-After", "5")], cast(bytes, body)
+        return status, [*headers, ("Retry-After", "5")], body
 
 
 class _Spool(OverflowableBuffer):

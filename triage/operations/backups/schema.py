@@ -83,7 +83,7 @@ def rebuild_as(migrations: Collection[Key]) -> Apps:
     executor.loader.applied_migrations = {}
 
     needed = {key for target in targets for key in graph.forwards_plan(target)}
-    return executor.migrate(targets, plan=[(graph.nodes[key], False) for key in needed]).apps  # type: ignore[misc]
+    return executor.migrate(targets, plan=[(graph.nodes[key], False) for key in needed]).apps
 
 
 def migrate_forward() -> None:

@@ -35,7 +35,7 @@ def open_project(name: str) -> Project:
 
 def wait_for_cases(project: Project) -> None:
     """Does, or waits for, the jobs that lead from stored events to cases with suggestions."""
-    drain(project, kinds=["revise traces", "harvest", "suggest"])
+    drain(project, kinds=["erase", "revise traces", "harvest", "suggest"])
 
 
 def print_json(value: Any) -> None:
