@@ -28,14 +28,31 @@ BROWSERS = [
 ]
 
 
-def pytest_collection_modifyitems(config, items):
-    """Team mode runs again only what touches a database."""
+def pytest_configure(config):
+    config.addinivalue_line("markers", "one_mode: neither database nor broker matters, so team mode omits it")
+
+
+def pytest_itemcollected(item):
+    if hasattr(item.config, "workerinput"):
+        item.add_marker(pytest.mark.xdist_group(group_of(item)))
+
+
+def pytest_collection_modifyitems(items):
+    """Team mode repeats only what a database bears on. Slow groups go first, so that none ends alone."""
     if not settings.EMBEDDED:
-        items[:] = [
-            item
-            for item in items
-            if item.get_closest_marker("django_db") or DATABASE_FIXTURES & set(item.fixturenames)
-        ]
+        items[:] = [item for item in items if uses_database(item) and not item.get_closest_marker("one_mode")]
+    slow = {group_of(item) for item in items if "postgres_url" in item.fixturenames}
+    items.sort(key=lambda item: (group_of(item) != "faults", group_of(item) not in slow, group_of(item)))
+
+
+def group_of(item):
+    """One process runs a group, whose tests share fixtures: a file, or all the faults."""
+    folder = item.path.parent.name
+    return folder if folder == "faults" else f"{folder}.{item.path.stem}"
+
+
+def uses_database(item):
+    return item.get_closest_marker("django_db") or DATABASE_FIXTURES & set(item.fixturenames)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -10,12 +10,15 @@ from contextlib import ExitStack
 from tests.support.services import Missing, Postgres, Redis
 
 NO_TESTS = 5
+# Four processes keep two cores busy while some tests wait. More could use up PostgreSQL's connections.
+IN_PARALLEL = ["--numprocesses=2", "--dist=loadgroup", "--no-loadscope-reorder"]
 
 
 def main(arguments):
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     plain = {name: value for name, value in os.environ.items() if not name.startswith("BADCASE_")}
-    pytest = [sys.executable, "-m", "pytest", "-q", *arguments]
+    few = "--pdb" in arguments or any(".py" in argument for argument in arguments)
+    pytest = [sys.executable, "-m", "pytest", "-q", *([] if few else IN_PARALLEL), *arguments]
     with ExitStack() as stack:
         team, skipped = None, None
         try:

@@ -1,7 +1,9 @@
-from axe_playwright_python.sync_playwright import Axe
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.events import story
+
+pytestmark = pytest.mark.one_mode  # Keys and scripts. tests/review has what the server does with them.
 
 
 def press(page, *keys):
@@ -103,35 +105,3 @@ def test_a_verdict_needs_no_script(instance, new_page):
     page.get_by_label("The fact was never written").check()
     page.get_by_role("button", name="Confirm").click()
     assert instance.json("cases")["attribution"] == {"stage": "extraction", "cause": "not_written"}
-
-
-MAIN_PAGES = ["", "review/", "review/disputes/", "review/agreement/", "cases/", "cases/1/", "replays/"]
-MAIN_PAGES += ["trends/", "health/", "health/quality/", "fixes/", "cases/groups/"]
-MAIN_PAGES += [
-    "replays/new/",
-    "data/",
-    "data/users/1/",
-    "data/conversations/1/",
-    "settings/",
-    "settings/members/",
-]
-
-
-def test_the_demos_main_pages_have_no_serious_accessibility_fault_and_fit_their_screens(instance, new_page):
-    page = new_page()
-    page.goto(instance.serve("--demo"))
-    faults = []
-    for path in MAIN_PAGES:
-        assert page.goto(f"{instance.url}/p/_demo/{path}").ok
-        # Team mode serves the same pages, so it checks the other colour scheme.
-        page.emulate_media(color_scheme="dark" if instance.is_team else "light")
-        for found in Axe().run(page).response["violations"]:
-            if found["impact"] in ("serious", "critical"):
-                faults.append((path, found["id"], found["nodes"][0]["html"]))
-        if path == "review/" and page.evaluate("document.documentElement.scrollHeight") > 900:
-            faults.append((path, "scrolls on a laptop"))
-        page.set_viewport_size({"width": 390, "height": 800})
-        if page.evaluate("document.documentElement.scrollWidth") > 390:
-            faults.append((path, "scrolls sideways on a phone"))
-        page.set_viewport_size({"width": 1440, "height": 900})
-    assert faults == []

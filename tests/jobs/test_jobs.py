@@ -3,9 +3,11 @@ import threading
 from datetime import timedelta
 
 import pytest
+from celery import Celery
 from django.db import connection, transaction
 from django.utils import timezone
 
+from tests.support.services import free_port
 from triage.jobs import leases, queue, sweeper
 from triage.jobs.isolation import isolate
 from triage.jobs.models import Job
@@ -189,6 +191,14 @@ def test_a_statement_that_can_never_work_is_a_failure_and_no_outage(project, mon
     sweeper.drain(project)
     job = Job.objects.get()
     assert (job.failures, job.error.partition(":")[0]) == (1, "OperationalError")
+
+
+def test_a_hint_tries_a_broker_that_is_down_once_and_does_not_wait_for_it(monkeypatch):
+    naps = []
+    monkeypatch.setattr("kombu.utils.functional.sleep", naps.append)
+    with Celery(broker=f"redis://127.0.0.1:{free_port()}", set_as_current=False, fixups=[]) as app:
+        monkeypatch.setattr(queue, "current_app", app)
+        assert (queue.hint(1), naps) == (False, [])
 
 
 def test_only_one_sender_waits_for_a_broker_that_is_down(

@@ -14,6 +14,9 @@ from tests.support.instance import Instance
 
 ROOT = Path(__file__).resolve().parents[2]
 SOURCES = ["evals", "triage", "templates", "static", "pyproject.toml", "README.md", "LICENSE"]
+PIP = [sys.executable, "-m", "pip"]
+PIPS_NOTES = {"RECORD", "direct_url.json"}
+OFFLINE = ["--no-deps", "--no-build-isolation", "--no-index"]
 
 
 def run(*command, **options):
@@ -37,22 +40,27 @@ def repository(tmp_path):
     return folder
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_serves_the_demo(repository, tmp_path, postgres_url, source):
-    pip, offline = [sys.executable, "-m", "pip"], ["--no-deps", "--no-build-isolation", "--no-index"]
-    requirement = f"git+{repository.as_uri()}"
-    if source == "wheel":
-        run(*pip, "wheel", *offline, "--wheel-dir", tmp_path, repository)
-        [requirement] = tmp_path.glob("*.whl")
-    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
-    [packages] = tmp_path.glob("venv/lib/*/site-packages")
+def install(requirement, venv):
+    """Gives the contents of each file that was installed."""
+    run(sys.executable, "-m", "venv", "--without-pip", venv)
+    [packages] = venv.glob("lib/*/site-packages")
     # Borrows the dependencies. A folder added this way has its own .pth files ignored, so not the checkout.
     (packages / "borrowed.pth").write_text(site.getsitepackages()[0])
-    run(
-        *pip, "--python", tmp_path / "venv/bin/python", "install", *offline, "--ignore-installed", requirement
-    )
+    options = [*OFFLINE, "--ignore-installed", "--no-compile"]
+    run(*PIP, "--python", venv / "bin/python", "install", *options, requirement)
+    files = (path for path in packages.rglob("*") if path.is_file() and path.name not in PIPS_NOTES)
+    return {str(path.relative_to(packages)): path.read_bytes() for path in files}
+
+
+@pytest.mark.one_mode
+def test_a_wheel_and_a_git_url_give_the_same_files_which_serve_the_demo(repository, tmp_path, postgres_url):
+    run(*PIP, "wheel", *OFFLINE, "--wheel-dir", tmp_path, repository)
+    [wheel] = tmp_path.glob("*.whl")
+    files = install(wheel, tmp_path / "venv")
+    from_git = install(f"git+{repository.as_uri()}", tmp_path / "other")
+    assert [name for name in files | from_git if files.get(name) != from_git.get(name)] == []
     shutil.rmtree(repository)
-    assert "MIT License" in next(packages.glob("badcase-*/licenses/LICENSE")).read_text()
+    assert "MIT License" in next(tmp_path.glob("venv/lib/*/*/badcase-*/licenses/LICENSE")).read_text()
 
     with (
         Instance(tmp_path, postgres_url=postgres_url, program=[tmp_path / "venv/bin/badcase"]) as instance,

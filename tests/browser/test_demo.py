@@ -1,0 +1,79 @@
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.support.instance import Instance
+
+MAIN_PAGES = ["", "review/", "review/disputes/", "review/agreement/", "cases/", "cases/1/", "replays/"]
+MAIN_PAGES += ["trends/", "health/", "health/quality/", "fixes/", "cases/groups/"]
+MAIN_PAGES += [
+    "replays/new/",
+    "data/",
+    "data/users/1/",
+    "data/conversations/1/",
+    "settings/",
+    "settings/members/",
+]
+
+
+@pytest.fixture(scope="module")
+def demo(browser, tmp_path_factory, postgres_url, migrated):
+    """Seeded and served once, with the cookies of a visitor who followed its link."""
+    with Instance(tmp_path_factory.mktemp("demo"), postgres_url=postgres_url, template=migrated) as instance:
+        with browser.new_context() as visitor:
+            assert visitor.request.get(instance.serve("--demo")).url == f"{instance.url}/p/_demo/"
+            instance.cookies = visitor.storage_state()
+        yield instance
+
+
+@pytest.fixture
+def page(demo, new_page):
+    return new_page(storage_state=demo.cookies)
+
+
+def test_the_demos_main_pages_have_no_serious_accessibility_fault_and_fit_their_screens(demo, page):
+    faults = []
+    for path in MAIN_PAGES:
+        assert page.goto(f"{demo.url}/p/_demo/{path}").ok
+        # Team mode serves the same pages, so it checks the other colour scheme.
+        page.emulate_media(color_scheme="dark" if demo.is_team else "light")
+        for found in Axe().run(page).response["violations"]:
+            if found["impact"] in ("serious", "critical"):
+                faults.append((path, found["id"], found["nodes"][0]["html"]))
+        if path == "review/" and page.evaluate("document.documentElement.scrollHeight") > 900:
+            faults.append((path, "scrolls on a laptop"))
+        page.set_viewport_size({"width": 390, "height": 800})
+        if page.evaluate("document.documentElement.scrollWidth") > 390:
+            faults.append((path, "scrolls sideways on a phone"))
+        page.set_viewport_size({"width": 1440, "height": 900})
+    assert faults == []
+
+
+def test_the_demos_top_pile_becomes_a_verified_fix_and_a_later_break_is_caught(demo, page):
+    page.goto(f"{demo.url}/p/_demo/")
+    page.get_by_role("button", name="Start this fix").click()
+    state, fix = page.locator("h1 .badge"), page.url
+
+    page.get_by_role("button", name="Replay as things are").click()
+    expect(state).to_have_text("Reproduced")
+    page.get_by_label("recency").select_option("strict")
+    page.get_by_role("button", name="Replay with the change").click()
+    expect(state).to_have_text("Not verified")
+    expect(page.locator(".notice.error", has_text="Broken by the change")).to_be_visible()
+
+    page.get_by_label("The one change").fill("Prefer the newer fact")
+    page.get_by_label("recency").select_option("on")
+    page.get_by_role("button", name="Replay with the change").click()
+    expect(state).to_have_text("Verified")
+
+    page.locator(".steps > li").last.get_by_role("link").click()
+    page.get_by_label("recency").select_option("strict")
+    page.get_by_role("button", name="Start replay").click()
+    expect(page.locator(".stats .card", has_text="CI gate").locator("dd")).to_have_text("fail")
+    expect(page.locator(".results h2").first).to_have_text("Broken")
+
+    page.get_by_label("recency").select_option("off")
+    page.get_by_role("button", name="Start replay").click()
+    page.get_by_role("button", name="Mark as regressed").click()
+    page.goto(fix)
+    expect(state).to_have_text("Regressed")
