@@ -32,9 +32,13 @@ PEM = f"RSA PRIVATE KEY{DASHES}"
         f"github_pat_{BODY}",
         f"glpat-{BODY[:20]}",
         f"xoxb-1234-{BODY}",
+        f"xoxb-{BODY[:10]}",
         f"hf_{BODY}",
         "AKIA" + "IOSFODNN7EXAMPLE",
+        "ASIA" + "IOSFODNN7EXAMPLE",
         f"AIza{BODY[:35]}",
+        f"ya29.{BODY}",
+        f"SG.{BODY}.{BODY}",
         f"bc_{BODY}-_x",
         f"eyJ{BODY}.eyJ{BODY}.{BODY}",
         f"{DASHES}BEGIN {PEM}\nDEK-Info: AES-128\n{BODY}+/=\n{DASHES}END {PEM}",
@@ -57,6 +61,21 @@ def test_a_key_is_known_by_its_shape(secret):
         (f"export SERVICE_API_KEY={BODY}", "export SERVICE_API_KEY=[secret]"),
         (f"AWS_SECRET_ACCESS_KEY = {BODY}/+x", "AWS_SECRET_ACCESS_KEY = [secret]"),
         (f"Authorization: Bearer {BODY}", "Authorization: Bearer [secret]"),
+        ("my password is “hunter22”", "my password is “[secret]”"),
+        ("密码是「芝麻开门」", "密码是「[secret]」"),
+        ("**Password:** hunter22, **pwd**: hunter22", "**Password:** [secret], **pwd**: [secret]"),
+        ("password:\nhunter22", "password:\n[secret]"),
+        ("secret:\r\n  password:\thunter22", "secret:\r\n  password:\t[secret]"),
+        ("password for gmail: hunter2", "password for gmail: [secret]"),
+        ("password: Pässw0rd123 or so", "password: [secret] or so"),
+        (r"{\"password\": \"hunter22\"}", r"{\"password\": \"[secret]\"}"),
+        (r'{"pwd": "", "password": "it\"s Al' + "'s\"}", '{"pwd": "", "password": "[secret]"}'),
+        ("'password' => 'hunter22'", "'password' => '[secret]'"),
+        (f'"token": "Bearer {BODY}"', '"token": "Bearer [secret]"'),
+        pytest.param(f"token={BODY * 20}.", "token=[secret].", id="long"),
+        ("4111.1111.1111.1111 or 3782.822463.10005.", "[card number] or [card number]."),
+        ("4111  1111  1111  1111, 4111 - 1111 - 1111 - 1111", "[card number], [card number]"),
+        (f"{CARD} 3rd try", "[card number] 3rd try"),
         ("postgres://app:p@ss@db.example/x", "postgres://app:[secret]@db.example/x"),
         (f"Card {CARD}, thanks", "Card [card number], thanks"),
         ("5555-5555-5555-4444 or 378282246310005.", "[card number] or [card number]."),
@@ -76,6 +95,8 @@ def test_secrets_and_cards_are_masked_in_place(text, masked):
     [
         "My password is wrong. The password was reset!",
         "The secret is butter, and a token: 12 of them",
+        "It asks for my password:\nNothing happens",
+        "At 4242.4242 4242.4242",
         "I am the bearer of bad news",
         "Order 4242 4242 4242 4241 came at 1777885200000",
         "It is 0.4242424242424242, id 550e8400-e29b-41d4-a716-446655440000",
@@ -107,10 +128,28 @@ def test_addresses_and_phone_numbers_are_masked_on_request(text, masked):
 
 
 @pytest.mark.parametrize(
-    "unit", ["4", "4242 ", "sk-", "eyJ", "password ", "a@", "a.", "://a:", "+1 ", "token:"]
+    "unit",
+    [
+        *("4", "4242 ", "4242.", "4242  ", "sk-", "eyJ", "a@", "a.", "://a:", "+1 "),
+        *("password ", "token:", "pwd=1", "pwd:“", "token:\\", "pwd for ", "token:\n"),
+    ],
 )
 def test_a_long_run_of_near_misses_ends(unit):
-    assert EVERYTHING.text(unit * 20_000 + " " + CARD).endswith("[card number]")
+    assert EVERYTHING.text(unit * 20_000 + "4x\n, " + CARD).endswith("[card number]")
+
+
+@pytest.mark.parametrize(
+    ("metadata", "masked"),
+    [
+        ({"password": 123456}, {"password": "[secret]"}),
+        ({"headers": {"Authorization": ["Basic abc"]}}, {"headers": {"Authorization": ["[secret]"]}}),
+        ({"cookie": {"sid": "abc"}}, {"cookie": {"sid": "[secret]"}}),
+        ({"paid": 4111111111111111.0}, {"paid": "[card number]"}),
+        ({"has_password": True, "secret": None, "time_to_first_token": 0.3, "n": float("inf")}, None),
+    ],
+)
+def test_metadata_is_masked_whatever_its_type(metadata, masked):
+    assert DEFAULT.record({"metadata": metadata}) == {"metadata": masked or metadata}
 
 
 @given(

@@ -34,28 +34,45 @@ _KEY = re.compile(
     """,
     re.VERBOSE | re.ASCII,
 )
+_AS_RUNS = bytes(ord("x" if re.match(rb"[\w.-]", bytes([byte])) else " ") for byte in range(256))
+_SHORTEST_KEY = b"x" * 15
 _IN_URL = re.compile(r"(://[^\s:/@]{0,100}+:)[^\s/]{1,200}(?=@[\w\[])")
 _PASSWORD = r"pass(?:word|wd|phrase|code|wort)|pwd|contraseña|senha|mot\ de\ passe|密码|密碼|パスワード"
 _NAME = rf"{_PASSWORD}|(?:api|access|secret|private)[\ _-]?key|secret|token"
+_BARE = re.compile(r"[!#-&(-_a-~£§€\u00c0-\u024f\u0370-\u052f]+")
+"""A value without quotes. Scripts that are written without spaces end it."""
+# The value is only looked at, since one that is no secret may hold the next label.
 _LABELLED = re.compile(
     rf"""
-    (?P<label>
-        (?: (?P<password>{_PASSWORD}) | {_NAME} ) ["']?+ [ ]{{0,3}}+
-        (?: (?P<sign>[:=：]) | [是为為は]
-            | (?: for\ [\w.-]{{1,30}}+\ )? (?: is | was | ist | est | es | é )\b :? )
-        [ ]{{0,3}}+
+    (?: (?: (?P<password>{_PASSWORD}) | {_NAME} ) [\\"'`”’*_]{{0,4}}+ [ \t]{{0,3}}+
+        (?: for\ (?:my\ )? [\w.@-]{{1,60}}+ [ *]{{0,3}}+ )?
+        (?: (?P<sign> => | [:=：] ) | [是为為は] | (?: is | was | ist | est | es | é )\b :? )
+        (?: [*_]{{1,2}}+ (?=\s) )? \s{{0,12}}+
         | \b (?: bearer | authorization:\ basic ) [ ]
     )
-    (?: (?P<quote>["'`]) (?P<quoted>[^"'`\n]{{1,200}}+) (?P=quote) | (?P<bare>[!#-&(-_a-~]++) )
+    (?= (?P<quote> \\{{0,3}}+ ["'`] ) (?P<quoted> (?: (?!(?P=quote)) \\?+ . ){{1,200}}+ ) (?P=quote)
+        | [“‘„«「] (?P<curled> [^“”’»」\n]{{1,200}}+ ) [“”’»」]
+        | (?P<bare> {_BARE.pattern.removesuffix("+")}{{1,200}}+ )
+    )
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_ODD = re.compile(r"[\d@#$%^&*_+=]|[a-z][A-Z]")
+_PUNCTUATION = ".,;:)]}"
 _HINTS = (
     *("pass", "pwd", "contraseña", "senha", "密码", "密碼", "パスワード"),
     *("key", "secret", "token", "bearer", "basic"),
 )
 _SECRET_NAME = re.compile(rf"(?:{_NAME}|authorization|cookie)$", re.IGNORECASE)
-_DIGITS = re.compile(r"(?<![A-Za-z\d_])(?<!\d\.)\d(?:[ \u00a0-]?\d){12,}+(?![A-Za-z_])")
+_FOUR_DIGITS = re.compile(r"\d\d\d\d")
+_DIGITS = re.compile(
+    r"""
+    (?<![A-Za-z\d_]) (?<!\d\.)
+    (?: \d{4} (?: \.\d{3,6} ){2,4} | \d (?: [ \u00a0-]{0,3}+ \d ){12,} )
+    (?![A-Za-z\d_])
+    """,
+    re.VERBOSE,
+)
 _ISSUED = re.compile(
     r"4\d{15}(?:\d{3})?|5[1-5]\d{14}|2[2-7]\d{14}|3[47]\d{13}|3[068]\d{12}|35\d{14}|6[0245]\d{14,17}"
 )
@@ -74,35 +91,47 @@ _PHONE = re.compile(
 
 
 def _keys(text: str) -> str:
-    text = _KEY.sub(SECRET, text)
+    # Ordinary text has no run as long as a key, which is far quicker to see than that it has no key.
+    if _SHORTEST_KEY in text.encode("ascii", "replace").translate(_AS_RUNS) or "-----" in text:
+        text = _KEY.sub(SECRET, text)
     if "://" in text:
         text = _IN_URL.sub(rf"\1{SECRET}", text)
     lowered = text.lower()  # Far quicker than a search that ignores case.
-    return _LABELLED.sub(_labelled, text) if any(hint in lowered for hint in _HINTS) else text
+    return _labelled(text) if any(map(lowered.__contains__, _HINTS)) else text
 
 
-def _labelled(found: re.Match[str]) -> str:
+def _labelled(text: str) -> str:
+    kept, done = [], 0
+    for found in _LABELLED.finditer(text):
+        start, end = found.span(found.lastgroup or 0)
+        if start >= done and _is_secret(found):
+            if found["bare"] and (whole := _BARE.match(text, start)):
+                end = start + len(whole[0].rstrip(_PUNCTUATION))
+            kept += [text[done:start], SECRET]
+            done = end
+    return "".join(kept) + text[done:]
+
+
+def _is_secret(found: re.Match[str]) -> bool:
     """A value has to look like a secret, so "my password is wrong" and "the secret is butter" stay."""
-    value = found["quoted"] or found["bare"].rstrip(".,;:)]}")
-    rest, quote = "" if found["quoted"] else found["bare"][len(value) :], found["quote"] or ""
-    word = value.rstrip("!?")
-    is_odd = bool(re.search(r"[\d@#$%^&*_+=]|[a-z][A-Z]", word)) and " " not in word
-    if found["password"]:
-        is_secret = len(word) >= 4 and (is_odd or bool(quote or found["sign"]))
-    else:
-        is_secret = len(word) >= 12 and is_odd
-    if not is_secret or value.startswith("["):
-        return found[0]
-    return f"{found['label']}{quote}{SECRET}{quote}{rest}"
+    quoted = found["quoted"] or found["curled"]
+    word = (quoted or found["bare"].rstrip(_PUNCTUATION)).rstrip("!?")
+    if word.startswith("["):
+        return False
+    is_odd = " " not in word and bool(_ODD.search(word))
+    if not found["password"]:
+        return len(word) >= 12 and is_odd
+    is_assigned = bool(quoted or found["sign"]) and "\n" not in found[0]
+    return len(word) >= 4 and (is_odd or is_assigned)
 
 
 def _cards(text: str) -> str:
-    return _DIGITS.sub(_card_among, text)
+    return _DIGITS.sub(_card_among, text) if _FOUR_DIGITS.search(text) else text
 
 
 def _card_among(found: re.Match[str]) -> str:
     """An expiry date or a second card may follow with only a space between, so each group may start one."""
-    parts, kept, start = re.split(r"(\D)", found[0]), [], 0
+    parts, kept, start = re.split(r"(\D+)", found[0]), [], 0
     while start < len(parts):
         ends = range(start + 1, min(start + 10, len(parts) + 1), 2)
         end = next((end for end in ends if _is_card(parts[start:end:2])), None)
@@ -170,22 +199,28 @@ class Masker:
             return [self._fields(item, depth + 1) for item in value]
         return self._scalar(value)
 
-    def _metadata(self, value: Any, depth: int = 0) -> Any:
+    def _metadata(self, value: Any, depth: int = 0, label: str = "") -> Any:
+        """`label` is the name, such as `password`, that makes a secret of all that is under it."""
         if isinstance(value, dict) and depth <= MOST_NESTING:
             return {
-                name: SECRET
-                if self._hides_secrets and isinstance(item, str) and item and _SECRET_NAME.search(str(name))
-                else self._metadata(item, depth + 1)
+                name: self._metadata(item, depth + 1, self._label(str(name)) or label)
                 for name, item in value.items()
             }
         if isinstance(value, list) and depth <= MOST_NESTING:
-            return [self._metadata(item, depth + 1) for item in value]
+            return [self._metadata(item, depth + 1, label) for item in value]
+        if label and value and isinstance(value, str):
+            return SECRET
+        if label not in ("", "token") and type(value) in (int, float):  # Not `time_to_first_token`.
+            return SECRET
         return self._scalar(value)
+
+    def _label(self, name: str) -> str:
+        found = self._hides_secrets and _SECRET_NAME.search(name)
+        return found[0].lower() if found else ""
 
     def _scalar(self, value: Any) -> Any:
         """A spreadsheet turns a message that is only a card's number into a number."""
         if isinstance(value, str):
             return self.text(value)
-        if isinstance(value, int) and self._hides_secrets and 0 < value < 10**19 and _is_card([str(value)]):
-            return CARD
-        return value
+        is_long = isinstance(value, int | float) and 10**12 <= value < 10**19 and value % 1 == 0
+        return CARD if is_long and self._hides_secrets and _is_card([str(int(value))]) else value
