@@ -29,6 +29,15 @@ def test_a_sign_in_link_works_once_and_a_link_checker_does_not_spend_it(project)
     assert Client().get(link).status_code == 410
 
 
+@pytest.mark.parametrize("by_link", [True, False])
+def test_saving_a_password_ends_the_members_other_links(project, signed_in, by_link):
+    owner = instance_owner()
+    old = [create_link(member=owner, purpose=purpose) for purpose in Link.Purpose]
+    page = create_link(member=owner, purpose=Link.Purpose.PASSWORD) if by_link else "/password/"
+    assert signed_in(owner).post(page, PASSWORD).status_code == 302
+    assert [Client().get(link).status_code for link in old] == [410, 410]
+
+
 def test_an_expired_link_does_not_work(project):
     link = create_link(member=instance_owner(), purpose=Link.Purpose.SIGN_IN)
     Link.objects.update(expires=timezone.now() - timedelta(seconds=1))

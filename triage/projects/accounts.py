@@ -9,6 +9,7 @@ from django.contrib.auth.decorators import login_required
 from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
 from django.contrib.auth.views import LoginView
 from django.core.exceptions import PermissionDenied
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
@@ -59,7 +60,7 @@ def follow_link(request: HttpRequest, secret: str) -> HttpResponse:
     if not spend_link(link=link):
         return _spent(request)
     if form:
-        form.save()
+        _save_password(form)
         if link.project:
             audit.record("chose a password", project=link.project, member=link.member, detail="by a link")
     throttling.unlock(member=link.member)
@@ -83,10 +84,18 @@ def password(request: HttpRequest) -> HttpResponse:
     form_class = PasswordChangeForm if member.has_usable_password() else SetPasswordForm
     form = _plain(form_class(member, request.POST or None))
     if form.is_valid():
-        update_session_auth_hash(request, form.save())
+        update_session_auth_hash(request, _save_password(form))
         messages.success(request, "Your password is changed, and your other sessions are signed out.")
         return redirect("home")
     return render(request, TEMPLATE, {"heading": "Change your password", "form": form, "action": "Save"})
+
+
+@transaction.atomic
+def _save_password(form: "SetPasswordForm[Member]") -> Member:
+    """An unused link would be a way round the new password."""
+    member = form.save()
+    member.links.all().delete()
+    return member
 
 
 def _plain(form: "SetPasswordForm[Member]") -> "SetPasswordForm[Member]":
