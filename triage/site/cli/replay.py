@@ -23,6 +23,7 @@ from evals.scalars import read_options
 from evals.server import Server
 from evals.setfile import read_set
 from evals.targets import DEFAULT_TIMEOUT, public_address
+from triage.projects import audit
 from triage.projects.errors import Refused
 from triage.replay.models import Run
 from triage.replay.refusals import refusing
@@ -99,12 +100,15 @@ def replay(
             stored = find_set(open_project(project_name), source)
             run = start_run(source=stored, reach=reach, options=options, repeats=repeats, baseline=earlier)
             record = _awaited(run)
+            if path or junit or markdown:
+                _record_export(run)
 
     if path:
         write_file(path, record.as_json())
     if junit:
         write_file(junit, junit_xml(record))
     if markdown:
+        _record_export(earlier)
         write_file(
             markdown,
             markdown_summary(record, _as_record(earlier) if earlier else None, allow_skips=allow_skips),
@@ -133,7 +137,8 @@ def judge(
     with refusing():
         run = _find_run(given, project_name)
         if isinstance(run, Run) and not source:
-            record = _awaited(judge_again(run=run))
+            run = judge_again(run=run)
+            record = _awaited(run)
         else:
             old, rubrics = _as_record(run), _rubric_judge(model_url, model_name)
             plan = runner.Plan(
@@ -142,8 +147,16 @@ def judge(
             results = rejudge(plan, plan.set.cases, old.as_baseline().results)
             record = runs.Run.of(plan, results, target=old.target, started=datetime.now(UTC))
     if path:
+        _record_export(run)
         write_file(path, record.as_json())
     _conclude(record, allow_skips, as_json, {})
+
+
+def _record_export(*sources: Run | runs.Run | None) -> None:
+    """Of those that are stored."""
+    for run in sources:
+        if isinstance(run, Run):
+            audit.record("exported a run", project=run.project, member=None, detail=f"run {run.pk}")
 
 
 def _conclude(record: runs.Run, allow_skips: bool, as_json: bool, more: dict[str, Any]) -> None:
@@ -164,9 +177,11 @@ def compare(
 ) -> None:
     """Compare two runs, case by case. The exit status is the gate's."""
     with refusing():
-        before, after = (_as_record(_find_run(given, project_name)) for given in (baseline, later))
+        found = [_find_run(given, project_name) for given in (baseline, later)]
+        before, after = map(_as_record, found)
     record = after.against(before)
     if markdown:
+        _record_export(*found)
         write_file(markdown, markdown_summary(record, before, allow_skips=allow_skips))
     summary = record.summary(allow_skips=allow_skips)
     if as_json:
