@@ -101,6 +101,15 @@ def test_a_verdict_keeps_the_turns_that_it_rests_on_and_no_more(project, admin, 
     assert "I already told you" in signed_in(admin).get(f"/p/default/cases/{case.pk}/").text
 
 
+def test_an_open_case_keeps_the_old_message_that_it_cites_until_it_goes_itself(project):
+    send(project, story(stored=False))
+    keep_from(project, 7)
+    send(project, [message("ines/now", "assistant", "Sorry.", time=at(14, 20))])
+    assert "no meat" in project.cases.get().suggestion.evidence["fact"]["said"]["text"]
+    keep_from(project, 28)
+    assert not tables_with("no meat")
+
+
 def test_a_conversation_that_goes_on_loses_only_its_old_turns(project):
     midnight = 7 * 86400 - 9 * 3600
     send(

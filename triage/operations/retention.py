@@ -24,7 +24,7 @@ from triage.projects import audit
 from triage.projects.models import Project
 from triage.replay.drafts.scenes import TURNS_BEFORE
 from triage.reports.past import count_out
-from triage.review.models import Verdict
+from triage.review.models import Seat, Suggestion, Verdict
 
 JOB_KIND = "expire traffic"
 GRACE = timedelta(hours=1)
@@ -105,8 +105,10 @@ def _drop_from(project: Project, conversations: Collection[int], horizon: dateti
     cases = Case.objects.filter(conversation__in=conversations)
     answers = set(cases.values_list("answer", flat=True))
     users = project.conversations.filter(pk__in=conversations).values("user")
-    verdicts = Verdict.objects.filter(Q(case__user__in=users) | Q(case__in=cases))
-    cited = {int(pk) for pk in verdicts.values_list("evidence__fact__said__pk", flat=True) if pk}
+    cited = set[int]()
+    for holder in (Verdict, Suggestion, Seat):
+        rows = holder.objects.filter(Q(case__user__in=users) | Q(case__in=cases))
+        cited.update(int(pk) for pk in rows.values_list("evidence__fact__said__pk", flat=True) if pk)
     cited.update(filter(None, Signal.objects.filter(case__in=cases).values_list("message", flat=True)))
     needed = {
         (type(event), event.pk)
