@@ -4,6 +4,7 @@ from contextlib import suppress
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
 
 from evals.setfile import build_set
 from tests.support.events import at, message, send, story, work
@@ -15,16 +16,17 @@ from tests.support.traces import exchange, post, request, said
 from tests.support.verdicts import judge
 from triage.intake.models import Message, Recall, Write
 from triage.intake.uploads import accept_upload, confirm_upload
+from triage.jobs import leases
 from triage.jobs.sweeper import drain
 from triage.operations import erasure
 from triage.operations.erasure import lift, request_erasure, subject_of
 from triage.operations.erasure.receipt import receipt_of
-from triage.projects.errors import Refused
+from triage.projects.errors import Conflict, Refused
 from triage.projects.projects import project_named
 from triage.replay.drafts import add_case
 from triage.replay.fixes import start_fix
 from triage.replay.runs import record_of, start_run
-from triage.replay.sets import import_set
+from triage.replay.sets import import_set, put_case
 from triage.replay.targets import Reach
 from triage.reports.health.report import health_of
 from triage.reports.periods import Period
@@ -337,6 +339,149 @@ def test_lifting_an_erasure_accepts_them_again(project):
     send(project, hers())
     lift(erasure=erase(project))
     assert send(project, hers()).accepted == len(hers())
+
+
+def test_lifting_covers_every_erasure_of_them_and_nobody_else(project):
+    send(project, [*hers(), *story("jo")])
+    first, second, _ = erase(project), erase(project), erase(project, "jo")
+    request_erasure(subject=subject_of(project, tenant="", user="zelda"))
+    with pytest.raises(Conflict, match="still being erased"):
+        lift(erasure=first)
+    work(project)
+    lift(erasure=second)
+    assert send(project, [*hers(), *story("jo")]).accepted == len(hers())
+    assert project.erasures.filter(lifted=None).count() == 1
+
+
+def test_asking_again_takes_up_a_parked_erasure(project):
+    send(project, hers())
+    first = request_erasure(subject=subject_of(project, tenant="", user="zelda"))
+    project.jobs.update(state="failed", failures=5, error="KeyError")
+    assert erase(project) == first == project.erasures.exclude(finished=None).get()
+    assert not tables_with(*MARKS)
+
+
+@pytest.mark.parametrize("user", ["zelda", None])
+def test_their_events_in_a_waiting_upload_cost_neither_the_figures_nor_the_receipt(project, admin, user):
+    send(project, [*hers(tenant="acme"), *story("jo")])
+    judge(case_of(project, "zelda/now"), admin)
+    before, file = figures(project), SimpleUploadedFile("new", json_lines(hers(tenant="acme")).encode())
+    confirm_upload(origin=accept_upload(project=project, member=admin, file=file))
+    done = request_erasure(subject=subject_of(project, tenant="acme", user=user))
+    leases.run(project.jobs.get(kind="erase").pk)
+    drain(project, kinds=["import"])
+    project.jobs.exclude(key="").update(due=timezone.now())
+    work(project)
+    done.refresh_from_db()
+    assert (figures(project), done.counts["messages"], done.counts["cases"]) == (before, 5, 1)
+    assert not tables_with(*MARKS)
+
+
+@pytest.mark.parametrize("user", ["zelda", None])
+def test_a_trace_that_left_out_the_tenant_goes_with_its_conversation(project, with_token, user):
+    owners = [{"user": "zelda", "tenant": "acme"}, {"user": "jo", "tenant": "globex"}]
+    send(project, [message("s", "user", "Hi", time=at(-1), **owner) for owner in owners])
+    spans = exchange("t", ["Hello quokka"], "Hello", user="zelda", session="s", found=["quokka"])
+    post(with_token(), [*spans, *exchange("j", ["Hello"], "Yes?", user="jo", session="s")])
+    erase(project, user, "acme")
+    for span in spans:
+        with_token().post("/v1/traces", request([span]), content_type="application/json")
+    assert [trace.user for trace in project.traces.all()] == ["jo"]
+    assert not tables_with(*MARKS)
+
+
+@pytest.mark.parametrize("user", ["zelda", None])
+def test_a_leak_to_another_tenant_needs_only_their_id(project, with_token, user):
+    leaked = leak()
+    leaked[0]["tenant"] = "globex"
+    send(project, [*hers(tenant="acme"), *leaked])
+    spans = exchange("t", ["Pets?"], "None.", user="jo")
+    records = json.dumps([{"content": "Keeps a quokka", "metadata": {"user_id": "zelda"}}])
+    spans[0]["attributes"][1]["value"]["stringValue"] = records
+    post(with_token(), spans)
+    work(project)
+    assert erase(project, user, "acme").counts["leaks"] == 2
+    assert not tables_with(*MARKS)
+
+
+def test_a_bare_id_means_the_tenants_own_user_if_it_has_one(project):
+    own = leak("zelda")
+    own[0]["tenant"] = "globex"
+    send(project, [*story("zelda", tenant="acme"), *own])
+    erase(project, tenant="acme")
+    assert Recall.objects.get().results[0]["text"] == "Keeps a quokka"
+
+
+@pytest.mark.parametrize("user", ["zelda", None])
+@pytest.mark.parametrize("unlinked", [0, 1])
+def test_a_write_with_no_tenant_goes_if_it_points_to_them_or_else_is_named(project, user, unlinked):
+    write = {"type": "write", "user": "zelda", "op": "add", "time": at(1)}
+    strays = [
+        write | {"text": "Keeps a quokka", "conversation": "zelda/before"},
+        write | {"text": "Feeds a quokka", "sources": [{"conversation": "zelda/before", "message": "s"}]},
+    ]
+    send(project, [*hers(tenant="acme"), *strays, *[write | {"text": "Has a dog"}] * unlinked])
+    receipt = receipt_of(erase(project, user, "acme"))
+    assert (receipt.removed["writes"], Write.objects.count()) == (3, unlinked)
+    assert " ".join(receipt.out_of_reach).count("the same user id and no tenant") == unlinked
+    assert not tables_with("quokka")
+
+
+def test_files_are_cleared_of_the_ids_of_a_tenants_users(project):
+    send(project, [message("c", "user", "Hi", tenant="acme", time=at())], user="zelda")
+    project.imports.update(name="acme-zelda.jsonl", state="done")
+    erase(project, None, "acme")
+    assert not tables_with("acme", "zelda")
+
+
+def own_set(name, user, memory, **case):
+    case = {"id": "pets", "store": user, "question": "Pets?", "expect": {"recalled": "Likes"}} | case
+    stores = {one: {"memories": [memory]} for one in (user, *case.get("neighbours", ()))}
+    return build_set({"name": name, "stores": stores, "cases": [case]})
+
+
+def test_another_users_case_stays_though_only_its_stores_name_differs(project):
+    jos = own_set("two", "jo", "Likes dogs")
+    beside = own_set("three", "jo", "Likes dogs", neighbours=["zelda"])
+    for content in (own_set("one", "zelda", "Likes dogs"), jos, beside):
+        import_set(project=project, content=content)
+    erase(project)
+    assert {one.name: one.size for one in project.sets.all()} == {"one": 0, "two": 1, "three": 0}
+    assert import_set(project=project, content=jos).content == jos
+
+
+def test_an_edited_copy_of_their_case_goes_and_cannot_come_back(project, admin):
+    send(project, hers())
+    judge(project.cases.get(), admin)
+    add_case(case=project.cases.get())
+    data = project.sets.get().content.as_dict()
+    (case,), (key,) = data["cases"], data["stores"]
+
+    def copy(name, memory="", **changes):
+        stores = {key: {"memories": [{"id": "m1", "text": memory}]}} if memory else data["stores"]
+        return build_set(data | {"name": name, "cases": [case | changes], "stores": stores})
+
+    edited = {"memory": "Shuns quokka meat", "question": "Dinner?"}
+    for content in (copy("a", **edited), copy("b"), copy("b", **edited), copy("c", id="x", question="Food?")):
+        import_set(project=project, content=content)
+    erase(project)
+    assert not tables_with(*MARKS)
+    with pytest.raises(Refused, match=f"who was erased: {key}"):
+        import_set(project=project, content=copy("core", question="Supper?"))
+    with pytest.raises(Refused, match=f"who was erased: {key}"):
+        put_case(
+            regression_set=project.sets.get(name="core"), case=case, stores=data["stores"], replacing=key
+        )
+
+
+@pytest.mark.parametrize("conversation", ["zelda/now", "jo/leak"])
+def test_no_case_of_theirs_joins_a_set_once_the_erasure_is_asked_for(project, admin, conversation):
+    send(project, [*hers(), *leak()])
+    judge(case_of(project, "zelda/now"), admin)
+    judge(case_of(project, "jo/leak"), admin, "wrong_user")
+    request_erasure(subject=subject_of(project, tenant="", user="zelda"))
+    with pytest.raises(Refused, match="being erased"):
+        add_case(case=case_of(project, conversation))
 
 
 def test_the_page_asks_for_the_id_again_and_shows_the_receipt(project, admin, signed_in):

@@ -29,6 +29,7 @@ class Erasure(models.Model):
     tenant = models.CharField(max_length=ID_LENGTH, blank=True)
     user = models.CharField(max_length=ID_LENGTH, blank=True)
     is_of_tenant = models.BooleanField()
+    mark = models.BigIntegerField(default=0, help_text="Their tombstone's, and so the same if erased again.")
     counts: "models.JSONField[dict[str, int]]" = models.JSONField(default=dict)
     created = models.DateTimeField(default=timezone.now)
     finished = models.DateTimeField(null=True)

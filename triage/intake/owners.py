@@ -93,7 +93,9 @@ class Owners:
         self._candidates[key] = [one for one in self._candidates[key] if one is not conversation]
         self.adopted = [one for one in self.adopted if one is not conversation]
         self.last_used.pop(key, None)
-        self.erased.append(conversation)
+        # One that already names them is left to their erasure, which counts it before it goes.
+        if not self._tombstones.erasure_of(*owner_names(conversation.tenant, _name(conversation))):
+            self.erased.append(conversation)
 
     def _create_users(self, owners: set[tuple[str, str]]) -> None:
         new = sorted(owners - self._users.keys())

@@ -47,13 +47,18 @@ class Tombstones:
     def of(cls, project: Project) -> "Tombstones":
         return cls(Ledger.objects.filter(project=project).first())
 
+    @classmethod
+    def held(cls, project: Project) -> "Tombstones":
+        """No erasure starts or goes on until the caller's transaction ends."""
+        return cls(Ledger.objects.select_for_update().filter(project=project).first())
+
     def __bool__(self) -> bool:
         return bool(self._key)
 
     def look_up(self, names: Iterable[Name]) -> None:
         """Reads ahead, so that asking about each of a batch takes no more queries."""
         unread = (name for name in names if name not in self._erasures)
-        while self and (page := {self._mark(name): name for name in islice(unread, _PAGE)}):
+        while self and (page := {self.mark(name): name for name in islice(unread, _PAGE)}):
             found = dict(Tombstone.objects.filter(mark__in=page).values_list("mark", "erasure"))
             self._erasures.update({name: found.get(mark) for mark, name in page.items()})
 
@@ -65,11 +70,11 @@ class Tombstones:
 
     def add(self, erasure: int, names: Iterable[Name]) -> None:
         new = dict.fromkeys(names, erasure)
-        rows = (Tombstone(erasure_id=erasure, mark=self._mark(name)) for name in new)
+        rows = (Tombstone(erasure_id=erasure, mark=self.mark(name)) for name in new)
         Tombstone.objects.bulk_create(rows, ignore_conflicts=True, batch_size=_PAGE)
         self._erasures.update(new)
 
-    def _mark(self, name: Name) -> int:
+    def mark(self, name: Name) -> int:
         return int.from_bytes(
             blake2b(json.dumps(name).encode(), key=self._key, digest_size=8).digest(), signed=True
         )

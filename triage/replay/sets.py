@@ -47,7 +47,7 @@ def locked_set(project: Project, name: str) -> Set:
 def import_set(*, project: Project, content: sets.Set, member: Member | None = None) -> Version:
     """Makes the content the set's newest version. Edits that it replaces are frozen first, and so kept."""
     stored = locked_set(project, content.name)
-    _refuse_erased(project, content)
+    _refuse_erased(project, content.cases, content.stores)
     if stored.size:
         freeze(regression_set=stored, member=member)
     _save(stored, content)
@@ -75,7 +75,7 @@ def version_of(*, project: Project, content: sets.Set, member: Member | None = N
     stored = locked_set(project, content.name)
     if not stored.size:
         return import_set(project=project, content=content, member=member)
-    _refuse_erased(project, content)
+    _refuse_erased(project, content.cases, content.stores)
     if known := stored.versions.filter(hash=content.content_hash()).first():
         return known
     newest = stored.versions.first()
@@ -117,6 +117,7 @@ def put_case(*, regression_set: Set, case: Any, stores: Mapping[str, Any], repla
             raise Refused(f"The set already has a store named {name!r}. Rename yours, or leave it out.")
     if replacing and content.cases[place].id != replacing:
         raise Refused("A case keeps its id, which ties it to earlier runs. To rename it, add a new case.")
+    _refuse_erased(stored.project, [content.cases[place]], {name: content.stores[name] for name in stores})
     _save(stored, content)
     stored.origins.filter(key=replacing).exclude(trial="pending").update(trial="", trial_note="")
     return content.cases[place]
@@ -142,17 +143,25 @@ def close_cases(*, regression_set: Set, keys: Collection[str]) -> None:
     _save(stored, stored.content.model_copy(update={"cases": tuple(cases)}))
 
 
-def tombstone_name(case: sets.Case) -> Name:
-    return "regression case", case.id, case.question
+def case_name(case: sets.Case) -> Name:
+    """For its tombstone. Two users' cases may differ in nothing but their stores."""
+    return "regression case", case.id, case.question, *case.store_names
 
 
-def _refuse_erased(project: Project, content: sets.Set) -> None:
-    tombstones = Tombstones.of(project)
-    tombstones.look_up(map(tombstone_name, content.cases))
-    if ids := [case.id for case in content.cases if tombstones.erasure_of(tombstone_name(case))]:
+def store_name(name: str, store: sets.Store) -> Name:
+    """For its tombstone. Two users' small stores may differ in nothing but their names."""
+    return "store", name, sets.digest(store.as_dict())
+
+
+def _refuse_erased(project: Project, cases: Collection[sets.Case], stores: Mapping[str, sets.Store]) -> None:
+    if not (tombstones := Tombstones.of(project)):
+        return
+    names = [*map(case_name, cases), *(store_name(*named) for named in stores.items())]
+    tombstones.look_up(names)
+    if erased := dict.fromkeys(name[1] for name in names if tombstones.erasure_of(name)):
         raise Refused(
-            f"This set holds cases of a user who was erased: {', '.join(ids)}. "
-            "Delete them and their stores from the file, or export the set again."
+            f"This set holds cases or stores of a user who was erased: {', '.join(erased)}. "
+            "Delete them, or export the set again."
         )
 
 

@@ -7,26 +7,33 @@ from django.db.models.functions import Cast
 from django.utils import timezone
 
 from triage.harvest.models import Case, Signal
-from triage.intake.leaks import blanked, owner_of
+from triage.intake.leaks import blanked
 from triage.intake.models import Listing, Recall, Write
 from triage.intake.tombstones import ERASED
-from triage.operations.erasure.subject import Subject
+from triage.operations.erasure.subject import Subject, unnamer
 from triage.review.evidence.shapes import Evidence, Result
 from triage.review.models import Activity, Seat, Suggestion, Verdict
 
 
-def leaking_recalls(subject: Subject) -> QuerySet[Recall]:
-    """Others' recalls that may hold one of their memories."""
+def leaking_recalls(subject: Subject) -> list[int]:
+    """Others' recalls that hold one of their memories."""
     others = Recall.objects.filter(conversation__project=subject.project).exclude(
         conversation__in=subject.conversations
     )
-    return others.alias(json=Cast("results", TextField())).filter(subject.in_json("json"))
+    # A tenant may have too many users to search for each.
+    naming = subject.in_json("json") | (Q() if subject.user else Q(json__contains='"user": '))
+    suspects = others.alias(json=Cast("results", TextField())).filter(naming)
+    return [
+        pk
+        for pk, results, tenant in suspects.values_list("pk", "results", "conversation__tenant").iterator()
+        if any(subject.owns(result, tenant) for result in results or ())
+    ]
 
 
 def blank_leaks(subject: Subject, recall: Recall) -> list[Case] | None:
     """The cases that showed the recall, or None if it held nothing of theirs after all."""
     tenant, conversation = recall.conversation.tenant, recall.conversation
-    leaked = [result for result in recall.results or [] if subject.is_(*owner_of(result, tenant))]
+    leaked = [result for result in recall.results or [] if subject.owns(result, tenant)]
     if not leaked:
         return None
     texts = {result["text"] for result in leaked if "text" in result}
@@ -34,11 +41,12 @@ def blank_leaks(subject: Subject, recall: Recall) -> list[Case] | None:
     owners = {" / ".join(filter(None, [one.get("tenant"), one.get("user") or "shared"])) for one in leaked}
     recall.results = [blanked(result) if result in leaked else result for result in recall.results or []]
     recall.save(update_fields=["results"])
+    unnamed = unnamer({subject.name, *(result.get("user", "") for result in leaked)})
 
     def clean(text: str) -> str:
         for secret in sorted(texts | {owner for owner in owners if " / " in owner}, key=len, reverse=True):
             text = text.replace(secret, ERASED)
-        return subject.unnamed(text)
+        return unnamed(text)
 
     def without_leak(evidence: Evidence) -> Evidence:
         if not any(result.owner in owners for search in evidence.recalls for result in search.results or ()):

@@ -29,11 +29,17 @@ ALTERED = {
 _OUT_OF_REACH = [
     "Backups made before now. Restoring one brings them back, so erase them again afterwards.",
     "Exported cases, set files and run files, including those in your repository and your CI.",
+    "Copies of their regression cases in which both the case and its store were changed.",
+    "Leaks of their memories that name no owner, or that reach another tenant later and name no tenant.",
     "Replay targets and your live memory store, and whatever a model's provider was sent.",
     "What others, or the assistant, wrote about them elsewhere, and their data in other projects.",
 ]
 _ON_POSTGRESQL = "PostgreSQL's dead rows until they are vacuumed, its write-ahead log and its replicas."
 _SHARED = "The text of the tenant's shared memories that were made from their conversations."
+_NAMESAKES = (
+    "Data sent with the same user id and no tenant, which counts as another user's. "
+    "If it is theirs, erase that id with no tenant too."
+)
 
 
 class ErasureReceipt(BaseModel):
@@ -63,6 +69,7 @@ def receipt_of(erasure: Erasure) -> ErasureReceipt:
         out_of_reach=[
             *_OUT_OF_REACH,
             *[_SHARED] * ("shared_memories" in counts),
+            *[_NAMESAKES] * ("namesakes" in counts),
             *[_ON_POSTGRESQL] * (not settings.EMBEDDED),
         ],
     )

@@ -12,10 +12,10 @@ from django.utils import timezone
 from evals import sets
 from triage.harvest.models import Case
 from triage.intake.tombstones import ERASED, Name
+from triage.operations.erasure.copies import Lineage, follow
 from triage.operations.erasure.subject import Subject
 from triage.replay.models import Probe, RegressionCase, Result, Run, Set, Version
 from triage.replay.runs import cancel_run
-from triage.replay.sets import tombstone_name
 
 _LISTS_OF_CASES = ("fixed", "broken", "flaky", "new_failures", "unmeasured")
 
@@ -24,7 +24,7 @@ _LISTS_OF_CASES = ("fixed", "broken", "flaky", "new_failures", "unmeasured")
 class Removed:
     counts: Counter[str] = field(default_factory=Counter)
     names: set[Name] = field(default_factory=set)
-    """Of the regression cases, to know them by if a file brings them back."""
+    """Of the regression cases and their stores, to know them by if a file brings them back."""
 
 
 def remove_regressions(subject: Subject, leaks: Collection[Case]) -> Removed:
@@ -38,17 +38,20 @@ def remove_regressions(subject: Subject, leaks: Collection[Case]) -> Removed:
     drafted = set(origins.values_list("set", "key"))
     stores = _store_names(subject)
 
+    lineages: dict[int, Lineage] = {}
     for stored, document in _documents(project.sets.all()):
-        for case in document.content.cases:
-            if (stored.pk, case.id) in drafted or stores.intersection(case.store_names):
-                removed.names.add(tombstone_name(case))
-    for stored, document in _documents(project.sets.all()):
+        if stored.pk not in lineages:
+            lineages[stored.pk] = Lineage({key for pk, key in drafted if pk == stored.pk}, set(stores))
+        lineages[stored.pk].read(document.content)
+    removed.names = follow(lineages.values(), {key for _, key in drafted})
+    gone = set[str]()
+    for stored, document in _documents(project.sets.filter(pk__in=lineages)):
         before = document.content
-        own = {key + suffix for pk, key in drafted if pk == stored.pk for suffix in ("", "-neighbour")}
-        after = _without(before, removed.names, stores | own)
+        after = lineages[stored.pk].without_theirs(before)
         if after == before:
             continue
         keys = {case.id for case in before.cases} - {case.id for case in after.cases}
+        gone |= keys
         document.hold(after)
         if isinstance(document, Version):
             document.erased, document.erased_cases = timezone.now(), document.erased_cases + len(keys)
@@ -60,7 +63,7 @@ def remove_regressions(subject: Subject, leaks: Collection[Case]) -> Removed:
             _remove_from_baseline(run, keys)
     origins.delete()
     Probe.objects.filter(case__in=leaks).delete()
-    removed.counts.update(regression_cases=len({name[1] for name in removed.names}))
+    removed.counts.update(regression_cases=len(gone))
     return removed
 
 
@@ -74,31 +77,11 @@ def _documents(all_sets: QuerySet[Set]) -> Iterator[tuple[Set, Set | Version]]:
 
 def _store_names(subject: Subject) -> set[str]:
     """A bare name is left out if a user of another tenant has it too."""
-    users = list(subject.users.exclude(name="").values_list("name", flat=True)) or [subject.user] * bool(
-        subject.user
-    )
-    others = subject.project.users.filter(name__in=subject.users.values("name")).exclude(
-        tenant=subject.tenant
-    )
-    bare = set(users) - set(others.values_list("name", flat=True) if subject.tenant else ())
+    users = subject.user_ids
+    bare = users - set(subject.namesakes.values_list("name", flat=True) if subject.tenant else ())
     return bare | {
         f"{subject.tenant}{slash}{name}" for name in users for slash in ("/", " / ") if subject.tenant
     }
-
-
-def _without(content: sets.Set, names: Collection[Name], stores: set[str]) -> sets.Set:
-    """A removed case's stores go with it, and with them any other case that needs one."""
-    cases = [case for case in content.cases if tombstone_name(case) not in names]
-    gone = [case for case in content.cases if tombstone_name(case) in names]
-    still_used = {name for case in cases for name in case.store_names}
-    stores = stores | ({name for case in gone for name in case.store_names} - still_used)
-    stores |= {case.store for case in gone if case.store == case.id}
-    return content.model_copy(
-        update={
-            "cases": tuple(case for case in cases if not stores.intersection(case.store_names)),
-            "stores": {name: store for name, store in content.stores.items() if name not in stores},
-        }
-    )
 
 
 def _texts(content: sets.Set) -> set[str]:

@@ -1,7 +1,7 @@
 """Deletes an erased user's conversations, traces and store, and their name where an import kept it."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from django.db.models import Q, QuerySet
 
@@ -17,10 +17,10 @@ from triage.intake.models import (
     Snapshot,
     Write,
 )
-from triage.intake.tombstones import Tombstones, conversation_names, trace_name
+from triage.intake.tombstones import Tombstones, conversation_name, conversation_names, trace_name
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
-from triage.operations.erasure.subject import Subject
+from triage.operations.erasure.subject import Subject, unnamer
 from triage.projects.models import Project
 
 PAGE = 200
@@ -38,39 +38,79 @@ Note = Callable[[Counter[str]], None]
 
 
 def remove_conversations(job: Job, erasure: Erasure, subject: Subject, note: Note) -> None:
-    while page := list(subject.conversations.values_list("pk", "key", "tenant", "user__name")[:PAGE]):
+    project = job.project
+    while page := list(subject.conversations.values_list("pk", flat=True)[:PAGE]):
         with holding(job):
-            tombstones = Tombstones(ledger.advance(job.project))
-            for_page = (
-                name for _, key, tenant, user in page for name in conversation_names(key, tenant, user or "")
-            )
-            tombstones.add(erasure.pk, for_page)
-            going = job.project.conversations.filter(pk__in=[pk for pk, *_ in page])
-            tombstones.add(erasure.pk, map(trace_name, _unowned_traces(job.project, going)))
-            note(delete_conversations(job.project, going))
+            locked = ledger.advance(project)
+            tombstones, going = Tombstones(locked), project.conversations.filter(pk__in=page)
+            tombstones.add(erasure.pk, (name for one in _owned(going) for name in conversation_names(*one)))
+            tombstones.add(erasure.pk, map(trace_name, _delete_traces(project, going)))
+            strays = _delete_stray_writes(project, going, locked.revision) if subject.tenant else 0
+            deleted = going.delete()[1]
+            counts = Counter({noun: deleted.get(model._meta.label, 0) for model, noun in _NOUNS.items()})
+            note(counts + Counter(conversations=deleted.get(Conversation._meta.label, 0), writes=strays))
 
 
-def delete_conversations(project: Project, conversations: QuerySet[Conversation]) -> Counter[str]:
-    """Under the ledger's lock."""
-    project.traces.filter(key__in=_unowned_traces(project, conversations)).delete()
-    deleted = conversations.delete()[1]
-    counts = Counter({noun: deleted.get(model._meta.label, 0) for model, noun in _NOUNS.items()})
-    return counts + Counter(conversations=deleted.get(Conversation._meta.label, 0))
+def remove_latecomers(job: Job, conversations: list[int]) -> None:
+    """Conversations that were stored before an event named their erased owner."""
+    project = job.project
+    with holding(job):
+        tombstones = Tombstones(ledger.advance(project))
+        for pk, key in list(project.conversations.filter(pk__in=conversations).values_list("pk", "key")):
+            going = project.conversations.filter(pk=pk)
+            traces = _delete_traces(project, going)
+            if erasure := tombstones.erasure_of(conversation_name(key, "", "")):
+                tombstones.add(erasure, map(trace_name, traces))
+            going.delete()
 
 
-def _unowned_traces(project: Project, conversations: QuerySet[Conversation]) -> list[str]:
-    """Those that named no user, and whose conversation got its owner in another way."""
-    traces = project.traces.filter(conversation__in=conversations.values("key"), user="")
-    return list(traces.values_list("key", flat=True))
+def _owned(conversations: QuerySet[Conversation]) -> Iterator[tuple[str, str, str]]:
+    for key, tenant, user in conversations.values_list("key", "tenant", "user__name"):
+        yield key, tenant, user or ""
 
 
-def remove_traces(erasure: Erasure, subject: Subject) -> None:
+def _delete_traces(project: Project, conversations: QuerySet[Conversation]) -> list[str]:
+    """Returns their ids. A trace may leave out the user or the tenant, which another event then gave."""
+    names = {name for one in _owned(conversations) for name in conversation_names(*one)}
+    traces = project.traces.filter(conversation__in=conversations.values("key"))
+    keys = [
+        key
+        for key, conversation, tenant, user in traces.values_list("key", "conversation", "tenant", "user")
+        if conversation_name(conversation, tenant, user) in names
+    ]
+    project.traces.filter(key__in=keys).delete()
+    return keys
+
+
+def _delete_stray_writes(project: Project, conversations: QuerySet[Conversation], revision: int) -> int:
+    """A write that leaves out the tenant is stored under a namesake, though it was made from their words."""
+    theirs = {(user, key) for key, _, user in _owned(conversations) if user}
+    total = 0
+    for namesake in project.users.filter(tenant="", name__in={user for user, _ in theirs}):
+        keys = {key for user, key in theirs if user == namesake.name}
+        keys -= set(namesake.conversations.values_list("key", flat=True))
+        strays = [
+            pk
+            for pk, key, sources in namesake.writes.values_list("pk", "conversation", "sources")
+            if keys.intersection([key, *(source["conversation"] for source in sources)])
+        ]
+        if strays:
+            total += Write.objects.filter(pk__in=strays).delete()[0]
+            project.users.filter(pk=namesake.pk).update(revision=revision)
+            if namesake.conversations.update(revision=revision):
+                ledger.request_harvest(project)
+    return total
+
+
+def remove_traces(erasure: Erasure, subject: Subject, leaks: QuerySet[Recall]) -> None:
     """Under the ledger's lock. Somebody else's trace that mentions them loses its spans early."""
     project = subject.project
     theirs = project.traces.filter(Q(user=subject.user) if subject.user else Q(), tenant=subject.tenant)
     Tombstones.of(project).add(erasure.pk, map(trace_name, theirs.values_list("key", flat=True)))
     theirs.delete()
-    project.traces.filter(subject.in_json("spans", separator=":")).update(spans="", events=[], sealed=True)
+    leaked = Q(conversation__in=leaks.values("conversation__key"))
+    mentioning = project.traces.filter(subject.in_json("spans", separator=":") | leaked)
+    mentioning.update(spans="", events=[], sealed=True)
 
 
 def remove_stores(job: Job, subject: Subject, note: Note) -> None:
@@ -94,16 +134,14 @@ def unname_imports(subject: Subject) -> None:
     for stored in (Write, Snapshot):
         pks.update(stored.objects.filter(user__in=subject.users).values_list("origin", flat=True).distinct())
     files = subject.project.imports.exclude(source=Import.Source.API)
-    given = Q(default_user=subject.user) if subject.user else Q(pk__in=[])
-    for origin in files.filter(Q(pk__in=pks) | Q(accepted=0) | Q(state=Import.State.UNDONE) | given):
-        origin.name, origin.error = subject.unnamed(origin.name)[-255:], subject.unnamed(origin.error)
-        origin.notices = list(map(subject.unnamed, origin.notices))
-        if origin.is_finished and origin.default_user == subject.user:
+    ids, unnamed = subject.user_ids, unnamer({subject.name, *subject.user_ids})
+    pks.update(pk for pk, user in files.values_list("pk", "default_user") if user in ids)
+    for origin in files.filter(Q(pk__in=pks) | Q(accepted=0) | Q(state=Import.State.UNDONE)):
+        origin.name, origin.error = unnamed(origin.name)[-255:], unnamed(origin.error)
+        origin.notices = list(map(unnamed, origin.notices))
+        if origin.is_finished and origin.default_user in ids:
             origin.default_user = ""
         origin.save(update_fields=["name", "error", "notices", "default_user"])
         for rejection in origin.rejections.all():
-            rejection.file, rejection.reason = (
-                subject.unnamed(rejection.file),
-                subject.unnamed(rejection.reason),
-            )
+            rejection.file, rejection.reason = unnamed(rejection.file), unnamed(rejection.reason)
             rejection.save(update_fields=["file", "reason"])

@@ -9,6 +9,7 @@ from evals import sets
 from triage.harvest.models import Case
 from triage.intake.history import State
 from triage.intake.models import User
+from triage.intake.tombstones import Tombstones, owner_names
 from triage.projects.errors import Refused
 from triage.replay.drafts import scenes
 from triage.replay.drafts.expectations import Drafter, Layer, layer_of, results_of
@@ -37,6 +38,7 @@ def add_case(*, case: Case, set_name: str = DEFAULT_SET, expected: str = "") -> 
     """
     draft = draft_case(case, expected=expected)
     with transaction.atomic():
+        _refuse_erased(case, draft)
         regression_set = locked_set(case.project, set_name)
         origin = regression_set.origins.filter(case=case).first()
         if origin and not origin.removed:
@@ -53,6 +55,14 @@ def add_case(*, case: Case, set_name: str = DEFAULT_SET, expected: str = "") -> 
         origin, _ = regression_set.origins.update_or_create(key=key, defaults=fields)
         origin.neighbours.add(*draft.neighbours)
     return origin
+
+
+def _refuse_erased(case: Case, draft: Draft) -> None:
+    """Their erasure may be past the sets already."""
+    users = filter(None, [case.user, *draft.neighbours])
+    owners = [(case.conversation.tenant, ""), *((user.tenant, user.name) for user in users)]
+    if Tombstones.held(case.project).erasure_of(*(name for owner in owners for name in owner_names(*owner))):
+        raise Refused("A user in this case is being erased, so it cannot become a regression case.")
 
 
 def settling_evidence(case: Case) -> Evidence | None:

@@ -9,7 +9,7 @@ import typer
 from triage.intake.models import Erasure
 from triage.jobs.models import Job
 from triage.jobs.sweeper import drain
-from triage.operations.erasure import JOB_KIND, request_erasure, subject_of
+from triage.operations.erasure import JOB_KIND, jobs_of, request_erasure, subject_of
 from triage.operations.erasure.receipt import receipt_of
 from triage.projects.errors import Refused
 from triage.site.cli.common import AsJson, ProjectName, err, open_project, out, print_json
@@ -47,12 +47,16 @@ def erase(
 
 
 def _wait_for(erasure: Erasure) -> None:
-    project = erasure.project
+    told = ""
     while True:
-        drain(project, kinds=["import", JOB_KIND])
+        drain(erasure.project, kinds=["import", JOB_KIND])
         erasure.refresh_from_db()
         if erasure.finished:
             return
-        if parked := project.jobs.filter(key=f"erase-{erasure.pk}", state=Job.State.FAILED).first():
-            raise Refused(f"{erasure} has stopped: {parked.error} Mend that, and run this again.")
+        if held_up := jobs_of(erasure).exclude(error="").first():
+            if held_up.state == Job.State.FAILED:
+                raise Refused(f"{erasure} has stopped: {held_up.error} Mend that, and run this again.")
+            if held_up.error != told:
+                told = held_up.error
+                err.print(f"{erasure} is held up: {told}", style="yellow")
         time.sleep(0.2)
