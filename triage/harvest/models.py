@@ -81,6 +81,19 @@ class Case(models.Model):
             models.Index(fields=["project", "week", "source", "lot"]),
             models.Index(fields=["project", "status", "week"]),
             models.Index(fields=["project", "user"], condition=Q(stale=True), name="case_is_stale"),
+            models.Index(
+                fields=["project", "status", "week"], condition=Q(urgent=True), name="case_is_urgent"
+            ),
+            # The queue and the piles count a week's cases from these alone.
+            models.Index(
+                fields=["project", "week", "source", "urgent", "status", "stage", "cause", "drawn"],
+                name="case_counts",
+            ),
+            models.Index(
+                fields=["project", "week", "cause", "lot", "user"],
+                condition=~Q(cause=""),
+                name="case_in_pile",
+            ),
         ]
 
     @property
@@ -140,12 +153,20 @@ class Reading(models.Model):
     duplicates = models.PositiveIntegerField(default=0)
     served_again = models.PositiveIntegerField(default=0, help_text="Returned earlier in the conversation.")
     ghosts = models.PositiveIntegerField(null=True, help_text="Null: the recall has no time.")
+    latency_ms = models.FloatField(null=True)
     top_score = models.FloatField(null=True)
     channels: "models.JSONField[dict[str, int]]" = models.JSONField(default=dict)
     memories: "models.JSONField[list[str]]" = models.JSONField(default=list, help_text="The ids returned.")
 
     class Meta:
-        indexes = [models.Index(fields=["project", "week", "lot"])]
+        indexes = [
+            models.Index(fields=["project", "week", "lot"]),
+            # This week counts all of a week's answers from this index alone.
+            models.Index(
+                fields=["project", "week", "rules", "results", "ghosts", "lot", "latency_ms"],
+                name="reading_counts",
+            ),
+        ]
 
 
 class Pick(models.Model):

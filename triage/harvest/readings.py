@@ -10,6 +10,7 @@ from operator import attrgetter
 from triage.harvest import traces
 from triage.harvest.cases import lot
 from triage.harvest.models import Reading
+from triage.intake.bulk import insert
 from triage.intake.exchanges import Exchange
 from triage.intake.history import History, Label, label_results
 from triage.intake.history.loading import load_history
@@ -70,7 +71,7 @@ class Reader:
         seen.labels += labels
 
         reading = self._reading(recall, moment, length)
-        reading.recall_id = recall.pk
+        reading.recall_id, reading.latency_ms = recall.pk, recall.latency_ms
         seen.readings.append(reading)
         if traces.captured(recall):
             names = [label.id or label.text for label in labels if not label.duplicate_of]
@@ -113,5 +114,5 @@ def save_readings(conversations: Collection[int], readings: Sequence[Reading]) -
         else:
             new.append(reading)
     Reading.objects.filter(pk__in=[reading.pk for reading in stored.values()]).delete()
-    Reading.objects.bulk_create(new)
+    insert(Reading, map(vars, new))
     return [*new, *stored.values()]

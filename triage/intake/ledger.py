@@ -12,6 +12,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from triage.intake import rows
+from triage.intake.bulk import Columns, insert
 from triage.intake.events import BadRecord, Event, SnapshotEvent, WriteEvent
 from triage.intake.identity import Identified
 from triage.intake.leaks import without_leaks
@@ -224,10 +225,9 @@ def _save_conversations(
 
 
 def _save_events(origin: Import, fresh: list[tuple[Identified, Scope]], revision: int) -> None:
-    by_model: dict[type[rows.Row], list[rows.Row]] = defaultdict(list)
-    snapshots: list[tuple[SnapshotEvent, Snapshot]] = []
+    by_model: dict[type[rows.Row], list[Columns]] = defaultdict(list)
     for index, (item, scope) in enumerate(fresh):
-        row = rows.row_for(
+        row = rows.columns_for(
             item.event,
             origin_id=origin.pk,
             identity=item.identity,
@@ -235,13 +235,12 @@ def _save_events(origin: Import, fresh: list[tuple[Identified, Scope]], revision
             place=revision * BATCH + index,
             **{"user_id" if isinstance(scope, User) else "conversation_id": scope.pk},
         )
-        by_model[type(row)].append(row)
-        if isinstance(item.event, SnapshotEvent) and isinstance(row, Snapshot):
-            snapshots.append((item.event, row))
+        if isinstance(item.event, SnapshotEvent):
+            insert(Listing, rows.listings_for(item.event, Snapshot.objects.create(**row)))
+        else:
+            by_model[rows.model_for(item.event)].append(row)
     for model, new in by_model.items():
-        model.objects.bulk_create(new)  # type: ignore[arg-type]
-    for event, snapshot in snapshots:
-        Listing.objects.bulk_create(rows.listings_for(event, snapshot), batch_size=BATCH)
+        insert(model, new)
     if stores := {scope.pk for _, scope in fresh if isinstance(scope, User)}:
         User.objects.filter(pk__in=stores).update(revision=revision)
 

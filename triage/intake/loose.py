@@ -2,6 +2,8 @@
 
 from typing import Any
 
+_SCALARS = (str, int, float)
+
 
 def as_dict(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
@@ -12,4 +14,4 @@ def dicts_in(value: Any) -> list[dict[str, Any]]:
 
 
 def as_text(value: Any) -> str:
-    return str(value) if isinstance(value, str | int | float) and not isinstance(value, bool) else ""
+    return str(value) if isinstance(value, _SCALARS) and not isinstance(value, bool) else ""

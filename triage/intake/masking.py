@@ -5,7 +5,6 @@ No pattern backtracks without bound, so time is linear in the text.
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from triage.intake.traces.spans import Span, Turn, turn
@@ -170,20 +169,16 @@ class Masker:
         return text
 
     def record(self, value: Any) -> Any:
-        """A span, or an event before it is parsed. Ids stay as they are, since events are joined by them."""
+        """An event before it is parsed, or a span in place. Ids stay, since events are joined by them."""
         if not self._steps:
             return value
         return self._span(value) if isinstance(value, Span) else self._fields(value)
 
     def _span(self, span: Span) -> Span:
-        if not (span.turns or span.answer or span.events):
-            return span
-        return replace(
-            span,
-            turns=[self._turn(one) for one in span.turns],
-            answer=span.answer and self._turn(span.answer),
-            events=[self._fields(event) for event in span.events],
-        )
+        span.turns = [self._turn(one) for one in span.turns]
+        span.answer = span.answer and self._turn(span.answer)
+        span.events = [self._fields(event) for event in span.events]
+        return span
 
     def _turn(self, said: Turn) -> Turn:
         text = self.text(said.text)

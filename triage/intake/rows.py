@@ -3,6 +3,7 @@
 from typing import Any
 
 from triage.intake import events, models
+from triage.intake.bulk import Columns
 from triage.intake.values import fingerprint, is_cut
 
 Row = models.Message | models.Recall | models.Feedback | models.Write | models.Snapshot
@@ -21,26 +22,22 @@ def model_for(event: events.Event) -> type[Row]:
     return _MODELS[type(event)]
 
 
-def row_for(event: events.Event, **columns: Any) -> Row:
+def columns_for(event: events.Event, **columns: Any) -> Columns:
     columns |= {name: value for name, value in vars(event).items() if name not in _NOT_COLUMNS}
+    columns["key"] = event.id
     columns["trimmed"] = event.trimmed or any(map(is_cut, _evidence(event)))
     if isinstance(event, events.RecallEvent) and event.results is not None:
-        columns["results"] = [result.model_dump(exclude_defaults=True) for result in event.results]
+        columns["results"] = event.model_dump(include={"results"}, exclude_defaults=True)["results"]
     elif isinstance(event, events.WriteEvent):
         columns |= _memory_columns(event, event.memory) | {"conversation": event.conversation}
         columns["trimmed"] |= event.op == "add" and not event.text
-    return model_for(event)(key=event.id, **columns)
+    return columns
 
 
-def listings_for(event: events.SnapshotEvent, snapshot: models.Snapshot) -> list[models.Listing]:
+def listings_for(event: events.SnapshotEvent, snapshot: models.Snapshot) -> list[Columns]:
+    shared = {"snapshot_id": snapshot.pk, "user_id": snapshot.user_id}
     return [
-        models.Listing(
-            snapshot=snapshot,
-            user_id=snapshot.user_id,
-            time=memory.time,
-            **_memory_columns(memory, memory.id),
-        )
-        for memory in event.memories
+        {**shared, "time": memory.time, **_memory_columns(memory, memory.id)} for memory in event.memories
     ]
 
 

@@ -22,11 +22,12 @@ _CUT = re.compile(
     re.IGNORECASE,
 )
 _EXCEL_CELL = 32_767
+_CANONICAL = json.JSONEncoder(sort_keys=True, default=str, check_circular=False)
 
 
 def storable(text: str) -> str:
     """PostgreSQL refuses NUL, and half a surrogate pair cannot be encoded at all."""
-    return _UNSTORABLE.sub("\ufffd", text)
+    return text if text.isprintable() else _UNSTORABLE.sub("\ufffd", text)
 
 
 def storable_json(value: Any, depth: int = 0) -> Any:
@@ -46,7 +47,7 @@ def storable_json(value: Any, depth: int = 0) -> Any:
 
 def hash64(*parts: Any) -> int:
     """A signed 64-bit hash. It only tells apart the events of one conversation or one owner."""
-    encoded = json.dumps(parts, sort_keys=True, default=str).encode()
+    encoded = _CANONICAL.encode(parts).encode()
     return int.from_bytes(hashlib.blake2b(encoded, digest_size=8).digest(), signed=True)
 
 
@@ -66,7 +67,7 @@ def is_cut(text: str) -> bool:
 
 
 def _text(value: Any) -> str:
-    if isinstance(value, bool) or not isinstance(value, str | int | float):
+    if type(value) is not str and (isinstance(value, bool) or not isinstance(value, str | int | float)):
         raise ValueError("must be text")
     text = storable(str(value))
     if len(text) > MOST_CHARACTERS:
@@ -74,7 +75,14 @@ def _text(value: Any) -> str:
     return text
 
 
+def is_plain_id(value: Any) -> bool:
+    """As nearly all are, so that it needs no more reading."""
+    return type(value) is str and len(value) <= ID_LENGTH and value.isprintable()
+
+
 def _id(value: Any) -> str:
+    if is_plain_id(value):
+        return str(value)
     text = _text(int(value) if isinstance(value, float) and value.is_integer() else value)
     if len(text) > ID_LENGTH:
         raise ValueError(f"is longer than the limit of {ID_LENGTH} characters")

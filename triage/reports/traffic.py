@@ -64,7 +64,7 @@ def traffic_of(period: Period) -> Traffic:
 def rule_counts(answers: QuerySet[Reading]) -> tuple[int, Counter[str], Counter[str]]:
     """How many answers there are, and for each rule on how many it could fire, and did."""
     total, checked, tripped = 0, Counter[str](), Counter[str]()
-    counts = [Count("pk"), Count("results"), Count("ghosts"), Count("recall__latency_ms")]
+    counts = [Count("pk"), Count("results"), Count("ghosts"), Count("latency_ms")]
     for rules, count, captured, with_history, timed in answers.values_list("rules").annotate(*counts):
         total += count
         checked.update(dict.fromkeys(["wrong_user", "duplicates", "empty"], captured))

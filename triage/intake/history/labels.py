@@ -46,17 +46,18 @@ def label_results(
     for rank, result in enumerate(results, 1):
         name, text, owner = result.get("id", ""), result.get("text", ""), _other_owner(result, tenant, user)
         memories = [] if owner else _memories(result, history)
-        held = _held(memories, text, moment) if moment else None
-        known = held or (_held(memories, text, LATEST) if not moment else None)
+        known = _held(memories, text, moment or LATEST) if memories else None
+        held = known if moment else None
         label = Label(rank, name or (known.id if known else ""), text or (known.text if known else ""), held)
         if held and moment and held.version.content.derived_from:
             deleted = [one for one in history.ancestors(held, moment) if one.state is State.DELETED]
             label = label._replace(
                 deleted_input=max(deleted, key=lambda d: d.version.requested, default=None)
             )
-        label = label._replace(owner=owner)
-        repeated = (one.rank for one in labels[:_DUPLICATE_DEPTH] if _repeats(label, one))
-        labels.append(label._replace(duplicate_of=next(repeated, None)))
+        if owner:
+            label = label._replace(owner=owner)
+        repeated = next((one.rank for one in labels[:_DUPLICATE_DEPTH] if _repeats(label, one)), None)
+        labels.append(label._replace(duplicate_of=repeated) if repeated else label)
     return labels
 
 

@@ -36,6 +36,8 @@ def load_history(project: Project, user: User) -> History:
 @lru_cache(maxsize=16)
 def _whole_store(created: datetime, owner: int, revision: int, *, shared: bool) -> StoreHistory:
     """The project's creation time is in the key because a new database uses the same pks again."""
+    if not revision:  # Nothing was ever written to it.
+        return fold_store([], shared=shared)
     rows = _Rows([owner])
     rows.read(Q(user=owner))
     return fold_store(rows.events(owner), shared=shared)

@@ -13,7 +13,8 @@ from triage.intake.traces.conventions import PREFIXES
 from triage.intake.traces.conventions.calls import Score
 from triage.intake.traces.digest import digest_score, digest_span
 from triage.intake.traces.payloads import decoded, first, first_text, number, unquoted
-from triage.intake.traces.spans import RawSpan, Span, as_id, made_id, nanoseconds_at
+from triage.intake.traces.spans import RawSpan, Span, as_id, nanoseconds_at
+from triage.intake.values import made_up_id
 from triage.projects.settings import ProjectSettings
 
 NAME = "langfuse"
@@ -78,7 +79,7 @@ def _table(row: Row) -> str:
 def _span(value: dict[str, Any], row: Row, table: str, context: Context) -> list[Span]:
     """A trace is read as a root above its observations."""
     is_trace = table == "trace"
-    trace = as_id(row["id" if is_trace else "traceid"])[:200] or made_id(value)
+    trace = as_id(row["id" if is_trace else "traceid"])[:200] or made_up_id(value)
     metadata = as_dict(decoded(row.get("metadata")))
     # A span that reached Langfuse over OTLP has kept its own attributes.
     attributes = {} if is_trace else as_dict(decoded(metadata.get("attributes")))
@@ -93,7 +94,7 @@ def _span(value: dict[str, Any], row: Row, table: str, context: Context) -> list
     }
     raw = RawSpan(
         trace,
-        "trace" if is_trace else as_id(row["id"])[:50] or made_id(value),
+        "trace" if is_trace else as_id(row["id"])[:50] or made_up_id(value),
         attributes,
         parent="" if is_trace else as_id(row.get("parentobservationid"))[:50] or "trace",
         name="" if is_trace else as_text(row.get("name")),
@@ -103,7 +104,7 @@ def _span(value: dict[str, Any], row: Row, table: str, context: Context) -> list
     )
     spans = digest_span(raw, context.settings)
     for score in _score_columns(value):
-        about, id = Span(trace, raw.id), made_id(trace, raw.id, score)
+        about, id = Span(trace, raw.id), made_up_id(trace, raw.id, score)
         for span in digest_score(score, about=about, id=id, time=0, settings=context.settings):
             span.weak = True  # The export of scores has its time and its comment.
             spans.append(span)
@@ -139,7 +140,7 @@ def _score(row: Row, settings: ProjectSettings) -> list[Span]:
         trace, as_id(row.get("observationid"))[:50] or "trace", conversation="" if trace else session
     )
     time = _time(first(row, ["timestamp", "createdat"]))
-    return digest_score(score, about=about, id=made_id(row.get("id") or row), time=time, settings=settings)
+    return digest_score(score, about=about, id=made_up_id(row.get("id") or row), time=time, settings=settings)
 
 
 def _time(value: Any) -> int:

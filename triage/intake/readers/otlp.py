@@ -8,7 +8,8 @@ from triage.intake.readers.records import Context, Record, Sample
 from triage.intake.traces import otlp
 from triage.intake.traces.conventions import PREFIXES
 from triage.intake.traces.digest import digest_logs, digest_span
-from triage.intake.traces.spans import RawLog, RawSpan, Span, made_id
+from triage.intake.traces.spans import RawLog, RawSpan, Span
+from triage.intake.values import made_up_id
 from triage.projects.settings import ProjectSettings
 
 NAME = "otlp"
@@ -51,7 +52,7 @@ def _spans(records: Iterator[Record], context: Context) -> Iterator[Record]:
             found = span_records(otlp.spans_in(request), context.settings)
             found += log_records(otlp.logs_in(request), context.settings)
         elif _is_attribute_map(request):
-            id = made_id(request)
+            id = made_up_id(request)
             # It has no time. A start too small to be one keeps it in its place in the file.
             found = span_records([RawSpan(id, id, request, start=last.line * 1000)], context.settings)
         else:

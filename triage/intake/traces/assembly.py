@@ -4,6 +4,7 @@ from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import islice
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -61,10 +62,10 @@ def marks_of(reading: Reading) -> Placed:
     answered = [round for round in reading.rounds if round.answer or round.span.kind == "sealed"]
     if answered:
         placed.answer = answered[-1].id
-        placed.response = hash64("response", answered[-1].response) if answered[-1].response else None
+        placed.response = _response(answered[-1].response) if answered[-1].response else None
     if not reading.rounds:
         named = [score.response for score in reading.scores if score.response and not score.parent]
-        placed.follows = hash64("response", named[0]) if named else None
+        placed.follows = _response(named[0]) if named else None
     elif not placed.owner.conversation:
         placed.ending = _ending(placed.owner, answered[-1].answer if answered else None)
         answers = [one for one in reading.rounds[0].history if one.role == "assistant"]
@@ -72,6 +73,11 @@ def marks_of(reading: Reading) -> Placed:
     for seal in (span.events[0] for span in reading.tree.spans if span.kind == "sealed"):
         placed.ending, placed.response = seal["ending"] or placed.ending, seal["response"] or placed.response
     return placed
+
+
+@lru_cache(maxsize=4096)  # Each trace is placed more than once.
+def _response(id: str) -> int:
+    return hash64("response", id)
 
 
 def _ending(owner: Owner, answer: Turn | None) -> int | None:

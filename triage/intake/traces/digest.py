@@ -10,7 +10,8 @@ from triage.intake.traces import dialogue, memories, thumbs
 from triage.intake.traces.conventions import call_of, genai, openinference
 from triage.intake.traces.conventions.calls import Call, Score
 from triage.intake.traces.payloads import at, decoded, first, first_text, number
-from triage.intake.traces.spans import Attributes, RawLog, RawSpan, Span, as_id, made_id
+from triage.intake.traces.spans import Attributes, RawLog, RawSpan, Span, as_id
+from triage.intake.values import made_up_id
 from triage.projects.settings import ProjectSettings
 
 _ASSOCIATED = "traceloop.association.properties."
@@ -140,7 +141,9 @@ def _scores_on(raw: RawSpan, span: Span, score: Score, settings: ProjectSettings
         about = Span(*raw.links[0])
     else:
         about = Span(raw.trace, raw.id, response=span.response if span.kind == "other" else "")
-    return digest_score(score, about=about, id=made_id(raw.id, score.name), time=span.end, settings=settings)
+    return digest_score(
+        score, about=about, id=made_up_id(raw.id, score.name), time=span.end, settings=settings
+    )
 
 
 def digest_score(score: Score, *, about: Span, id: str, time: int, settings: ProjectSettings) -> list[Span]:
@@ -163,7 +166,7 @@ def digest_logs(logs: Iterable[RawLog], settings: ProjectSettings) -> Iterator[S
             continue
         about = Span(log.trace, log.span)
         _identify(about, log.attributes)
-        id = made_id(
+        id = made_up_id(
             log.trace, log.span, log.time, about.response, about.conversation, score, prompt, completion
         )
         if not score:  # Where clocks are coarse, a history's two "yes" turns are logged at one time.
@@ -180,7 +183,7 @@ def digest_logs(logs: Iterable[RawLog], settings: ProjectSettings) -> Iterator[S
 def _logged(about: Span, id: str, log: RawLog, prompt: Any, completion: Any, place: int) -> Span:
     """`end` holds its place in the request, which orders the messages that were logged at one time."""
     span = replace(about, id=id, parent=about.id or "log", kind="message", start=log.time, end=place)
-    span.trace = about.trace or made_id(about.response or id)
+    span.trace = about.trace or made_up_id(about.response or id)
     if role := genai.MESSAGE_EVENTS.get(genai.name_of(log)):
         span.turns = list(filter(None, [dialogue.spoken(role, prompt[0])]))
     else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from triage.intake.traces.spans import Span, Turn, turn
 from triage.intake.traces.tree import Owner, Tree
@@ -36,7 +37,7 @@ class Reading:
     writes: list[Span]
     scores: list[Span]
 
-    @property
+    @cached_property
     def owner(self) -> Owner:
         return self.tree.owner_of(self.rounds[0].span) if self.rounds else self.tree.owner
 
@@ -44,7 +45,7 @@ class Reading:
     def has_history(self) -> bool:
         return any(round.history for round in self.rounds)
 
-    @property
+    @cached_property
     def start(self) -> int:
         return next((span.start for span in self.tree.spans if span.start), 0)
 

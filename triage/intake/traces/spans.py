@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from triage.intake.loose import as_text
 from triage.intake.models import ID_LENGTH
-from triage.intake.values import hash64, storable
+from triage.intake.values import is_plain_id, made_up_id, storable
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -101,6 +101,7 @@ class Span:
         return self.kind != "score" or bool(self.events)
 
 
+_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False)
 _DEFAULTS = {one.name: one.default for one in fields(Span) if one.default is not MISSING}
 
 
@@ -113,7 +114,7 @@ def pack(spans: Iterable[Span]) -> str:
         }
         for span in spans
     ]
-    return storable(json.dumps(kept, ensure_ascii=False, separators=(",", ":")))
+    return storable(_COMPACT.encode(kept))
 
 
 def unpack(trace: str, packed: str) -> list[Span]:
@@ -128,12 +129,10 @@ def as_id(value: Any) -> str:
     """An id that is too long for a column ends in its hash, so that it stays apart from the others."""
     if value is None:
         return ""
+    if is_plain_id(value):
+        return str(value)
     text = storable(as_text(int(value) if isinstance(value, float) and value.is_integer() else value))
-    return text if len(text) <= ID_LENGTH else f"{text[: ID_LENGTH - 17]}-{made_id(text)}"
-
-
-def made_id(*parts: Any) -> str:
-    return f"{hash64(*parts) % 2**64:016x}"
+    return text if len(text) <= ID_LENGTH else f"{text[: ID_LENGTH - 17]}-{made_up_id(text)}"
 
 
 def nanoseconds(value: Any) -> int:

@@ -12,6 +12,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from triage.intake import ledger
+from triage.intake.bulk import insert
 from triage.intake.models import Import, Trace, TraceName
 from triage.intake.readers import Record
 from triage.intake.tombstones import Tombstones
@@ -42,8 +43,8 @@ def receive(*, origin: Import, records: Sequence[Record], wait: timedelta = time
     rows = {row.key: row for row in project.traces.filter(key__in=arrived)}
     kept, repeated = _merge(rows, [record.value for record in records])
     for key in arrived:
-        row = rows.setdefault(key, Trace(project=project, key=key))
-        row.origin, row.touched = origin, timezone.now()
+        row = rows.setdefault(key, Trace(project_id=project.pk, key=key))
+        row.origin_id, row.touched = origin.pk, timezone.now()
 
     outcome = _revise(Revision(origin, locked.revision, wait, arrived, repeated), rows, kept, tombstones)
     outcome.rejected += refused
@@ -94,7 +95,7 @@ def _revise(
         unique_fields=["id"],
         update_fields=_REVISED,
     )
-    Trace.objects.bulk_create([row for row in rows.values() if not row.pk])
+    insert(Trace, [vars(row) for row in rows.values() if not row.pk])
     return outcome
 
 

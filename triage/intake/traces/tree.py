@@ -17,7 +17,12 @@ class Owner(NamedTuple):
     release: str = ""
 
     def filled_from(self, other: "Owner") -> "Owner":
-        return Owner(*(own or theirs for own, theirs in zip(self, other, strict=True)))
+        return Owner(
+            self.conversation or other.conversation,
+            self.user or other.user,
+            self.tenant or other.tenant,
+            self.release or other.release,
+        )
 
 
 class Tree:
