@@ -1,8 +1,12 @@
-from celery import Celery
+import os
+
+from celery import Celery, signals
 from django.conf import settings
+from django.db import close_old_connections
 
 from triage.jobs.sweeper import SWEEP_EVERY
 
+os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would import every view into every worker.
 app = Celery("badcase")
 app.conf.update(
     broker_url=settings.REDIS_URL or "memory://localhost",
@@ -18,6 +22,7 @@ app.conf.update(
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     worker_prefetch_multiplier=0 if settings.EMBEDDED else 1,
+    CELERY_DB_REUSE_MAX=10**9,  # Or else it connects anew for each task.
     beat_scheduler="celery.beat:Scheduler",
     beat_schedule={
         "sweep": {"task": "badcase.sweep", "schedule": SWEEP_EVERY, "options": {"expires": 10}},
@@ -25,3 +30,4 @@ app.conf.update(
     },
 )
 app.set_default()
+signals.task_prerun.connect(lambda **_: close_old_connections(), weak=False)  # As before a request.

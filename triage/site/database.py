@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
+from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
@@ -24,8 +25,23 @@ def prepare() -> None:
         ours = {key for key in loader.applied_migrations if key[0] in loader.migrated_apps}
         if ours - loader.disk_migrations.keys():
             raise Refused("This data was written by a newer release of badcase. Upgrade badcase to open it.")
-        if executor.migration_plan(loader.graph.leaf_nodes()):
+        if not loader.applied_migrations:
+            _create(executor)
+        elif executor.migration_plan(loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+def _create(executor: MigrationExecutor) -> None:
+    """Makes the tables as they are now, since going through the migrations takes seconds.
+
+    So a migration may change rows, but must not be what adds those that a new database needs.
+    """
+    executor.recorder.ensure_schema()
+    with connection.schema_editor() as editor:
+        for model in apps.get_models():
+            editor.create_model(model)
+        for migration, _ in executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            executor.record_migration(migration)
 
 
 @contextmanager

@@ -26,10 +26,22 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("revision", models.BigIntegerField(default=0)),
+                (
+                    "horizon",
+                    models.DateTimeField(
+                        help_text="Retention has dropped the traffic before this.", null=True
+                    ),
+                ),
+                (
+                    "key",
+                    models.CharField(
+                        blank=True, help_text="Keys the tombstones. Set by the first erasure.", max_length=64
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name="Conversation",
+            name="Erasure",
             fields=[
                 (
                     "id",
@@ -37,24 +49,67 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("key", models.CharField(help_text="The sender's id.", max_length=255)),
-                ("tenant", models.CharField(blank=True, max_length=255)),
-                ("started", models.DateTimeField(null=True)),
-                ("ended", models.DateTimeField(null=True)),
-                (
-                    "revision",
-                    models.BigIntegerField(help_text="The last that bears on it. Harvest follows this."),
-                ),
                 (
                     "project",
                     models.ForeignKey(
-                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="conversations",
+                        related_name="erasures",
                         to="projects.project",
                     ),
                 ),
+                (
+                    "member",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("tenant", models.CharField(blank=True, max_length=255)),
+                ("user", models.CharField(blank=True, max_length=255)),
+                ("is_of_tenant", models.BooleanField()),
+                (
+                    "mark",
+                    models.BigIntegerField(
+                        default=0, help_text="Their tombstone's, and so the same if erased again."
+                    ),
+                ),
+                ("counts", models.JSONField(default=dict)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                ("finished", models.DateTimeField(null=True)),
+                (
+                    "lifted",
+                    models.DateTimeField(help_text="Since when their events are accepted again.", null=True),
+                ),
             ],
+            options={
+                "ordering": ["-pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Tombstone",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "erasure",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="tombstones",
+                        to="intake.erasure",
+                    ),
+                ),
+                ("mark", models.BigIntegerField(db_index=True)),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("erasure", "mark"), name="tombstone_once")],
+            },
         ),
         migrations.CreateModel(
             name="Import",
@@ -63,6 +118,23 @@ class Migration(migrations.Migration):
                     "id",
                     models.BigAutoField(
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="imports",
+                        to="projects.project",
+                    ),
+                ),
+                (
+                    "member",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
                     ),
                 ),
                 (
@@ -110,27 +182,19 @@ class Migration(migrations.Migration):
                 ("duplicates", models.BigIntegerField(default=0)),
                 ("rejected", models.BigIntegerField(default=0)),
                 ("created", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "member",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="imports",
-                        to="projects.project",
-                    ),
-                ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("source", "api")),
+                        fields=("project", "name"),
+                        name="one_import_a_day_a_route",
+                    )
+                ],
+            },
         ),
         migrations.CreateModel(
-            name="Feedback",
+            name="UploadPart",
             fields=[
                 (
                     "id",
@@ -138,55 +202,134 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("key", models.CharField(blank=True, help_text="The sender's id, if any.", max_length=255)),
                 (
-                    "identity",
-                    models.BigIntegerField(help_text="A hash of what makes it this event and no other."),
-                ),
-                ("digest", models.BigIntegerField(help_text="A hash of its content.")),
-                ("time", models.DateTimeField(null=True)),
-                ("seq", models.BigIntegerField(null=True)),
-                ("place", models.BigIntegerField(help_text="Its place among all that the project was sent.")),
-                ("release", models.CharField(blank=True, max_length=255)),
-                ("metadata", models.JSONField(null=True)),
-                (
-                    "trimmed",
-                    models.BooleanField(
-                        default=False, help_text="Part of it is missing: it proves no absence."
-                    ),
-                ),
-                (
-                    "answer",
-                    models.CharField(
-                        blank=True, help_text="Blank: the last answer before it.", max_length=255
-                    ),
-                ),
-                (
-                    "rating",
-                    models.CharField(
-                        choices=[("up", "Up"), ("down", "Down"), ("none", "None")], max_length=4
-                    ),
-                ),
-                ("comment", models.TextField(blank=True)),
-                ("expected", models.TextField(blank=True)),
-                (
-                    "conversation",
+                    "origin",
                     models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="%(class)ss",
-                        to="intake.conversation",
+                        on_delete=django.db.models.deletion.CASCADE, related_name="parts", to="intake.import"
+                    ),
+                ),
+                ("content", models.BinaryField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Rejection",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
                 (
                     "origin",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="intake.import"
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="rejections",
+                        to="intake.import",
                     ),
+                ),
+                ("file", models.TextField(blank=True, help_text="Its path in the folder or archive.")),
+                ("line", models.BigIntegerField(help_text="0: the whole file.")),
+                ("reason", models.TextField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Repeat",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "origin",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="repeats",
+                        to="intake.import",
+                    ),
+                ),
+                ("model", models.CharField(max_length=10)),
+                ("rows", models.JSONField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="User",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="users",
+                        to="projects.project",
+                    ),
+                ),
+                ("tenant", models.CharField(blank=True, max_length=255)),
+                ("name", models.CharField(blank=True, max_length=255)),
+                (
+                    "revision",
+                    models.BigIntegerField(default=0, help_text="The last that changed their store."),
                 ),
             ],
             options={
-                "abstract": False,
+                "indexes": [models.Index(fields=["project", "name"], name="intake_user_project_ad1a75_idx")],
+                "constraints": [
+                    models.UniqueConstraint(fields=("project", "tenant", "name"), name="user_is_unique")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Conversation",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="conversations",
+                        to="projects.project",
+                    ),
+                ),
+                ("key", models.CharField(help_text="The sender's id.", max_length=255)),
+                ("tenant", models.CharField(blank=True, max_length=255)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="conversations",
+                        to="intake.user",
+                    ),
+                ),
+                ("started", models.DateTimeField(null=True)),
+                ("ended", models.DateTimeField(null=True)),
+                (
+                    "revision",
+                    models.BigIntegerField(help_text="The last that bears on it. Harvest follows this."),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["project", "key"], name="intake_conv_project_fffa2f_idx"),
+                    models.Index(fields=["project", "revision", "id"], name="intake_conv_project_879425_idx"),
+                    models.Index(fields=["project", "ended"], name="intake_conv_project_aa5036_idx"),
+                    models.Index(fields=["user", "ended"], name="intake_conv_user_id_0b1554_idx"),
+                ],
             },
         ),
         migrations.CreateModel(
@@ -198,6 +341,12 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                (
+                    "origin",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="intake.import"
+                    ),
+                ),
                 ("key", models.CharField(blank=True, help_text="The sender's id, if any.", max_length=255)),
                 (
                     "identity",
@@ -213,6 +362,15 @@ class Migration(migrations.Migration):
                     "trimmed",
                     models.BooleanField(
                         default=False, help_text="Part of it is missing: it proves no absence."
+                    ),
+                ),
+                (
+                    "conversation",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="%(class)ss",
+                        to="intake.conversation",
                     ),
                 ),
                 (
@@ -229,24 +387,11 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.CharField(blank=True, max_length=255)),
                 ("text", models.TextField()),
-                (
-                    "conversation",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="%(class)ss",
-                        to="intake.conversation",
-                    ),
-                ),
-                (
-                    "origin",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="intake.import"
-                    ),
-                ),
             ],
             options={
-                "abstract": False,
+                "constraints": [
+                    models.UniqueConstraint(fields=("conversation", "identity"), name="message_once")
+                ],
             },
         ),
         migrations.CreateModel(
@@ -256,6 +401,12 @@ class Migration(migrations.Migration):
                     "id",
                     models.BigAutoField(
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "origin",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="intake.import"
                     ),
                 ),
                 ("key", models.CharField(blank=True, help_text="The sender's id, if any.", max_length=255)),
@@ -275,6 +426,15 @@ class Migration(migrations.Migration):
                         default=False, help_text="Part of it is missing: it proves no absence."
                     ),
                 ),
+                (
+                    "conversation",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="%(class)ss",
+                        to="intake.conversation",
+                    ),
+                ),
                 ("answer", models.CharField(blank=True, help_text="Blank: the next answer.", max_length=255)),
                 ("query", models.TextField(blank=True)),
                 (
@@ -289,6 +449,45 @@ class Migration(migrations.Migration):
                 ("tokens", models.BigIntegerField(null=True)),
                 ("skipped", models.BooleanField(default=False)),
                 ("error", models.TextField(blank=True)),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("conversation", "identity"), name="recall_once")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Feedback",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "origin",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="intake.import"
+                    ),
+                ),
+                ("key", models.CharField(blank=True, help_text="The sender's id, if any.", max_length=255)),
+                (
+                    "identity",
+                    models.BigIntegerField(help_text="A hash of what makes it this event and no other."),
+                ),
+                ("digest", models.BigIntegerField(help_text="A hash of its content.")),
+                ("time", models.DateTimeField(null=True)),
+                ("seq", models.BigIntegerField(null=True)),
+                ("place", models.BigIntegerField(help_text="Its place among all that the project was sent.")),
+                ("release", models.CharField(blank=True, max_length=255)),
+                ("metadata", models.JSONField(null=True)),
+                (
+                    "trimmed",
+                    models.BooleanField(
+                        default=False, help_text="Part of it is missing: it proves no absence."
+                    ),
+                ),
                 (
                     "conversation",
                     models.ForeignKey(
@@ -299,18 +498,120 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "answer",
+                    models.CharField(
+                        blank=True, help_text="Blank: the last answer before it.", max_length=255
+                    ),
+                ),
+                (
+                    "rating",
+                    models.CharField(
+                        choices=[("up", "Up"), ("down", "Down"), ("none", "None")], max_length=4
+                    ),
+                ),
+                ("comment", models.TextField(blank=True)),
+                ("expected", models.TextField(blank=True)),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("conversation", "identity"), name="feedback_once")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Write",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
                     "origin",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, related_name="+", to="intake.import"
                     ),
                 ),
+                ("key", models.CharField(blank=True, help_text="The sender's id, if any.", max_length=255)),
+                (
+                    "identity",
+                    models.BigIntegerField(help_text="A hash of what makes it this event and no other."),
+                ),
+                ("digest", models.BigIntegerField(help_text="A hash of its content.")),
+                ("time", models.DateTimeField(null=True)),
+                ("seq", models.BigIntegerField(null=True)),
+                ("place", models.BigIntegerField(help_text="Its place among all that the project was sent.")),
+                ("release", models.CharField(blank=True, max_length=255)),
+                ("metadata", models.JSONField(null=True)),
+                (
+                    "trimmed",
+                    models.BooleanField(
+                        default=False, help_text="Part of it is missing: it proves no absence."
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="%(class)ss",
+                        to="intake.user",
+                    ),
+                ),
+                (
+                    "memory",
+                    models.CharField(help_text="The sender's id, or one made from the text.", max_length=255),
+                ),
+                ("text", models.TextField(blank=True)),
+                (
+                    "fingerprint",
+                    models.BigIntegerField(help_text="Finds the memory when a result has text and no id."),
+                ),
+                (
+                    "sources",
+                    models.JSONField(
+                        default=list,
+                        help_text='Each is {"conversation", "message"}; the conversation may be null.',
+                    ),
+                ),
+                ("supersedes", models.CharField(blank=True, max_length=255)),
+                ("derived_from", models.JSONField(default=list)),
+                ("valid_from", models.DateTimeField(null=True)),
+                ("valid_to", models.DateTimeField(null=True)),
+                ("kind", models.CharField(blank=True, max_length=255)),
+                (
+                    "op",
+                    models.CharField(
+                        choices=[
+                            ("add", "Add"),
+                            ("update", "Update"),
+                            ("delete", "Delete"),
+                            ("noop", "Noop"),
+                            ("reject", "Reject"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("conversation", models.CharField(blank=True, help_text="The sender's id.", max_length=255)),
+                ("requested", models.BooleanField(default=False, help_text="The user asked for it.")),
+                ("reason", models.TextField(blank=True)),
             ],
             options={
-                "abstract": False,
+                "indexes": [
+                    models.Index(fields=["user", "memory"], name="write_by_memory"),
+                    models.Index(fields=["user", "fingerprint"], name="write_by_text"),
+                    models.Index(
+                        condition=models.Q(("supersedes", ""), _negated=True),
+                        fields=["user", "supersedes"],
+                        name="write_by_old",
+                    ),
+                ],
+                "constraints": [models.UniqueConstraint(fields=("user", "identity"), name="write_once")],
             },
         ),
         migrations.CreateModel(
-            name="Rejection",
+            name="Snapshot",
             fields=[
                 (
                     "id",
@@ -318,21 +619,47 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("file", models.TextField(blank=True, help_text="Its path in the folder or archive.")),
-                ("line", models.BigIntegerField(help_text="0: the whole file.")),
-                ("reason", models.TextField()),
                 (
                     "origin",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="rejections",
-                        to="intake.import",
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="intake.import"
                     ),
                 ),
+                ("key", models.CharField(blank=True, help_text="The sender's id, if any.", max_length=255)),
+                (
+                    "identity",
+                    models.BigIntegerField(help_text="A hash of what makes it this event and no other."),
+                ),
+                ("digest", models.BigIntegerField(help_text="A hash of its content.")),
+                ("seq", models.BigIntegerField(null=True)),
+                ("place", models.BigIntegerField(help_text="Its place among all that the project was sent.")),
+                ("release", models.CharField(blank=True, max_length=255)),
+                ("metadata", models.JSONField(null=True)),
+                (
+                    "trimmed",
+                    models.BooleanField(
+                        default=False, help_text="Part of it is missing: it proves no absence."
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="%(class)ss",
+                        to="intake.user",
+                    ),
+                ),
+                ("time", models.DateTimeField()),
+                ("complete", models.BooleanField()),
+                ("writes_follow", models.BooleanField(default=True)),
             ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("user", "identity"), name="snapshot_once")],
+            },
         ),
         migrations.CreateModel(
-            name="Repeat",
+            name="Listing",
             fields=[
                 (
                     "id",
@@ -340,17 +667,62 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("model", models.CharField(max_length=10)),
-                ("rows", models.JSONField()),
                 (
-                    "origin",
+                    "memory",
+                    models.CharField(help_text="The sender's id, or one made from the text.", max_length=255),
+                ),
+                ("text", models.TextField(blank=True)),
+                (
+                    "fingerprint",
+                    models.BigIntegerField(help_text="Finds the memory when a result has text and no id."),
+                ),
+                (
+                    "sources",
+                    models.JSONField(
+                        default=list,
+                        help_text='Each is {"conversation", "message"}; the conversation may be null.',
+                    ),
+                ),
+                ("supersedes", models.CharField(blank=True, max_length=255)),
+                ("derived_from", models.JSONField(default=list)),
+                ("valid_from", models.DateTimeField(null=True)),
+                ("valid_to", models.DateTimeField(null=True)),
+                ("kind", models.CharField(blank=True, max_length=255)),
+                (
+                    "snapshot",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="repeats",
-                        to="intake.import",
+                        related_name="listings",
+                        to="intake.snapshot",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="listings",
+                        to="intake.user",
+                    ),
+                ),
+                (
+                    "time",
+                    models.DateTimeField(
+                        help_text="When the memory was written, if the snapshot says.", null=True
                     ),
                 ),
             ],
+            options={
+                "indexes": [
+                    models.Index(fields=["user", "memory"], name="listing_by_memory"),
+                    models.Index(fields=["user", "fingerprint"], name="listing_by_text"),
+                    models.Index(
+                        condition=models.Q(("supersedes", ""), _negated=True),
+                        fields=["user", "supersedes"],
+                        name="listing_by_old",
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Trace",
@@ -359,6 +731,24 @@ class Migration(migrations.Migration):
                     "id",
                     models.BigAutoField(
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="traces",
+                        to="projects.project",
+                    ),
+                ),
+                (
+                    "origin",
+                    models.ForeignKey(
+                        help_text="Of its last span.",
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="traces",
+                        to="intake.import",
                     ),
                 ),
                 ("key", models.CharField(help_text="The sender's id.", max_length=255)),
@@ -401,25 +791,29 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("touched", models.DateTimeField()),
-                (
-                    "origin",
-                    models.ForeignKey(
-                        help_text="Of its last span.",
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="traces",
-                        to="intake.import",
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="traces",
-                        to="projects.project",
-                    ),
-                ),
             ],
+            options={
+                "indexes": [
+                    models.Index(fields=["project", "conversation"], name="intake_trac_project_6399b1_idx"),
+                    models.Index(fields=["project", "touched"], name="intake_trac_project_f3e35a_idx"),
+                    models.Index(
+                        condition=models.Q(("ending__isnull", False)),
+                        fields=["project", "ending"],
+                        name="trace_by_ending",
+                    ),
+                    models.Index(
+                        condition=models.Q(("response__isnull", False)),
+                        fields=["project", "response"],
+                        name="trace_by_response",
+                    ),
+                    models.Index(
+                        condition=models.Q(("follows__isnull", False)),
+                        fields=["project", "follows"],
+                        name="trace_by_follows",
+                    ),
+                ],
+                "constraints": [models.UniqueConstraint(fields=("project", "key"), name="trace_is_unique")],
+            },
         ),
         migrations.CreateModel(
             name="TraceName",
@@ -430,9 +824,6 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("role", models.CharField(max_length=10)),
-                ("name", models.CharField(max_length=255)),
-                ("seen", models.DateTimeField()),
                 (
                     "project",
                     models.ForeignKey(
@@ -442,374 +833,14 @@ class Migration(migrations.Migration):
                         to="projects.project",
                     ),
                 ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="UploadPart",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("content", models.BinaryField()),
-                (
-                    "origin",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="parts", to="intake.import"
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="User",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("tenant", models.CharField(blank=True, max_length=255)),
-                ("name", models.CharField(blank=True, max_length=255)),
-                (
-                    "revision",
-                    models.BigIntegerField(default=0, help_text="The last that changed their store."),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="users",
-                        to="projects.project",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Snapshot",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("key", models.CharField(blank=True, help_text="The sender's id, if any.", max_length=255)),
-                (
-                    "identity",
-                    models.BigIntegerField(help_text="A hash of what makes it this event and no other."),
-                ),
-                ("digest", models.BigIntegerField(help_text="A hash of its content.")),
-                ("seq", models.BigIntegerField(null=True)),
-                ("place", models.BigIntegerField(help_text="Its place among all that the project was sent.")),
-                ("release", models.CharField(blank=True, max_length=255)),
-                ("metadata", models.JSONField(null=True)),
-                (
-                    "trimmed",
-                    models.BooleanField(
-                        default=False, help_text="Part of it is missing: it proves no absence."
-                    ),
-                ),
-                ("time", models.DateTimeField()),
-                ("complete", models.BooleanField()),
-                ("writes_follow", models.BooleanField(default=True)),
-                (
-                    "origin",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="intake.import"
-                    ),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="%(class)ss",
-                        to="intake.user",
-                    ),
-                ),
+                ("role", models.CharField(max_length=10)),
+                ("name", models.CharField(max_length=255)),
+                ("seen", models.DateTimeField()),
             ],
             options={
-                "abstract": False,
+                "constraints": [
+                    models.UniqueConstraint(fields=("project", "role", "name"), name="trace_name_once")
+                ],
             },
-        ),
-        migrations.CreateModel(
-            name="Listing",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "memory",
-                    models.CharField(help_text="The sender's id, or one made from the text.", max_length=255),
-                ),
-                ("text", models.TextField(blank=True)),
-                (
-                    "fingerprint",
-                    models.BigIntegerField(help_text="Finds the memory when a result has text and no id."),
-                ),
-                (
-                    "sources",
-                    models.JSONField(
-                        default=list,
-                        help_text='Each is {"conversation", "message"}; the conversation may be null.',
-                    ),
-                ),
-                ("supersedes", models.CharField(blank=True, max_length=255)),
-                ("derived_from", models.JSONField(default=list)),
-                ("valid_from", models.DateTimeField(null=True)),
-                ("valid_to", models.DateTimeField(null=True)),
-                ("kind", models.CharField(blank=True, max_length=255)),
-                (
-                    "time",
-                    models.DateTimeField(
-                        help_text="When the memory was written, if the snapshot says.", null=True
-                    ),
-                ),
-                (
-                    "snapshot",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="listings",
-                        to="intake.snapshot",
-                    ),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="listings",
-                        to="intake.user",
-                    ),
-                ),
-            ],
-            options={
-                "abstract": False,
-            },
-        ),
-        migrations.AddField(
-            model_name="conversation",
-            name="user",
-            field=models.ForeignKey(
-                db_index=False,
-                null=True,
-                on_delete=django.db.models.deletion.CASCADE,
-                related_name="conversations",
-                to="intake.user",
-            ),
-        ),
-        migrations.CreateModel(
-            name="Write",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("key", models.CharField(blank=True, help_text="The sender's id, if any.", max_length=255)),
-                (
-                    "identity",
-                    models.BigIntegerField(help_text="A hash of what makes it this event and no other."),
-                ),
-                ("digest", models.BigIntegerField(help_text="A hash of its content.")),
-                ("time", models.DateTimeField(null=True)),
-                ("seq", models.BigIntegerField(null=True)),
-                ("place", models.BigIntegerField(help_text="Its place among all that the project was sent.")),
-                ("release", models.CharField(blank=True, max_length=255)),
-                ("metadata", models.JSONField(null=True)),
-                (
-                    "trimmed",
-                    models.BooleanField(
-                        default=False, help_text="Part of it is missing: it proves no absence."
-                    ),
-                ),
-                (
-                    "memory",
-                    models.CharField(help_text="The sender's id, or one made from the text.", max_length=255),
-                ),
-                ("text", models.TextField(blank=True)),
-                (
-                    "fingerprint",
-                    models.BigIntegerField(help_text="Finds the memory when a result has text and no id."),
-                ),
-                (
-                    "sources",
-                    models.JSONField(
-                        default=list,
-                        help_text='Each is {"conversation", "message"}; the conversation may be null.',
-                    ),
-                ),
-                ("supersedes", models.CharField(blank=True, max_length=255)),
-                ("derived_from", models.JSONField(default=list)),
-                ("valid_from", models.DateTimeField(null=True)),
-                ("valid_to", models.DateTimeField(null=True)),
-                ("kind", models.CharField(blank=True, max_length=255)),
-                (
-                    "op",
-                    models.CharField(
-                        choices=[
-                            ("add", "Add"),
-                            ("update", "Update"),
-                            ("delete", "Delete"),
-                            ("noop", "Noop"),
-                            ("reject", "Reject"),
-                        ],
-                        max_length=10,
-                    ),
-                ),
-                ("conversation", models.CharField(blank=True, help_text="The sender's id.", max_length=255)),
-                ("requested", models.BooleanField(default=False, help_text="The user asked for it.")),
-                ("reason", models.TextField(blank=True)),
-                (
-                    "origin",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="intake.import"
-                    ),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="%(class)ss",
-                        to="intake.user",
-                    ),
-                ),
-            ],
-            options={
-                "abstract": False,
-            },
-        ),
-        migrations.AddConstraint(
-            model_name="import",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("source", "api")),
-                fields=("project", "name"),
-                name="one_import_a_day_a_route",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="feedback",
-            constraint=models.UniqueConstraint(fields=("conversation", "identity"), name="feedback_once"),
-        ),
-        migrations.AddConstraint(
-            model_name="message",
-            constraint=models.UniqueConstraint(fields=("conversation", "identity"), name="message_once"),
-        ),
-        migrations.AddConstraint(
-            model_name="recall",
-            constraint=models.UniqueConstraint(fields=("conversation", "identity"), name="recall_once"),
-        ),
-        migrations.AddIndex(
-            model_name="trace",
-            index=models.Index(fields=["project", "conversation"], name="intake_trac_project_6399b1_idx"),
-        ),
-        migrations.AddIndex(
-            model_name="trace",
-            index=models.Index(fields=["project", "touched"], name="intake_trac_project_f3e35a_idx"),
-        ),
-        migrations.AddIndex(
-            model_name="trace",
-            index=models.Index(
-                condition=models.Q(("ending__isnull", False)),
-                fields=["project", "ending"],
-                name="trace_by_ending",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="trace",
-            index=models.Index(
-                condition=models.Q(("response__isnull", False)),
-                fields=["project", "response"],
-                name="trace_by_response",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="trace",
-            index=models.Index(
-                condition=models.Q(("follows__isnull", False)),
-                fields=["project", "follows"],
-                name="trace_by_follows",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="trace",
-            constraint=models.UniqueConstraint(fields=("project", "key"), name="trace_is_unique"),
-        ),
-        migrations.AddConstraint(
-            model_name="tracename",
-            constraint=models.UniqueConstraint(fields=("project", "role", "name"), name="trace_name_once"),
-        ),
-        migrations.AddIndex(
-            model_name="user",
-            index=models.Index(fields=["project", "name"], name="intake_user_project_ad1a75_idx"),
-        ),
-        migrations.AddConstraint(
-            model_name="user",
-            constraint=models.UniqueConstraint(fields=("project", "tenant", "name"), name="user_is_unique"),
-        ),
-        migrations.AddConstraint(
-            model_name="snapshot",
-            constraint=models.UniqueConstraint(fields=("user", "identity"), name="snapshot_once"),
-        ),
-        migrations.AddIndex(
-            model_name="listing",
-            index=models.Index(fields=["user", "memory"], name="listing_by_memory"),
-        ),
-        migrations.AddIndex(
-            model_name="listing",
-            index=models.Index(fields=["user", "fingerprint"], name="listing_by_text"),
-        ),
-        migrations.AddIndex(
-            model_name="listing",
-            index=models.Index(
-                condition=models.Q(("supersedes", ""), _negated=True),
-                fields=["user", "supersedes"],
-                name="listing_by_old",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="conversation",
-            index=models.Index(fields=["project", "key"], name="intake_conv_project_fffa2f_idx"),
-        ),
-        migrations.AddIndex(
-            model_name="conversation",
-            index=models.Index(fields=["project", "revision", "id"], name="intake_conv_project_879425_idx"),
-        ),
-        migrations.AddIndex(
-            model_name="conversation",
-            index=models.Index(fields=["project", "ended"], name="intake_conv_project_aa5036_idx"),
-        ),
-        migrations.AddIndex(
-            model_name="conversation",
-            index=models.Index(fields=["user", "ended"], name="intake_conv_user_id_0b1554_idx"),
-        ),
-        migrations.AddIndex(
-            model_name="write",
-            index=models.Index(fields=["user", "memory"], name="write_by_memory"),
-        ),
-        migrations.AddIndex(
-            model_name="write",
-            index=models.Index(fields=["user", "fingerprint"], name="write_by_text"),
-        ),
-        migrations.AddIndex(
-            model_name="write",
-            index=models.Index(
-                condition=models.Q(("supersedes", ""), _negated=True),
-                fields=["user", "supersedes"],
-                name="write_by_old",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="write",
-            constraint=models.UniqueConstraint(fields=("user", "identity"), name="write_once"),
         ),
     ]

@@ -1,0 +1,23 @@
+from tests.support.instance import Instance
+
+SQLITE = "SELECT tbl_name, sql FROM sqlite_master WHERE type = 'index' AND sql IS NOT NULL UNION " + (
+    "SELECT t.name, c.name || c.type || c.[notnull] FROM sqlite_master t, pragma_table_info(t.name) c"
+)
+POSTGRESQL = (
+    "SELECT tablename, indexdef FROM pg_indexes WHERE schemaname = 'public' UNION "
+    "SELECT table_name, concat(column_name, data_type, is_nullable) FROM information_schema.columns "
+    "WHERE table_schema = 'public'"
+)
+
+
+def schema_of(instance):
+    applied = instance.sql("SELECT app, name FROM django_migrations")
+    parts = instance.sql(POSTGRESQL if instance.is_team else SQLITE)
+    # Django's own model and migration differ on the size of this table's id. It stays empty.
+    return {*applied, *(part for part in parts if part[0] != "auth_group_permissions")}
+
+
+def test_a_new_database_is_what_the_migrations_would_make(tmp_path, postgres_url, migrated):
+    with Instance(tmp_path, postgres_url=postgres_url) as new:
+        new.run("status")
+        assert schema_of(new) == schema_of(migrated)
