@@ -52,14 +52,15 @@ class Instance(ExitStack):
     def json(self, *arguments, status=0):
         return json.loads(self.run(*arguments, "--json", status=status).stdout)
 
+    def connect(self):
+        if self.is_team:
+            return closing(psycopg.connect(self.env["BADCASE_DATABASE_URL"], autocommit=True))
+        path = Path(self.env["BADCASE_HOME"]) / "badcase.sqlite3"
+        return closing(sqlite3.connect(path, timeout=30, isolation_level=None))
+
     def sql(self, statement):
         """The rows of one statement, which is far quicker than starting a command."""
-        if self.is_team:
-            connection = psycopg.connect(self.env["BADCASE_DATABASE_URL"], autocommit=True)
-        else:
-            path = Path(self.env["BADCASE_HOME"]) / "badcase.sqlite3"
-            connection = sqlite3.connect(path, timeout=30, isolation_level=None)
-        with closing(connection):
+        with self.connect() as connection:
             cursor = connection.execute(statement)
             return cursor.fetchall() if cursor.description else []
 

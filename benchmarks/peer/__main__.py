@@ -1,0 +1,100 @@
+"""badcase in both modes beside Arize Phoenix, one after another, in a network that has only loopback.
+
+    python -m benchmarks.peer PHOENIX_VENV [--exchanges 5000] [--cases 500]
+
+docs/benchmarks.md says how to make that virtual environment. Needs Linux, `unshare`, `ip` and Chromium.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psutil
+from playwright.sync_api import sync_playwright
+
+from benchmarks.peer import spans
+from benchmarks.peer.products import Badcase, Phoenix, Product
+
+IDLE_SECONDS = 20
+ISOLATED = "BENCHMARK_IS_ISOLATED"
+
+
+def isolate() -> None:
+    """Phoenix's gRPC port listens on every address, whatever it is told."""
+    if ISOLATED not in os.environ:
+        user = [] if os.geteuid() == 0 else ["--user", "--map-current-user", "--keep-caps"]
+        os.execvpe("unshare", ["unshare", *user, "--net", *sys.orig_argv], os.environ | {ISOLATED: "1"})
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+
+
+def memory(product: Product) -> float:
+    """Resident MiB of all its own processes. Pages that they share count for each."""
+    parents = [psutil.Process(process.pid) for process in product.processes]
+    family = [one for parent in parents for one in (parent, *parent.children(recursive=True))]
+    return sum(process.memory_info().rss for process in family) / 2**20
+
+
+def first_load(product: Product) -> float:
+    """Kilobytes on the wire for the list page, in a browser that has cached nothing."""
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        context = browser.new_context(viewport={"width": 1440, "height": 900})
+        context.add_cookies([{"name": k, "value": v, "url": product.url} for k, v in product.cookies.items()])
+        page, requests = context.new_page(), []
+        page.on("requestfinished", lambda request: requests.append(request))
+        page.goto(product.list_page(), timeout=60_000)
+        page.locator("tbody tr").nth(10).wait_for(timeout=60_000)
+        page.wait_for_timeout(1000)
+        sizes = [request.sizes() for request in list(requests)]
+    return sum(size["responseHeadersSize"] + size["responseBodySize"] for size in sizes) / 1000
+
+
+def measure(product: Product, exchanges: int, cases: int) -> dict[str, float]:
+    figures, bodies = {}, spans.requests(exchanges)
+    for name in ("First start to first page, s", "Later start to first page, s"):
+        product.stop()
+        started = time.perf_counter()
+        product.start()
+        figures[name] = time.perf_counter() - started
+    time.sleep(IDLE_SECONDS)
+    figures["Idle memory, MiB"] = memory(product)
+
+    client, started = product.sender(), time.perf_counter()
+    for body in bodies:
+        headers = {"Content-Type": "application/x-protobuf"}
+        client.post("/v1/traces", content=body, headers=headers).raise_for_status()
+    product.wait_until_queryable(exchanges)
+    figures["Spans a second"] = 3 * exchanges / (time.perf_counter() - started)
+    figures["List page, kB"] = first_load(product)
+    figures["Cases a second"] = cases / product.replay_seconds(cases)
+    return figures
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("venv", type=Path, nargs="?", help="Without it, only badcase is measured.")
+    parser.add_argument("--exchanges", type=int, default=5000)
+    parser.add_argument("--cases", type=int, default=500)
+    options = parser.parse_args()
+    isolate()
+    makers = {"Phoenix": lambda folder: Phoenix(folder, options.venv)} if options.venv else {}
+    makers |= {"Embedded": Badcase, "Team": lambda folder: Badcase(folder, is_team=True)}
+    columns = {}
+    for name, make in makers.items():
+        with TemporaryDirectory() as folder, make(Path(folder)) as product:
+            columns[name] = measure(product, options.exchanges, options.cases)
+            print(name, columns[name], file=sys.stderr)
+
+    first = next(iter(columns.values()))
+    print(" " * 30 + "".join(f"{name:>10}{'ratio':>9}" for name in columns))
+    for row in first:
+        cells = (f"{one[row]:>10,.1f}{one[row] / first[row]:>9.3f}" for one in columns.values())
+        print(f"{row:<30}{''.join(cells)}")
+
+
+main()
