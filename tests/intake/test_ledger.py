@@ -5,7 +5,6 @@ import pytest
 
 from tests.support.events import at, message, send, story
 from tests.support.state import stored_state
-from triage.intake import ledger
 from triage.intake.exchanges import load_transcripts
 from triage.intake.models import Message, Recall
 from triage.projects.projects import project_named
@@ -75,7 +74,7 @@ def test_the_same_id_with_other_content_is_rejected_and_the_first_stays(project)
 
 
 def test_two_alike_turns_stay_two_across_batches_and_a_longer_file_adds_only_its_end(project, monkeypatch):
-    monkeypatch.setattr(ledger, "BATCH", 2)
+    monkeypatch.setattr("triage.intake.imports.EVENTS_IN_A_COMMIT", 2)
     turns = [message("c", "user", "yes"), message("c", "assistant", "Sure?"), message("c", "user", "yes")]
     assert counts(send(project, turns)) == (3, 0, [])
     assert counts(send(project, [*turns, message("c", "user", "yes")])) == (1, 3, [])

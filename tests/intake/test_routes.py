@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.events import message, story, work
-from triage.intake import bodies, ledger
+from triage.intake import bodies
 from triage.intake.imports import import_files, start_import
 from triage.intake.models import Import, Message
 from triage.intake.readers.files.containers import from_stream
@@ -62,7 +62,7 @@ def test_a_gzipped_body_is_limited_by_its_size_after_inflating(with_token, monke
 
 
 def test_an_import_that_was_cut_off_goes_on_where_it_stopped(project, monkeypatch):
-    monkeypatch.setattr(ledger, "BATCH", 2)
+    monkeypatch.setattr("triage.intake.imports.EVENTS_IN_A_COMMIT", 2)
     content = lines([message("c", "user", "yes")] * 5).encode()
     origin = start_import(project=project, source=Import.Source.UPLOAD, name="f", size=len(content))
 

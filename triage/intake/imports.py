@@ -22,10 +22,13 @@ from triage.intake.readers.source import Source
 from triage.intake.traces import staging
 from triage.intake.traces.spans import Span
 from triage.intake.values import storable
+from triage.jobs.priority import give_way
 from triage.projects.errors import Conflict
 from triage.projects.models import Member, Project
 
 MOST_KEPT_REJECTIONS = 1000
+EVENTS_IN_A_COMMIT = 250
+"""On SQLite a reviewer's verdict waits for one. Spans take more, since a trace that is cut is read twice."""
 HARVEST_WAIT = timedelta(seconds=30)
 
 Transaction = Callable[[], AbstractContextManager[Any]]
@@ -126,8 +129,11 @@ def import_records(
     receipt, recent, is_waiting = Receipt(), list[int](), False
     with closing(Identifier()) as identifier:
         items = islice(_identify(records, identifier, origin), skip, None)
-        while batch := list(islice(items, ledger.BATCH)):
-            wait = HARVEST_WAIT if len(batch) == ledger.BATCH else timedelta()
+        for first in items:
+            size = ledger.BATCH if isinstance(first, Record) else EVENTS_IN_A_COMMIT
+            batch = [first, *islice(items, size - 1)]
+            wait = HARVEST_WAIT if len(batch) == size else timedelta()
+            give_way()
             with atomic():
                 outcome = _store(origin, batch, recent, wait)
                 outcome.rejected = sorted(

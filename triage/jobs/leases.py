@@ -14,6 +14,7 @@ from django.utils import timezone
 from triage.jobs import apart
 from triage.jobs.models import Job
 from triage.jobs.outages import RETRY_SECONDS, outage_behind, outlast
+from triage.jobs.priority import give_way
 from triage.jobs.queue import HANDLERS
 
 logger = logging.getLogger(__name__)
@@ -99,6 +100,7 @@ def _record(job: Job, outcome: Callable[[], object]) -> None:
 @contextmanager
 def holding(job: Job) -> Iterator[None]:
     """A transaction that commits only while this attempt still has the job."""
+    give_way()
     with transaction.atomic():
         if not _renew(job):
             raise LeaseLost
