@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.events import at, message, send, story
-from triage.review.groups import groups_of, largest_groups
+from triage.review.groups import company_of, largest_groups
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def first(project):
 
 
 def test_cases_group_by_fact_and_by_question_with_their_users(project, first):
-    assert [(group.by, group.cases, group.users) for group in groups_of(first)] == [
+    assert [(group.by, group.cases, group.users) for group in company_of(first)] == [
         ("fact", 3, 3),
         ("question", 3, 3),
     ]
@@ -32,7 +32,14 @@ def test_cases_group_by_fact_and_by_question_with_their_users(project, first):
         ("fact", 3),
         ("question", 2),
     ]
-    assert groups_of(project.cases.get(user__name="z")) == []
+    assert company_of(project.cases.get(user__name="z")) == []
+
+
+def test_a_cases_page_does_not_count_a_large_group_to_its_end(first, reviewer, signed_in, monkeypatch):
+    client, page = signed_in(reviewer), f"/p/default/cases/{first.pk}/"
+    assert "3 cases from 3 users have the same fact" in client.get(page).text
+    monkeypatch.setattr("triage.review.groups.MOST_COUNTED", 2)
+    assert "Over 2 cases have the same fact" in client.get(page).text
 
 
 def test_only_the_ticked_cases_of_the_group_are_attributed_and_not_as_drawn(

@@ -10,11 +10,11 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 from django.test import Client
-from django.urls import URLResolver, get_resolver
 
 from tests.support.events import story
 from tests.support.files import json_lines
 from tests.support.furnished import FORMULA, MARKUP, furnish
+from tests.support.pages import PAGES, address, routes
 from triage.intake.traces.api import api as otlp
 from triage.intake.uploads import accept_upload
 from triage.projects.access import TokenAuth
@@ -33,16 +33,6 @@ PARAMETERS = ["q", "page", "week", "since", "at", "id", "user", "set", "target",
 PARAMETERS += ["kind", "tenant"]
 
 
-def routes(patterns=None, prefix=""):
-    for pattern in get_resolver().url_patterns if patterns is None else patterns:
-        route = prefix + str(pattern.pattern)
-        if isinstance(pattern, URLResolver):
-            yield from routes(pattern.url_patterns, route)
-        else:
-            yield route, pattern.callback
-
-
-PAGES = {route.removeprefix("p/<slug>/"): view for route, view in routes() if route.startswith("p/<slug>/")}
 OPERATIONS = [
     (method, root + path, operation)
     for root, served in [("/api/v1", api), ("/v1", otlp)]
@@ -56,12 +46,6 @@ OPERATIONS = [
 @pytest.fixture
 def rows(project, admin, reviewer):
     return furnish(project, admin, reviewer)
-
-
-def address(route, rows, slug="default"):
-    """A route's id is that of the row named by the word before it. A new word needs a row in furnish()."""
-    route = re.sub(r"([\w-]+)/<int:\w+>", lambda found: f"{found[1]}/{rows[found[1]].pk}", route)
-    return f"/p/{slug}/" + route.replace("<slug:format>", "csv")
 
 
 def api_address(path, rows):

@@ -29,7 +29,8 @@ class Period:
     def of(cls, filters: CaseFilter, first: date | None = None, last: date | None = None) -> "Period":
         """From one Monday's week to another's. What is gone cannot be sliced, so a slice leaves it out."""
         project, chosen = filters.project, filters.chosen
-        weeks = Q(week__range=(first, last or first)) if first else Q()
+        # An index gives one week's rows in the order in which they are counted, and a range's in none.
+        weeks = Q(week__range=(first, last)) if last and last != first else Q(week=first) if first else Q()
         is_sliced = bool(chosen.keys() - _OF_TIME.keys())
         times = {column: chosen[name] for name, column in _OF_TIME.items() if name in chosen}
         return cls(

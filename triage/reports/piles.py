@@ -15,7 +15,7 @@ from triage.review.causes import causes_of
 from triage.review.models import STEPS, Cause, Stage
 
 UNDECIDED = (Case.Status.OPEN, Case.Status.DISPUTED)
-_CELL = ("urgent", "source", "status", "stage", "cause", "drawn")
+_CELL = ("source", "urgent", "status", "stage", "cause", "drawn")
 
 
 @dataclass(frozen=True)
@@ -114,25 +114,25 @@ class Piles:
         }
 
 
-def count_piles(period: Period) -> Piles:
+def count_piles(period: Period, *, confirmed_only: bool = False) -> Piles:
+    """Counting the suggestions is the slow part, which `confirmed_only` leaves out."""
     cases, causes = period.cases, causes_of(period.project)
     cells = list(cases.values_list(*_CELL).annotate(Count("pk")))
     users = Counter(dict(cases.exclude(cause="").values_list("cause").annotate(Count("user", distinct=True))))
-    still_open = cases.filter(where_suggestion_shows(period.project, period.member), status=Case.Status.OPEN)
-    suggested = Counter(dict(still_open.values_list("suggestion__cause").annotate(Count("pk"))))
+    suggested = Counter[str]() if confirmed_only else _suggested(period)
 
     gone, stand_ins = Counter[str](), set()
     for past in period.past_cases.values(*_CELL, "suggested", "stand_in").annotate(count=Count("pk")):
         cells.append((*(past[name] for name in _CELL), past["count"]))
         gone[past["status"]] += past["count"]
         stand_ins.add((past["cause"], past["stand_in"]))
-        if past["status"] == Case.Status.OPEN:
+        if past["status"] == Case.Status.OPEN and not confirmed_only:
             suggested[past["suggested"]] += past["count"]
     users.update(cause for cause, stand_in in stand_ins if stand_in)
 
     strata: dict[str, Stratum] = defaultdict(Stratum)
     statuses, confirmed, unknown = Counter[str](), Counter[str](), 0
-    for urgent, source, status, stage, cause, drawn, count in cells:
+    for source, urgent, status, stage, cause, drawn, count in cells:
         stratum = strata["urgent" if urgent else source]
         statuses[status] += count
         confirmed[cause] += count
@@ -159,3 +159,10 @@ def count_piles(period: Period) -> Piles:
     piles.sort(key=lambda pile: (not pile.is_work, -pile.likely, -pile.users, -pile.suggested))
     unsampled = sorted(name for name, stratum in strata.items() if stratum.undecided and not stratum.drawn)
     return Piles(piles, statuses, gone, unknown, draw, unsampled)
+
+
+def _suggested(period: Period) -> Counter[str]:
+    shown = period.cases.filter(
+        where_suggestion_shows(period.project, period.member), status=Case.Status.OPEN
+    )
+    return Counter(dict(shown.values_list("suggestion__cause").annotate(Count("pk"))))

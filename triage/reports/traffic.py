@@ -10,6 +10,7 @@ from triage.harvest.models import Case, Pick, Reading, Source
 from triage.reports.periods import Period
 from triage.reports.piles import UNDECIDED
 
+DECIDED = [status for status in Case.Status if status not in UNDECIDED]
 LEAST_ANSWERS = 20
 LEAST_AUDITED = 10
 RULE_OF_CAUSE = {
@@ -46,7 +47,7 @@ class Traffic:
 
 def audited(cases: QuerySet[Case]) -> QuerySet[Case]:
     is_audit = Exists(Pick.objects.filter(answer=OuterRef("answer"), source=Source.AUDIT))
-    return cases.filter(is_audit).exclude(status__in=UNDECIDED).exclude(stage="unknown")
+    return cases.filter(is_audit, status__in=DECIDED).exclude(stage="unknown")
 
 
 def traffic_of(period: Period) -> Traffic:

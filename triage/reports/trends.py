@@ -66,7 +66,7 @@ def trends_of(filters: CaseFilter, weeks: list[date]) -> Trends:
     period = Period.of(filters, weeks[0], weeks[-1])
     counts = Counter(dict(period.answers.values_list("week").annotate(Count("pk"))))
     counts.update(dict(period.past_weeks.values_list("week", "answers")))
-    piles = {week: count_piles(Period.of(filters, week)) for week in weeks}
+    piles = {week: count_piles(Period.of(filters, week), confirmed_only=True) for week in weeks}
     return Trends(piles, {week: counts[week] for week in weeks})
 
 

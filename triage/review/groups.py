@@ -10,6 +10,7 @@ from triage.intake.values import hash64
 from triage.review.evidence import Evidence
 
 GROUPINGS = ("fact", "question")
+MOST_COUNTED = 200
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,16 @@ class Group:
     cases: int
     users: int
     open: int
+
+
+@dataclass(frozen=True)
+class Company:
+    """A group as one of its cases' pages mentions it. A large one is not counted to its end."""
+
+    by: str
+    cases: int
+    users: int
+    has_more: bool
 
 
 def group_keys(evidence: Evidence) -> dict[str, int | None]:
@@ -37,8 +48,13 @@ def alike(case: Case, by: str) -> QuerySet[Case]:
     return case.project.cases.filter(Q(pk=case.pk) if key is None else Q(**{f"suggestion__{by}_group": key}))
 
 
-def groups_of(case: Case) -> list[Group]:
-    return [group for by in GROUPINGS for group in _groups(alike(case, by), by, 1)]
+def company_of(case: Case) -> list[Company]:
+    users = {by: list(alike(case, by).values_list("user", flat=True)[: MOST_COUNTED + 1]) for by in GROUPINGS}
+    return [
+        Company(by, min(len(some), MOST_COUNTED), len(set(some) - {None}), len(some) > MOST_COUNTED)
+        for by, some in users.items()
+        if len(some) > 1
+    ]
 
 
 def largest_groups(cases: QuerySet[Case], most: int) -> list[Group]:

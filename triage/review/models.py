@@ -55,6 +55,9 @@ class Suggestion(models.Model):
         null=True, help_text="A model's second opinion, if one was asked."
     )
 
+    class Meta:
+        indexes = [models.Index(fields=["case", "cause"], name="suggestion_counts")]  # Without the evidence.
+
 
 class Seat(models.Model):
     """One reviewer's place at a case: their claim on it, and their work in progress."""

@@ -11,7 +11,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from triage.projects.errors import Refused
-from triage.site import home
+from triage.site import home, planner
 
 _MIGRATION_LOCK = 0xBADCA5E
 
@@ -29,6 +29,8 @@ def prepare() -> None:
             _create(executor)
         elif executor.migration_plan(loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        if settings.EMBEDDED:
+            planner.inform()
 
 
 def _create(executor: MigrationExecutor) -> None:

@@ -65,7 +65,7 @@ def this_week(request: ProjectRequest) -> HttpResponse:
     first = last - length + timedelta(weeks=1)
     now = Period.of(filters, first, last)
     piles, traffic = count_piles(now), traffic_of(now)
-    earlier = count_piles(Period.of(filters, first - length, last - length))
+    earlier = count_piles(Period.of(filters, first - length, last - length), confirmed_only=True)
     examples, fixes = _examples(now.cases), _fixes(project, first)
 
     rows = [

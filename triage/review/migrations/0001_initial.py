@@ -101,6 +101,9 @@ class Migration(migrations.Migration):
                     models.JSONField(help_text="A model's second opinion, if one was asked.", null=True),
                 ),
             ],
+            options={
+                "indexes": [models.Index(fields=["case", "cause"], name="suggestion_counts")],
+            },
         ),
         migrations.CreateModel(
             name="Seat",

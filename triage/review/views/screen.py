@@ -16,7 +16,7 @@ from triage.review import seats
 from triage.review.blindness import is_blind, sees_suggestion
 from triage.review.causes import causes_of
 from triage.review.evidence import Evidence
-from triage.review.groups import groups_of
+from triage.review.groups import company_of
 from triage.review.models import STEPS, Activity, Cause, Seat, Stage, Verdict
 from triage.review.steps import OUTCOMES, steps_to
 from triage.review.suggestions import suggestion_of
@@ -82,7 +82,7 @@ def screen(request: ProjectRequest, case: Case) -> dict[str, Any]:
         "suggests": suggests,
         "opinion": suggests and not suggestion_of(case).sure and suggestion_of(case).opinion,
         "signals": case.signals.select_related("message"),
-        "groups": groups_of(case),
+        "groups": company_of(case),
         "earlier": _earlier_turns(case),
         "mine": mine,
         "standing": [] if blind else standing,

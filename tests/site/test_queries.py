@@ -1,0 +1,77 @@
+"""Holds the number of queries for each page, so that none comes to ask once for each row."""
+
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from tests.support.events import send, story, work
+from tests.support.furnished import furnish
+from tests.support.pages import PAGES, address
+from tests.support.verdicts import judge
+from triage.projects.credentials import create_token
+from triage.projects.members import add_member
+from triage.projects.models import Role
+from triage.replay.drafts import add_case
+from triage.replay.fixes import start_fix
+from triage.replay.runs import start_run
+from triage.replay.targets import Reach, register_target
+from triage.reports import slow
+from triage.review.actions import comment
+
+MOST = 12
+MORE = {
+    "": 28,
+    "trends/": 59,  # Four for each of its twelve weeks.
+    "review/": 16,
+    "review/<int:pk>/": 20,
+    "review/disputes/<int:pk>/": 26,
+    "cases/": 14,
+    "cases/<int:pk>/": 25,
+    "fixes/<int:pk>/": 17,
+    "replays/new/": 14,
+    "replays/runs/<int:pk>/": 18,
+    "data/": 17,
+}
+ONE_STORE_AT_A_TIME = {"health/store/export.<slug:format>"}
+
+
+def add_more_of_everything(project, rows, admin, name):
+    timeless = [{key: value for key, value in event.items() if key != "time"} for event in story(f"{name}?")]
+    send(project, [*story(name, tenant="acme"), *story(f"{name}!", complaint="feedback"), *timeless])
+    case = project.cases.get(user__name=name)
+    judge(case, admin)
+    case.refresh_from_db()
+    for commented in (case, rows["cases"]):
+        comment(case=commented, member=admin, text="Again")
+    add_case(case=case)
+    start_fix(project=project, cause=case.cause, cases=[case])
+    target = register_target(project=project, name=name, reach=Reach(rows["runs"].address))
+    start_run(source=project.sets.get(pk=rows["sets"].pk), reach=Reach.of(target))
+    add_member(project=project, name=name, role=Role.REVIEWER)
+    create_token(project=project, member=admin, label=name)
+    work(project)
+
+
+def queries_of(project, client, rows):
+    counts = {}
+    for route in PAGES.keys() - ONE_STORE_AT_A_TIME:
+        client.get(address(route, rows)).getvalue()  # The first visit may take a seat or ask for a report.
+        work(project)
+        with CaptureQueriesContext(connection) as queries:
+            client.get(address(route, rows)).getvalue()
+        counts[route] = len(queries)
+    return counts
+
+
+def test_each_page_has_few_queries_and_more_rows_add_none(project, admin, reviewer, signed_in, monkeypatch):
+    monkeypatch.setattr(
+        slow, "MOST_ROWS_IN_A_REQUEST", 0
+    )  # Below it, Health reads each store in the request.
+    rows, client = furnish(project, admin, reviewer), signed_in(admin)
+    project.jobs.all().delete()
+    add_more_of_everything(project, rows, admin, "ada")
+    before = queries_of(project, client, rows)
+    for name in ("bo", "cy", "di"):
+        add_more_of_everything(project, rows, admin, name)
+    after = queries_of(project, client, rows)
+    assert {route: (before[route], count) for route, count in after.items() if count > before[route]} == {}
+    assert {route: count for route, count in after.items() if count > MORE.get(route, MOST)} == {}
