@@ -1,6 +1,6 @@
 """badcase in both modes beside Arize Phoenix, one after another, in a network that has only loopback.
 
-    python -m benchmarks.peer PHOENIX_VENV [--exchanges 5000] [--cases 500]
+    python -m benchmarks.peer PHOENIX_VENV [--rounds 3] [--exchanges 5000] [--cases 500]
 
 docs/benchmarks.md says how to make that virtual environment. Needs Linux, `unshare`, `ip` and Chromium.
 """
@@ -12,6 +12,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 import psutil
@@ -20,7 +21,7 @@ from playwright.sync_api import sync_playwright
 from benchmarks.peer import spans
 from benchmarks.peer.products import Badcase, Phoenix, Product
 
-IDLE_SECONDS = 20
+IDLE_SECONDS = 10
 ISOLATED = "BENCHMARK_IS_ISOLATED"
 
 
@@ -71,30 +72,31 @@ def measure(product: Product, exchanges: int, cases: int) -> dict[str, float]:
     product.wait_until_queryable(exchanges)
     figures["Spans a second"] = 3 * exchanges / (time.perf_counter() - started)
     figures["List page, kB"] = first_load(product)
-    figures["Cases a second"] = cases / product.replay_seconds(cases)
+    figures["Cases a second"] = cases / product.replay_seconds(cases, stores=1)
+    figures["The same, with a store for each"] = cases / product.replay_seconds(cases, stores=cases)
     return figures
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("venv", type=Path, nargs="?", help="Without it, only badcase is measured.")
+    parser.add_argument("--rounds", type=int, default=3, help="The table has the medians.")
     parser.add_argument("--exchanges", type=int, default=5000)
     parser.add_argument("--cases", type=int, default=500)
     options = parser.parse_args()
     isolate()
     makers = {"Phoenix": lambda folder: Phoenix(folder, options.venv)} if options.venv else {}
     makers |= {"Embedded": Badcase, "Team": lambda folder: Badcase(folder, is_team=True)}
-    columns = {}
-    for name, make in makers.items():
-        with TemporaryDirectory() as folder, make(Path(folder)) as product:
-            columns[name] = measure(product, options.exchanges, options.cases)
-            print(name, columns[name], file=sys.stderr)
+    rounds = {name: [] for name in makers}
+    for name in [*makers] * options.rounds:
+        with TemporaryDirectory() as folder, makers[name](Path(folder)) as product:
+            rounds[name].append(figures := measure(product, options.exchanges, options.cases))
+        print(f"{name:<10}", *(f"{value:>10,.1f}" for value in figures.values()), flush=True)
 
-    first = next(iter(columns.values()))
-    print(" " * 30 + "".join(f"{name:>10}{'ratio':>9}" for name in columns))
-    for row in first:
-        cells = (f"{one[row]:>10,.1f}{one[row] / first[row]:>9.3f}" for one in columns.values())
-        print(f"{row:<30}{''.join(cells)}")
+    print("\n" + " " * 32 + "".join(f"{name:>10}{'ratio':>9}" for name in rounds))
+    for row in figures:
+        medians = [median(one[row] for one in each) for each in rounds.values()]
+        print(f"{row:<32}" + "".join(f"{value:>10,.1f}{value / medians[0]:>9.3f}" for value in medians))
 
 
 main()

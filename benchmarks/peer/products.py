@@ -21,7 +21,8 @@ from phoenix.client import Client
 
 client, count = Client(base_url=sys.argv[1]), int(sys.argv[2])
 inputs = [{"question": "Where do I live?", "number": number} for number in range(count)]
-dataset = client.datasets.create_dataset(name="idle", inputs=inputs, outputs=[{"recalled": "Ghent"}] * count)
+outputs = [{"recalled": "Ghent"}] * count
+dataset = client.datasets.create_dataset(name=sys.argv[3], inputs=inputs, outputs=outputs)
 started = time.perf_counter()
 ran = client.experiments.run_experiment(dataset=dataset, task=lambda input: "Lives in Ghent")
 assert len(ran["task_runs"]) == count
@@ -79,8 +80,9 @@ class Phoenix(Product):
     def list_page(self) -> str:
         return f"{self.url}/projects/{self.client.get('/v1/projects/default').json()['data']['id']}/spans"
 
-    def replay_seconds(self, cases: int) -> float:
-        command = [self.programs / "python", "-c", EXPERIMENT, self.url, str(cases)]
+    def replay_seconds(self, cases: int, *, stores: int) -> float:
+        """It has no stores, so they only name the data set."""
+        command = [self.programs / "python", "-c", EXPERIMENT, self.url, str(cases), f"over-{stores}"]
         return float(subprocess.check_output(command, env=self.env, stderr=subprocess.DEVNULL).split()[-1])
 
 
@@ -113,5 +115,5 @@ class Badcase(Product):
     def list_page(self) -> str:
         return f"{self.url}/p/default/cases/"
 
-    def replay_seconds(self, cases: int) -> float:
-        return replay_seconds(self.instance, cases=cases, stores=cases, concurrency=1, wait=0)
+    def replay_seconds(self, cases: int, *, stores: int) -> float:
+        return replay_seconds(self.instance, cases=cases, stores=stores, concurrency=1, wait=0)
