@@ -1,8 +1,11 @@
 import errno
+import re
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
+import typer
 from django.db import InterfaceError, OperationalError
 from typer.testing import CliRunner
 
@@ -55,3 +58,34 @@ def test_an_outage_ends_a_command_with_one_line(fail_with, capsys, error, words)
 def test_any_other_error_keeps_its_traceback(fail_with):
     with pytest.raises(OSError, match="Bad file"):
         fail_with(OSError(errno.EBADF, "Bad file descriptor"))
+
+
+def every_command():
+    root = typer.main.get_command(cli.app)
+    for name in cli.COMMANDS:
+        if name != "manage":
+            yield from (f"{name} {word}" for word in getattr(root.get_command(None, name), "commands", [""]))
+
+
+@pytest.mark.parametrize("command", list(every_command()))
+def test_help_explains_each_argument_and_shows_no_python_type(command):
+    shown = CliRunner().invoke(cli.app, [*command.split(), "--help"]).stdout
+    assert "--help" in shown
+    assert not re.search(r"[<{]\w|^  [A-Z-]\S*( [A-Z]+)?$", shown, re.MULTILINE)
+
+
+def test_the_usage_line_holds_what_is_required():
+    refused = CliRunner().invoke(cli.app, ["replay", "core.yaml"])
+    assert refused.exit_code == 2
+    assert "Usage: badcase replay SET --target TARGET [OPTIONS]" in refused.stderr
+
+
+def test_version_names_the_release():
+    assert CliRunner().invoke(cli.app, ["--version"]).stdout == f"badcase {version('badcase')}\n"
+
+
+def test_a_new_project_is_announced_once_so_that_a_typo_shows(project, monkeypatch):
+    monkeypatch.setattr(database, "prepare", lambda: None)
+    first, second = (CliRunner().invoke(cli.app, ["cases", "--project", "defualt"]) for _ in range(2))
+    assert ("Created the project" in first.stderr, "Created the project" in second.stderr) == (True, False)
+    assert "badcase import FILE" in second.stderr

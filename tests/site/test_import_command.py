@@ -61,3 +61,9 @@ def test_the_manuals_examples_are_read_whole(example):
     types = {event["type"] for event in read(example)}
     assert "message" in types
     assert "rejected" not in types
+
+
+def test_a_file_in_no_known_format_is_shown_a_form_that_works(run):
+    Path("log.txt").write_text("User: Hello\nAssistant: Hello to you")
+    example = re.search(r"\{.*\}", run("log.txt").stderr).group()
+    assert json.loads(run("-", input=example).stdout)["accepted"] == 1

@@ -1,15 +1,16 @@
 """The command line. Each module parses, calls the function that does the work, and prints."""
 
+from importlib.metadata import version
 from pkgutil import resolve_name
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 from django.db import OperationalError
-from typer.core import TyperGroup
 
 from triage.jobs.outages import outage_behind
 from triage.projects.errors import Refused
-from triage.site.cli.common import Exit, err
+from triage.site.cli.common import Exit, err, out
+from triage.site.cli.help import Command, Group
 
 COMMANDS = {
     "serve": "serve:serve",
@@ -38,7 +39,7 @@ COMMANDS = {
 }
 
 
-class LazyGroup(TyperGroup):
+class LazyGroup(Group):
     """Imports only the command that is asked for."""
 
     def list_commands(self, ctx: object) -> list[str]:
@@ -53,23 +54,41 @@ class LazyGroup(TyperGroup):
 
 def _typer_for(name: str) -> typer.Typer:
     found = resolve_name(f"{__name__}.{COMMANDS[name]}")
-    holder = typer.Typer()
+    holder = typer.Typer(rich_markup_mode=None)
     if isinstance(found, typer.Typer):
-        holder.add_typer(found, name=name)
+        for command in found.registered_commands:
+            command.cls = Command
+        holder.add_typer(found, name=name, cls=Group)
     elif name == "manage":  # Its options, --help too, are Django's.
         unparsed = {"allow_extra_args": True, "ignore_unknown_options": True}
         holder.command(name, add_help_option=False, context_settings=unparsed)(found)
     else:
-        holder.command(name)(found)
+        holder.command(name, cls=Command)(found)
     return holder
 
 
-app = typer.Typer(cls=LazyGroup, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    name="badcase",
+    cls=LazyGroup,
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        out.print(f"badcase {version('badcase')}")
+        raise typer.Exit
 
 
 @app.callback()
-def badcase() -> None:
-    """Find out why your assistant forgot, what to fix next, and whether the fix worked."""
+def badcase(_: Annotated[bool, typer.Option("--version", callback=_print_version)] = False) -> None:
+    """Find out why your assistant forgot, what to fix next, and whether the fix worked.
+
+    Start with `badcase serve --demo`, or with `badcase import FILE`. `badcase --version` names this release.
+    """
 
 
 def run() -> None:

@@ -9,6 +9,7 @@ import typer
 from django.core.serializers.json import DjangoJSONEncoder
 
 from triage.jobs.sweeper import drain
+from triage.projects.address import base_url
 from triage.projects.models import Project
 from triage.projects.projects import project_named
 from triage.site import database
@@ -30,7 +31,15 @@ class Exit(IntEnum):
 
 def open_project(name: str) -> Project:
     database.prepare()
-    return project_named(name)
+    known = Project.objects.count()
+    project = project_named(name)
+    if name != "default" and Project.objects.count() > known:  # Or a typo would pass for an empty project.
+        err.print(f"Created the project {project}.", style="yellow")
+    return project
+
+
+def where_to_review(project: Project) -> str:
+    return f"With `badcase serve` running, review at {base_url()}/p/{project.slug}/review/"
 
 
 def wait_for_cases(project: Project) -> None:

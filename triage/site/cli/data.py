@@ -13,7 +13,7 @@ from rich.progress import Progress
 
 from triage.intake.dates import Order
 from triage.intake.imports import Receipt, import_files, start_import
-from triage.intake.models import ID_LENGTH, Import
+from triage.intake.models import ID_LENGTH, Import, Recall
 from triage.intake.readers import FORMATS, Choices, Context, Unreadable, source_of
 from triage.intake.readers.files.containers import File, from_path, from_stream
 from triage.intake.readers.table.columns import FIELDS
@@ -31,9 +31,14 @@ from triage.site.cli.common import (
     out,
     print_json,
     wait_for_cases,
+    where_to_review,
 )
 
 MOST_SHOWN = 20
+SIMPLEST_FORM = (
+    "A table with the columns role and text will do, or one conversation on each line: "
+    '{"user": "maya", "messages": [{"role": "user", "content": "Hello"}]}'
+)
 
 
 def import_(
@@ -42,15 +47,20 @@ def import_(
         typer.Argument(metavar="FILE...", help="Files, folders or archives. - reads standard input."),
     ],
     format: Annotated[str, typer.Option(help=f"{', '.join(FORMATS)}. Default: told from the content.")] = "",
-    user: Annotated[str, typer.Option(help="Owns the conversations that name no user.")] = "",
+    user: Annotated[str, typer.Option(metavar="NAME", help="Owns the conversations that name no user.")] = "",
     column: Annotated[
         list[str] | None,
         typer.Option(
             metavar="FIELD=HEADER", help="What a table's column holds. ignore=HEADER leaves it out."
         ),
     ] = None,
-    dates: Annotated[Order | None, typer.Option(help="How a table means 03/04/2026.")] = None,
-    encoding: Annotated[str, typer.Option(help="Such as cp1252. Default: told from the content.")] = "",
+    dates: Annotated[
+        Order | None,
+        typer.Option(metavar="ORDER", help="How a table means 03/04/2026: day-first or month-first."),
+    ] = None,
+    encoding: Annotated[
+        str, typer.Option(metavar="NAME", help="Such as cp1252. Default: told from the content.")
+    ] = "",
     project_name: ProjectName = "default",
     as_json: AsJson = False,
 ) -> None:
@@ -81,6 +91,8 @@ def import_(
             )
         except Unreadable as error:
             err.print(storable(f"{files[0]}: {error}" if len(files) == 1 else str(error)), style="red")
+            if any(path.exists() for path in files):
+                err.print(SIMPLEST_FORM)
             is_unreadable = True
         progress.add_task("Finding cases", total=None)
         wait_for_cases(project)
@@ -127,7 +139,12 @@ def _summarise(project: Project, receipt: Receipt, rejected: list[dict[str, Any]
     out.print(
         f"{receipt.accepted:,} accepted, {receipt.duplicates:,} already stored, {len(rejected):,} rejected."
     )
-    out.print(f"Cases in {project}: {project.cases.count():,}. Review them with: badcase serve")
+    if not (cases := project.cases.count()):
+        out.print(f"No case in {project} yet. A correction, a thumbs-down or a suspect recall opens one.")
+        return
+    out.print(f"Cases in {project}: {cases:,}. {where_to_review(project)}")
+    if not Recall.objects.filter(origin__project=project).exists():
+        out.print("With no recall stored, most causes will be unknown. The Data page says what to send.")
 
 
 def status(project_name: ProjectName = "default", as_json: AsJson = False) -> None:

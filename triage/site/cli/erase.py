@@ -17,10 +17,10 @@ from triage.site.cli.common import AsJson, ProjectName, err, open_project, out, 
 
 def erase(
     user: Annotated[
-        str | None, typer.Option(metavar="U", help="The user's id, as your events give it.")
+        str | None, typer.Option(metavar="ID", help="The user's id, as your events give it.")
     ] = None,
     tenant: Annotated[
-        str, typer.Option(metavar="T", help="The user's tenant. Alone: the whole tenant.")
+        str, typer.Option(metavar="ID", help="The user's tenant. Alone: the whole tenant.")
     ] = "",
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask. It cannot be undone.")] = False,
     project_name: ProjectName = "default",

@@ -12,15 +12,17 @@ from triage.projects.errors import Refused
 from triage.projects.models import Role
 from triage.site.cli.common import AsJson, ProjectName, err, open_project, out, print_json, wait_for_cases
 
-member = typer.Typer(help="People who sign in here.", no_args_is_help=True)
-token = typer.Typer(help="Tokens for the API.", no_args_is_help=True)
-project = typer.Typer(help="A project's settings.", no_args_is_help=True)
+member = typer.Typer(help="Add the people who sign in here, and reset their passwords.", no_args_is_help=True)
+token = typer.Typer(help="Create tokens for the API.", no_args_is_help=True)
+project = typer.Typer(help="Change and print a project's settings.", no_args_is_help=True)
+
+MemberName = Annotated[str, typer.Argument(help="What they sign in as.")]
 
 
 @member.command("add")
 def add_member(
-    name: str,
-    role: Annotated[Role, typer.Option()] = Role.REVIEWER,
+    name: MemberName,
+    role: Annotated[Role, typer.Option(help="viewer, reviewer or admin.")] = Role.REVIEWER,
     project_name: ProjectName = "default",
     as_json: AsJson = False,
 ) -> None:
@@ -39,7 +41,7 @@ def add_member(
 
 
 @member.command("reset")
-def reset_password(name: str, project_name: ProjectName = "default") -> None:
+def reset_password(name: MemberName, project_name: ProjectName = "default") -> None:
     """Print a link that lets a member, or the owner, choose a new password."""
     found = open_project(project_name)
     forgetful = members.find_member(found, name)
@@ -65,7 +67,9 @@ def create(
 
 @project.command("set")
 def set_settings(
-    pairs: Annotated[list[str], typer.Argument(metavar="KEY=VALUE...")],
+    pairs: Annotated[
+        list[str], typer.Argument(metavar="KEY=VALUE...", help="`badcase project show` lists the keys.")
+    ],
     project_name: ProjectName = "default",
     as_json: AsJson = False,
 ) -> None:

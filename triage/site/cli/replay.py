@@ -62,7 +62,7 @@ def replay(
     source: SetSource,
     target: TargetAddress,
     option: TargetOptions = None,
-    repeats: Annotated[int, typer.Option(help="Attempts at each case.")] = 1,
+    repeats: Annotated[int, typer.Option(metavar="N", help="Attempts at each case.")] = 1,
     concurrency: Concurrency = None,
     baseline: Annotated[str, typer.Option(metavar="RUN", help=f"{RUN}, to compare with.")] = "",
     path: Out = None,
@@ -169,7 +169,7 @@ def _conclude(record: runs.Run, allow_skips: bool, as_json: bool, more: dict[str
 
 def compare(
     baseline: Annotated[str, typer.Argument(metavar="BASELINE", help=f"{RUN}.")],
-    later: Annotated[str, typer.Argument(metavar="RUN")],
+    later: Annotated[str, typer.Argument(metavar="RUN", help="The later run, given in the same way.")],
     markdown: Markdown = None,
     allow_skips: AllowSkips = False,
     project_name: ProjectName = "default",

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Annotated
 
 import typer
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 from rich.table import Table
 
@@ -18,17 +19,22 @@ from triage.reports.piles import count_piles
 from triage.reports.webhook import post
 from triage.review.filters import CaseFilter
 from triage.review.records import case_records
-from triage.site.cli.common import AsJson, ProjectName, err, open_project, out, print_json
+from triage.site.cli.common import AsJson, ProjectName, err, open_project, out, print_json, where_to_review
 
-Day = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="A day, which is included.")]
+Day = Annotated[
+    datetime | None,
+    typer.Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="A day, which is included."),
+]
 
 
 def cases(project_name: ProjectName = "default", as_json: AsJson = False) -> None:
-    """List every case, one a line."""
+    """List every case, one a line. A cause that ends in ? is only suggested."""
     project = open_project(project_name)
     audit.record(
         "exported cases", project=project, member=None, detail=f"{project.cases.count():,} by a command"
     )
+    if not (as_json or project.cases.exists()):
+        err.print(f"No case in {project} yet. Bring in chats with: badcase import FILE")
     for case in case_records(project.cases.order_by("time", "pk"), None):
         if as_json:
             print_json(case)
@@ -58,7 +64,8 @@ def piles(
     if as_json:
         print_json({"week": name, **counted.as_dict()})
         return
-    out.print(f"{name or 'In all'}: {counted.cases:,} cases, {counted.unreviewed:,} not yet reviewed.")
+    total = f"{counted.cases:,} case{pluralize(counted.cases)}"
+    out.print(f"{name or 'In all'}: {total}, {counted.unreviewed:,} not yet reviewed.")
     if counted.piles:
         table = Table("Stage", "Cause", "Confirmed", "Users", "Suggested", box=None)
         for pile in counted.piles:
@@ -71,7 +78,7 @@ def piles(
         if counted.rival:
             out.print(f"This sample cannot tell it from {counted.rival.cause.key}. Review more to be sure.")
     else:
-        out.print("No memory fault is confirmed yet. Review some cases with: badcase serve")
+        out.print(f"No memory fault is confirmed yet. {where_to_review(project)}")
 
 
 def health(

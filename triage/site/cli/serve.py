@@ -39,7 +39,8 @@ def serve(
             lock.acquire(blocking=False)
     except Timeout:
         raise Refused(
-            f"Another server is using {home.HOME}. Stop it, or set BADCASE_HOME to another folder."
+            f"Another server is using {home.HOME}, at {address.base_url()}. "
+            "Use that one, stop it, or set BADCASE_HOME to another folder."
         ) from None
     listener = _listen(host, port)
     url = address.announce(host, listener.getsockname()[1])
@@ -61,6 +62,8 @@ def serve(
         out.print(f"Sign in with this link, which works once:\n\n  {link()}\n")
         if not no_browser:  # With a link of its own, so that the printed one still works.
             threading.Thread(target=webbrowser.open, args=[link()], daemon=True).start()
+    if settings.EMBEDDED:
+        out.print(f"The data is in {home.HOME}")
     out.print(f"badcase is serving at {url} (Ctrl+C stops it)")
     server.run()
 
@@ -77,7 +80,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def worker(
-    concurrency: Annotated[int, typer.Option(min=1, help="Jobs at once.")] = workers.THREADS,
+    concurrency: Annotated[int, typer.Option(min=1, metavar="N", help="Jobs at once.")] = workers.THREADS,
 ) -> None:
     """Run a worker (team mode). Start as many as you need."""
     _prepare_team_mode()

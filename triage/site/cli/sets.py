@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from django.template.defaultfilters import pluralize
 
 from evals.importers.imported import Choices, Memories
 from evals.setdiff import diff_sets
@@ -30,11 +31,15 @@ def write_file(path: Path, text: str) -> None:
 
 @set_.command("import")
 def import_(
-    file: Path,
+    file: Annotated[Path, typer.Argument(help="Its format is told from the content.")],
     name: Annotated[str, typer.Option(help="Default: the name in the file.")] = "",
     memories: Annotated[
         Memories | None,
-        typer.Option(help="What a benchmark's stores hold. Default: its observations, or else its turns."),
+        typer.Option(
+            metavar="KIND",
+            help="What a benchmark's stores hold: observations, turns or extracted. "
+            "Default: the first that it has.",
+        ),
     ] = None,
     answers: Annotated[
         bool, typer.Option(help="Without them, a table or a benchmark checks only the search.")
@@ -54,7 +59,7 @@ def import_(
 
 @set_.command()
 def export(
-    reference: Annotated[str, typer.Argument(metavar="NAME[@N]")],
+    reference: Annotated[str, typer.Argument(metavar="NAME[@N]", help="A set, or its version N.")],
     path: Annotated[
         Path | None, typer.Option("--out", metavar="FILE", help="Default: standard output.")
     ] = None,
@@ -70,12 +75,17 @@ def export(
     )
     if path:
         write_file(path, text)
+        err.print(f"Wrote {path}. It holds users' words, so read it before it goes into git.")
     else:
         sys.stdout.buffer.write(text.encode())
 
 
 @set_.command("freeze")
-def freeze_(name: str, project_name: ProjectName = "default", as_json: AsJson = False) -> None:
+def freeze_(
+    name: Annotated[str, typer.Argument(help="The set.")],
+    project_name: ProjectName = "default",
+    as_json: AsJson = False,
+) -> None:
     """Number the set as it is now. If it has not changed, its newest version stands."""
     found = find_set(open_project(project_name), name)
     _announce(freeze(regression_set=found) if isinstance(found, Set) else found, as_json)
@@ -83,8 +93,8 @@ def freeze_(name: str, project_name: ProjectName = "default", as_json: AsJson = 
 
 @set_.command()
 def diff(
-    old: Annotated[str, typer.Argument(metavar="NAME@N")],
-    new: Annotated[str, typer.Argument(metavar="NAME[@N]")],
+    old: Annotated[str, typer.Argument(metavar="OLD", help="A version, such as core@1.")],
+    new: Annotated[str, typer.Argument(metavar="NEW", help="A version, or a set as it is now.")],
     project_name: ProjectName = "default",
     as_json: AsJson = False,
 ) -> None:
@@ -104,4 +114,4 @@ def _announce(version: Version, as_json: bool) -> None:
             {"name": version.set.name, "version": version.number, "hash": version.hash, "cases": version.size}
         )
     else:
-        out.print(f"{version}: {version.size:,} case(s), hash {version.hash[:12]}")
+        out.print(f"{version}: {version.size:,} case{pluralize(version.size)}, hash {version.hash[:12]}")

@@ -23,11 +23,19 @@ target = typer.Typer(
 
 ADDRESS = "A URL, file.py:name, package.module:name or an adapter's .toml file"
 STYLES = {Outcome.PASSED: "green", Outcome.FAILED: "red"}
+CONCLUSIONS = {
+    Exit.DONE: "The target is ready for replays. It needs only the operations that your sets use.",
+    Exit.FAILED: "The target does not keep to the protocol, so a replay against it may mislead.",
+    Exit.INCONCLUSIVE: "Nothing could be checked. Give the target at least seed, search and drop.",
+}
 
 Concurrency = Annotated[
     int | None,
     typer.Option(
-        min=1, max=256, help="Calls at once. Default: the target's own, else 4 by HTTP and 1 in Python."
+        min=1,
+        max=256,
+        metavar="N",
+        help="Calls at once. Default: the target's own, else 4 by HTTP and 1 in Python.",
     ),
 ]
 Timeout = Annotated[float, typer.Option(min=0.001, max=86_400, metavar="SECONDS", help="For each call.")]
@@ -72,7 +80,7 @@ def opened_here(reach: Reach) -> Iterator[tuple[Target, FileLedger]]:
 
 @target.command()
 def add(
-    name: str,
+    name: Annotated[str, typer.Argument(help="What members will know it as.")],
     address: Annotated[str, typer.Argument(help=f"{ADDRESS}. Code runs in the current folder.")],
     concurrency: Concurrency = None,
     token_variable: TokenVariable = "",
@@ -97,13 +105,18 @@ def check(
     reach = reach_for(given, project_name, concurrency=1, timeout=timeout, token_variable=token_variable)
     with refusing(), opened_here(reach) as (opened, ledger):
         findings = list(check_target(opened, ledger))
+    status = _status_of({finding.outcome for finding in findings})
     if as_json:
         checks = [finding._asdict() for finding in findings]
         print_json({"capabilities": opened.description.capabilities, "checks": checks})
     else:
         for title, outcome, reason in findings:
             out.print(f"{outcome:<8}{title}{reason and ': '}{reason}", style=STYLES.get(outcome, "yellow"))
-    outcomes = {outcome for _, outcome, _ in findings}
+        out.print(f"\n{CONCLUSIONS[status]}")
+    raise typer.Exit(status)
+
+
+def _status_of(outcomes: set[Outcome]) -> Exit:
     if outcomes & {Outcome.FAILED, Outcome.ERROR}:
-        raise typer.Exit(Exit.FAILED)
-    raise typer.Exit(Exit.DONE if Outcome.PASSED in outcomes else Exit.INCONCLUSIVE)
+        return Exit.FAILED
+    return Exit.DONE if Outcome.PASSED in outcomes else Exit.INCONCLUSIVE
