@@ -3,7 +3,6 @@
 import os
 import re
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from evals.errors import TargetError, Unreachable
 from evals.targets.adapters.settings import read_adapter
@@ -32,11 +31,12 @@ def is_url(address: str) -> bool:
 
 
 def public_address(address: str) -> str:
-    """The address without the parts of a URL that may hold a secret."""
+    """The address without the parts of a URL that may hold a secret. The URL may be malformed."""
     if not is_url(address):
         return address
-    parts = urlsplit(address)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+    scheme, _, rest = re.split("[?#]", address)[0].partition("://")
+    authority, slash, path = rest.partition("/")
+    return f"{scheme}://{authority.rpartition('@')[2]}{slash}{path}"
 
 
 def open_target(

@@ -40,6 +40,16 @@ def test_code_cannot_be_named_in_a_browser(project, owner, address):
     assert not project.targets.exists()
 
 
+@pytest.mark.parametrize("address", ["http://[::1", "http://[localhost]:9"])
+def test_a_malformed_url_is_refused_on_the_form(project, owner, address):
+    assert "URL is not valid" in owner.post(PAGE, {"name": "x", "url": address}).text
+
+
+def test_a_scheme_in_capitals_is_not_taken_for_a_secret(project, owner, url):
+    owner.post(PAGE, {"name": "x", "url": url.replace("http", "HTTP")})
+    assert project.targets.exists()
+
+
 def test_a_url_that_holds_a_secret_is_refused(project, owner, url):
     assert "cannot hold a password" in owner.post(PAGE, {"name": "x", "url": f"{url}?key=1"}).text
     assert not project.targets.exists()
