@@ -77,6 +77,14 @@ def test_an_old_link_does_not_open_a_project_that_its_member_joins_later(project
     assert Client().get(link).status_code == 410
 
 
+def test_an_admin_cannot_demote_or_remove_themselves_by_either_form(project, admin, signed_in):
+    client, page, membership = signed_in(admin), "/p/default/settings/members/", admin.memberships.get()
+    client.post(page, {"name": admin.name.upper(), "role": "viewer"})
+    client.post(f"{page}{membership.pk}/", {"role": "viewer"})
+    client.post(f"{page}{membership.pk}/", {"action": "remove"})
+    assert admin.memberships.get().role == Role.ADMIN
+
+
 def test_changing_a_password_needs_the_old_one(reviewer, signed_in):
     reviewer.set_password("the old password")
     reviewer.save()

@@ -49,6 +49,7 @@ def add_member(*, project: Project, name: str, role: Role, by: Member | None = N
     if folded(name) == OWNER_NAME:
         raise Refused("The owner is already an admin of every project. Choose another name.")
     member = _member_named(name)
+    _refuse_own_change(member, by)
     _, joined = Membership.objects.update_or_create(project=project, member=member, defaults={"role": role})
     if joined:  # Another project's admin may still hold a link that they made for this member.
         member.links.filter(purpose=Link.Purpose.PASSWORD).delete()
@@ -60,10 +61,16 @@ def add_member(*, project: Project, name: str, role: Role, by: Member | None = N
 @transaction.atomic
 def remove_member(*, project: Project, member: Member, by: Member | None = None) -> None:
     """Their verdicts stay, under their name."""
+    _refuse_own_change(member, by)
     project.memberships.filter(member=member).delete()
     project.tokens.filter(member=member).delete()
     member.links.filter(project=project).delete()
     audit.record("removed a member", project=project, member=by, detail=member.name)
+
+
+def _refuse_own_change(member: Member, by: Member | None) -> None:
+    if member == by:
+        raise Refused("Ask another admin to change your own role, so that the project keeps one.")
 
 
 def may_reset(admin: Member, member: Member) -> bool:

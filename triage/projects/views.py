@@ -9,7 +9,6 @@ from django.views.decorators.http import require_POST
 
 from triage.projects import credentials, members
 from triage.projects.access import ProjectRequest, project_view
-from triage.projects.errors import Refused
 from triage.projects.models import Member, Role, Token
 
 
@@ -47,8 +46,6 @@ def change_member(request: ProjectRequest, pk: int) -> HttpResponse:
     action, role = request.POST.get("action"), request.POST.get("role")
     if action == "link":
         return _members_page(request, MemberForm(), invited=member)
-    if member == request.member:
-        raise Refused("Ask another admin to change your own role, so that the project keeps one.")
     if action == "remove":
         members.remove_member(project=request.project, member=member, by=request.member)
         messages.success(request, f"{member} is no longer a member.")
