@@ -127,7 +127,7 @@ class Checker:
     def _in_store(self, wanted: Wanted, listing: Listing, wish: bool) -> _Finding:
         for memory in listing.memories:
             if self._is(memory, wanted, wish):
-                return _Finding(wish, f"stored as {_quoted(memory.text)}")
+                return _Finding(wish, f"stored as {quoted(memory.text)}")
         if not listing.complete:
             return _Finding(None, "not listed, but the target says that its list is incomplete")
         return _Finding(not wish, f"not among the {len(listing.memories)} stored")
@@ -136,7 +136,7 @@ class Checker:
         ranks = tuple(rank for rank, found in enumerate(results, 1) if self._is(found, wanted, wish))
         if not ranks:
             return _Finding(not wish, f"not among the {len(results)} returned")
-        return _Finding(wish, f"returned at rank {ranks[0]}: {_quoted(results[ranks[0] - 1].text)}", ranks)
+        return _Finding(wish, f"returned at rank {ranks[0]}: {quoted(results[ranks[0] - 1].text)}", ranks)
 
     def _cited(self, source: str, results: Sequence[Found]) -> _Finding:
         cited = [self._sources_of(found) for found in results]
@@ -150,9 +150,9 @@ class Checker:
         phrase = write.text if write else None
         about = [made for made in writes if not phrase or self.judge.mentions(made.text, phrase)]
         if write and (same := [made for made in about if made.op == write.op]):
-            return _Finding(True, f"it made {same[0].op} {_quoted(same[0].text)}")
+            return _Finding(True, f"it made {same[0].op} {quoted(same[0].text)}")
         if changes := [made for made in about if made.op in _CHANGES]:
-            return _Finding(False, f"it made {changes[0].op} {_quoted(changes[0].text)}")
+            return _Finding(False, f"it made {changes[0].op} {quoted(changes[0].text)}")
         # Most systems report a no-op by reporting nothing.
         return _Finding(write is None or write.op == "noop", "it made no such write")
 
@@ -176,5 +176,6 @@ class Checker:
         return any(says(text, phrase) for phrase in ((seed.text,) if seed else wanted.phrases))
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
+    """A memory as a check's detail gives it, which for a long one is only its start."""
     return f"“{text[:_QUOTED]}{'…' if len(text) > _QUOTED else ''}”"

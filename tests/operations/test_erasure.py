@@ -7,6 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
 from evals.setfile import build_set
+from tests.evals.toy import Direct, Toy, run_set
 from tests.support.events import at, message, send, story, work
 from tests.support.files import json_lines
 from tests.support.instance import settled
@@ -28,6 +29,7 @@ from triage.replay.fixes import start_fix
 from triage.replay.runs import record_of, start_run
 from triage.replay.sets import import_set, put_case
 from triage.replay.targets import Reach
+from triage.replay.uploads import take_run
 from triage.reports.health.report import health_of
 from triage.reports.periods import Period
 from triage.reports.piles import count_piles
@@ -448,6 +450,19 @@ def test_another_users_case_stays_though_only_its_stores_name_differs(project):
     erase(project)
     assert {one.name: one.size for one in project.sets.all()} == {"one": 0, "two": 1, "three": 0}
     assert import_set(project=project, content=jos).content == jos
+
+
+def test_a_check_that_quotes_the_start_of_their_leaked_memory_is_cleared(project):
+    memory = "Keeps a quokka" + ", and talks of it often" * 10
+    case = {"id": "pets", "store": "jo", "question": "Pets?", "expect": {"not_recalled": "Keeps"}}
+    stores = {"jo": {"memories": ["Has a dog"]}, "zelda": {"memories": [memory]}}
+    leaky = Toy()
+    leaky.search = lambda: [memory]
+    record = run_set(json.dumps({"stores": stores, "cases": [case]}), Direct(leaky))
+    run = take_run(project=project, record=record)
+    assert "quokka" in run.results.get().content.reasons[0]
+    erase(project)
+    assert "quokka" not in run.results.get().document
 
 
 def test_an_edited_copy_of_their_case_goes_and_cannot_come_back(project, admin):

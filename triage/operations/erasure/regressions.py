@@ -10,6 +10,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from evals import sets
+from evals.checks import quoted
 from triage.harvest.models import Case
 from triage.intake.tombstones import ERASED, Name
 from triage.operations.erasure.copies import Lineage, follow
@@ -123,7 +124,7 @@ def _blank(result: Result, texts: Iterable[str]) -> None:
         if isinstance(value, list):
             return list(map(clean, value))
         for text in texts if isinstance(value, str) else ():
-            value = value.replace(text, ERASED)
+            value = value.replace(text, ERASED).replace(quoted(text), quoted(ERASED))
         return value
 
     result.document = json.dumps(clean(json.loads(result.document)), ensure_ascii=False)
