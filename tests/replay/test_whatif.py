@@ -51,6 +51,7 @@ def test_a_reviewer_probes_a_case_from_its_screen(project, reviewer, target, sig
         return client.get(screen).text
 
     assert "The bad answer says" in probed("Is vegetarian", "steak")
+    assert "The bad answer says" in probed("Is vegetarian", "quick steak")
     assert "Retrieval and judgement are at fault too" in probed("Is vegetarian")
     assert "The attribution holds" in probed("Wants a vegetarian dinner")
     assert (Probe.objects.count(), Scope.objects.count()) == (1, 0)

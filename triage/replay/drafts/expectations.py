@@ -71,6 +71,12 @@ def fact_phrase(evidence: Evidence) -> str:
     )
 
 
+def refuse_if_given(evidence: Evidence, phrase: str) -> None:
+    """A check on the answer that the bad answer passes would prove nothing."""
+    if gives(evidence.answer.text, phrase):
+        raise Refused(f"The bad answer says “{phrase}” too. Give words that only a right answer would say.")
+
+
 @dataclass(frozen=True)
 class Drafter:
     layer: Layer
@@ -104,10 +110,8 @@ class Drafter:
             raise Refused(
                 "The evidence does not show what a right answer would say. Give the words to expect."
             )
-        if self.layer is Layer.ANSWER and gives(self.evidence.answer.text, phrase):
-            raise Refused(
-                f"The bad answer says “{phrase}” too. Give words that only a right answer would say."
-            )
+        if self.layer is Layer.ANSWER:
+            refuse_if_given(self.evidence, phrase)
         return phrase
 
     def _search(self) -> dict[str, Any]:

@@ -8,14 +8,13 @@ from evals import sets
 from evals.errors import EvalsError
 from evals.probe import conclude, probe_set
 from evals.runner import Plan, replay
-from evals.text import mentions
 from triage.harvest.models import Case
 from triage.intake.values import storable
 from triage.jobs.models import Job
 from triage.projects.errors import Refused
 from triage.projects.models import Member, Target
 from triage.replay.drafts import scenes, settling_evidence
-from triage.replay.drafts.expectations import fact_phrase, holders_of
+from triage.replay.drafts.expectations import fact_phrase, holders_of, refuse_if_given
 from triage.replay.models import Probe
 from triage.replay.runs import must_wait
 from triage.replay.whatif import experiments
@@ -56,8 +55,7 @@ def start_probe(*, case: Case, target: Target, wording: Wording, member: Member 
     memory, expected = (storable(text).strip()[:LONGEST_TEXT] for text in (wording.memory, wording.expected))
     if not (memory and expected):
         raise Refused("Give the missing memory, and a few words that a right answer would say.")
-    if mentions(evidence.answer.text, expected):
-        raise Refused(f"The bad answer says “{expected}” too. Give words that only a right answer would say.")
+    refuse_if_given(evidence, expected)
     case.probes.all().delete()
     probe = case.probes.create(
         target=target, member=member, cause=case.cause, memory=memory, expected=expected
