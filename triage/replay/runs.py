@@ -26,7 +26,7 @@ from triage.replay.sets import freeze
 from triage.replay.targets import Reach
 
 JOB_KIND = "replay"
-SWEEP_KIND = "drop-scopes"
+DROP_KIND = "drop-scopes"
 _TURN = timedelta(seconds=1)
 _POLL_SECONDS = 0.05
 _BASELINE = TypeAdapter(Baseline)
@@ -98,8 +98,7 @@ def cancel_run(*, run: Run) -> None:
         raise Conflict(f"{run} has already finished.")
     jobs_of(run).exclude(state=Job.State.RUNNING).delete()
     if run.scopes.exists():
-        lane = lane_of(run.address)
-        enqueue(SWEEP_KIND, project=run.project, payload={"address": run.address}, key=lane, lane=lane)
+        enqueue_drop(run.project, run.address)
 
 
 def lane_of(address: str, share: int = 0) -> str:
@@ -130,6 +129,11 @@ def enqueue_share(run: Run, share: int) -> None:
         key=f"run-{run.pk}-{share}",
         lane=lane_of(run.address, share),
     )
+
+
+def enqueue_drop(project: Project, address: str, delay: timedelta = timedelta()) -> None:
+    lane = lane_of(address)
+    enqueue(DROP_KIND, project=project, payload={"address": address}, key=lane, lane=lane, delay=delay)
 
 
 def jobs_of(run: Run) -> QuerySet[Job]:

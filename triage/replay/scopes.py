@@ -1,4 +1,4 @@
-"""The scratch scopes of stored work: written down before use, and swept up if they outlive it."""
+"""The scratch scopes of stored work: written down before use, and dropped later if they outlive it."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -11,13 +11,12 @@ from evals.errors import TargetError
 from evals.scopes import drop_all
 from evals.targets import Target
 from triage.jobs.models import Job
-from triage.jobs.queue import enqueue
 from triage.projects import models
 from triage.replay.models import Run, Scope
-from triage.replay.runs import SWEEP_KIND, jobs_of, lane_of, must_wait, reach_of
+from triage.replay.runs import enqueue_drop, jobs_of, must_wait, reach_of
 from triage.replay.targets import Reach
 
-SWEEP_EVERY = timedelta(minutes=15)
+RETRY_EVERY = timedelta(minutes=15)
 
 
 @dataclass(frozen=True)
@@ -42,14 +41,14 @@ def drop_scopes(target: Target, scopes: QuerySet[Scope]) -> None:
     _forget(drop_all(target, list(scopes.values_list("name", flat=True))))
 
 
-def sweep_later(project: models.Project, ledger: Ledger) -> None:
-    """Asks for a sweep if the target would not drop something."""
+def drop_later(project: models.Project, ledger: Ledger) -> None:
+    """Asks for another try if the target would not drop something."""
     address = ledger.run.address if ledger.run else ledger.target.spec if ledger.target else ""
     if ledger.left_behind().exists():
-        _again(project, address)
+        enqueue_drop(project, address, RETRY_EVERY)
 
 
-def sweep_scopes(job: Job) -> None:
+def drop_left_behind(job: Job) -> None:
     """Drops what ended work left on one target, and comes back for as long as something will not go."""
     if must_wait(job):
         return
@@ -65,12 +64,7 @@ def sweep_scopes(job: Job) -> None:
                     continue
                 drop_scopes(target, scopes)
             if scopes.exists():
-                _again(project, address)
-
-
-def _again(project: models.Project, address: str) -> None:
-    lane = lane_of(address)
-    enqueue(SWEEP_KIND, project=project, payload={"address": address}, key=lane, lane=lane, delay=SWEEP_EVERY)
+                enqueue_drop(project, address, RETRY_EVERY)
 
 
 def _forget(scopes: Collection[str]) -> None:

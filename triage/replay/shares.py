@@ -21,7 +21,7 @@ from triage.jobs.models import Job
 from triage.replay.finishing import finish_if_complete
 from triage.replay.models import Result, Run
 from triage.replay.runs import enqueue_share, must_wait, plan_of, reach_of
-from triage.replay.scopes import Ledger, drop_scopes, sweep_later
+from triage.replay.scopes import Ledger, drop_later, drop_scopes
 from triage.replay.targets import remember
 
 _BATCH_SIZE = 250
@@ -37,7 +37,7 @@ def replay_share(job: Job) -> None:
         _keep(job, run, rejudge(plan, _cases_owed(run, plan, share), run.judged_from.as_baseline().results))
     elif not run.cancelled:
         _replay(job, run, plan, ledger)
-    sweep_later(run.project, ledger)
+    drop_later(run.project, ledger)
     finish_if_complete(run=run, plan=plan)
 
 

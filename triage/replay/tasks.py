@@ -1,7 +1,7 @@
 from triage.jobs.queue import handler
 from triage.replay.models import Probe, Sweep
-from triage.replay.runs import JOB_KIND, SWEEP_KIND
-from triage.replay.scopes import sweep_scopes
+from triage.replay.runs import DROP_KIND, JOB_KIND
+from triage.replay.scopes import drop_left_behind
 from triage.replay.shares import replay_share
 from triage.replay.trials import TRIAL_KIND, run_trial
 from triage.replay.whatif.probes import run_probe
@@ -10,5 +10,5 @@ from triage.replay.whatif.sweeps import run_sweep
 handler(JOB_KIND)(replay_share)
 handler(Sweep.job_kind)(run_sweep)
 handler(Probe.job_kind)(run_probe)
-handler(SWEEP_KIND)(sweep_scopes)
+handler(DROP_KIND)(drop_left_behind)
 handler(TRIAL_KIND)(run_trial)

@@ -15,7 +15,7 @@ from triage.projects import models
 from triage.projects.errors import Refused
 from triage.replay.models import RegressionCase
 from triage.replay.runs import lane_of, must_wait, rubric_judge_of
-from triage.replay.scopes import Ledger, drop_scopes, sweep_later
+from triage.replay.scopes import Ledger, drop_later, drop_scopes
 from triage.replay.sets import locked_set, put_case
 from triage.replay.targets import Reach
 
@@ -58,7 +58,7 @@ def run_trial(job: Job) -> None:
                 outcome, note = _try(job, test, target, ledger)
         except TargetError as error:
             outcome, note = Outcome.ERROR, str(error)
-        sweep_later(job.project, ledger)
+        drop_later(job.project, ledger)
     with holding(job):
         RegressionCase.objects.filter(pk=test.pk).update(trial=outcome, trial_note=note)
 

@@ -15,7 +15,7 @@ from triage.jobs.queue import enqueue
 from triage.projects.models import Target
 from triage.replay.models import Experiment
 from triage.replay.runs import lane_of
-from triage.replay.scopes import Ledger, drop_scopes, sweep_later
+from triage.replay.scopes import Ledger, drop_later, drop_scopes
 from triage.replay.targets import Reach
 
 
@@ -46,7 +46,7 @@ def opened(target: Target) -> Iterator[tuple[targets.Target, Ledger]]:
     with Reach.of(target).open() as system:
         drop_scopes(system, ledger.left_behind())
         yield system, ledger
-    sweep_later(target.project, ledger)
+    drop_later(target.project, ledger)
 
 
 def finish(job: Job, experiment: Experiment, *, error: str = "", **fields: Any) -> None:
