@@ -18,7 +18,7 @@ from triage.intake.models import Import, Recall, User
 from triage.intake.readers import Record
 from triage.projects.errors import Refused
 from triage.projects.models import Project
-from triage.replay.live import live_scope
+from triage.replay.targets import live_scope
 
 Event = dict[str, Any]
 

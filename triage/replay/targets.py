@@ -8,7 +8,9 @@ from typing import Self
 from django.db import transaction
 
 from evals import targets
+from evals.errors import TargetError
 from evals.runs import revision_of
+from triage.intake.models import User
 from triage.projects.errors import Refused
 from triage.projects.models import Project, Target
 from triage.replay.models import TargetProfile
@@ -68,6 +70,14 @@ def usual_target(project: Project) -> Target | None:
     """The one that was replayed against last, or else the first."""
     last = project.runs.exclude(target=None).values_list("target", flat=True).first()
     return project.targets.get(pk=last) if last else project.targets.first()
+
+
+def live_scope(user: User) -> str:
+    # Some stores read a wildcard as everybody, and a user's name is whatever the sender says.
+    if "*" in user.name + user.tenant:
+        raise TargetError("This user's name holds a *, which a store may read as every user.")
+    parts = user.project.settings.live_scope.split("{user}")
+    return user.name.join(part.replace("{tenant}", user.tenant) for part in parts)
 
 
 def register_target(*, project: Project, name: str, reach: Reach) -> Target:

@@ -1,7 +1,6 @@
 from django.urls import include, path
 
-from triage.replay.live import store_now
-from triage.replay.views import fixes, polishing, runs, sets, targets, whatif
+from triage.replay.views import fixes, live, polishing, runs, sets, targets, whatif
 
 app_name = "replay"
 _pages = [
@@ -34,7 +33,7 @@ _fixes = [
 urlpatterns = [
     path("replays/", include(_pages)),
     path("fixes/", include(_fixes)),
-    path("cases/<int:pk>/now/", store_now, name="store_now"),
+    path("cases/<int:pk>/now/", live.store_now, name="store_now"),
     path("cases/<int:pk>/probe/", whatif.probe, name="probe"),
     path("settings/targets/", targets.target_list, name="targets"),
 ]

@@ -8,11 +8,10 @@ from django.shortcuts import get_object_or_404, render
 
 from evals.errors import TargetError
 from evals.targets import Target
-from triage.intake.models import User
 from triage.intake.values import storable
 from triage.projects.access import ProjectRequest, project_view
 from triage.projects.models import Role
-from triage.replay.targets import Reach
+from triage.replay.targets import Reach, live_scope
 
 SECONDS = 15
 DEPTH = 20
@@ -34,14 +33,6 @@ def store_now(request: ProjectRequest, pk: int) -> HttpResponse:
         except TargetError as error:
             context["error"] = str(error)
     return render(request, "replay/now.html", context)
-
-
-def live_scope(user: User) -> str:
-    # Some stores read a wildcard as everybody, and a user's name is whatever the sender says.
-    if "*" in user.name + user.tenant:
-        raise TargetError("This user's name holds a *, which a store may read as every user.")
-    parts = user.project.settings.live_scope.split("{user}")
-    return user.name.join(part.replace("{tenant}", user.tenant) for part in parts)
 
 
 def _search(target: Target, scope: str, query: str) -> dict[str, Any]:
