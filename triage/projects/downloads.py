@@ -1,4 +1,4 @@
-"""Streams rows to a browser as CSV or JSON."""
+"""Files for a browser to save: rows streamed as CSV or JSON, or one text."""
 
 import csv
 import json
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from django.core.serializers.json import DjangoJSONEncoder
-from django.http import StreamingHttpResponse
+from django.http import HttpResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
@@ -38,6 +38,10 @@ def json_download(name: str, rows: Iterable[dict[str, Any]]) -> StreamingHttpRes
     return _download(f"{name}.json", "application/json", parts())
 
 
+def text_download(filename: str, content_type: str, text: str) -> HttpResponse:
+    return HttpResponse(text, content_type=f"{content_type}; charset=utf-8", headers=_attachment(filename))
+
+
 def cell(value: Any) -> str:
     """Only None is empty. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
     if isinstance(value, bool):
@@ -50,5 +54,8 @@ def cell(value: Any) -> str:
 
 
 def _download(filename: str, content_type: str, content: Iterator[str]) -> StreamingHttpResponse:
-    headers = {"Content-Disposition": content_disposition_header(True, filename) or ""}
-    return StreamingHttpResponse(content, content_type=content_type, headers=headers)
+    return StreamingHttpResponse(content, content_type=content_type, headers=_attachment(filename))
+
+
+def _attachment(filename: str) -> dict[str, str]:
+    return {"Content-Disposition": content_disposition_header(True, filename) or ""}

@@ -11,10 +11,11 @@ from django_htmx.http import HttpResponseClientRefresh
 from evals.results import Outcome, totals
 from triage.jobs import sweeper
 from triage.jobs.models import Job
-from triage.projects import audit
 from triage.projects.access import ProjectRequest, project_view
+from triage.projects.downloads import text_download
 from triage.projects.errors import Refused
 from triage.projects.models import Role
+from triage.replay.auditing import record_run_export
 from triage.replay.fixes.relapses import count_as_regressed, failing_again
 from triage.replay.models import Run
 from triage.replay.run_report import report_of
@@ -22,7 +23,6 @@ from triage.replay.runs import cancel_run, jobs_of, judge_again, record_of, star
 from triage.replay.sets import find_set
 from triage.replay.targets import Reach, find_target, usual_target
 from triage.replay.views.launcher import Launcher, listed_runs
-from triage.replay.views.sets import download
 
 
 @project_view(Role.VIEWER)
@@ -107,8 +107,9 @@ def _in_progress(request: ProjectRequest, run: Run) -> HttpResponse:
 @project_view(Role.VIEWER)
 def export_run(request: ProjectRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(request.project.runs, pk=pk)
-    audit.record("exported a run", project=request.project, member=request.member, detail=f"run {run.pk}")
-    return download(record_of(run).as_json(), f"run-{run.pk}.json", "application/json")
+    saved = record_of(run).as_json()
+    record_run_export(run, member=request.member)
+    return text_download(f"run-{run.pk}.json", "application/json", saved)
 
 
 @project_view(Role.REVIEWER)

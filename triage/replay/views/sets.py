@@ -4,7 +4,6 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from evals import sets
@@ -14,6 +13,7 @@ from evals.importers.imported import Choices
 from evals.setdiff import diff_sets
 from evals.setfile import dump_document, export_set
 from triage.projects.access import ProjectRequest, back, project_view
+from triage.projects.downloads import text_download
 from triage.projects.errors import Refused
 from triage.projects.models import Role
 from triage.replay.auditing import record_set
@@ -127,12 +127,7 @@ def set_case(request: ProjectRequest, pk: int) -> HttpResponse:
 def export(request: ProjectRequest, pk: int) -> HttpResponse:
     stored, version, content = _shown(request, pk)
     record_set("exported a set", version or stored, member=request.member)
-    return download(export_set(content), f"{stored}.yaml", "application/yaml")
-
-
-def download(text: str, name: str, content_type: str) -> HttpResponse:
-    headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return HttpResponse(text, content_type=f"{content_type}; charset=utf-8", headers=headers)
+    return text_download(f"{stored}.yaml", "application/yaml", export_set(content))
 
 
 @project_view(Role.REVIEWER)

@@ -1,7 +1,6 @@
 """Commands that copy the whole instance to a file, and back."""
 
 import shutil
-import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -24,7 +23,7 @@ from triage.operations.backups.saving import record_backup, replacing, write_bac
 from triage.projects.errors import Refused
 from triage.projects.models import Project
 from triage.site import database, home
-from triage.site.cli.common import AsJson, err, out, print_json
+from triage.site.cli.common import AsJson, err, out, print_json, unwind_on_sigterm
 
 STREAM = Path("-")
 PARTING_SECONDS = 2
@@ -37,7 +36,7 @@ def backup(
     """Save every project, member and token to one file, while the server runs."""
     if file == STREAM and (as_json or sys.stdout.isatty()):
         raise Refused("`backup -` writes the backup itself to standard output. Redirect it, without --json.")
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Still removes its half file.
+    unwind_on_sigterm()
     database.prepare()
     with _standard_output() if file == STREAM else replacing(file) as stream, _progress("Saving") as advance:
         manifest = write_backup(stream=stream, progress=advance)

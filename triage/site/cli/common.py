@@ -1,15 +1,19 @@
 """What the commands share. With --json, standard output holds only JSON."""
 
 import json
+import signal
 import sys
 from enum import IntEnum
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from django.core.serializers.json import DjangoJSONEncoder
+from rich.progress import Progress
 
 from triage.jobs.sweeper import drain
 from triage.projects.address import base_url
+from triage.projects.errors import Refused
 from triage.projects.models import Project
 from triage.projects.projects import project_named
 from triage.site import database
@@ -49,3 +53,20 @@ def wait_for_cases(project: Project) -> None:
 
 def print_json(value: Any) -> None:
     sys.stdout.write(json.dumps(value, cls=DjangoJSONEncoder) + "\n")
+
+
+def write_file(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8", newline="\n")
+    except OSError as error:
+        raise Refused(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def progress_bar() -> Progress:
+    return Progress(console=err, transient=True, disable=not err.is_terminal)
+
+
+def unwind_on_sigterm() -> None:
+    """So that a cancelled command still cleans up: its scratch scopes, or its half-written file."""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

@@ -9,7 +9,6 @@ from tempfile import TemporaryFile
 from typing import Annotated, Any
 
 import typer
-from rich.progress import Progress
 
 from triage.intake.dates import Order
 from triage.intake.imports import Receipt, import_files, start_import
@@ -30,6 +29,7 @@ from triage.site.cli.common import (
     open_project,
     out,
     print_json,
+    progress_bar,
     wait_for_cases,
     where_to_review,
 )
@@ -70,7 +70,7 @@ def import_(
     choices = Choices(columns=dict(map(_column, column or [])), dates=dates, encoding=storable(encoding))
     source_of([], Context(), format=format)  # An unknown format is refused before an import is recorded.
     project, receipt, is_unreadable = open_project(project_name), Receipt(), False
-    with ExitStack() as stack, Progress(console=err, transient=True, disable=not err.is_terminal) as progress:
+    with ExitStack() as stack, progress_bar() as progress:
         try:
             found = _files(files, stack)
             size = sum(file.size for file in found)

@@ -21,13 +21,13 @@ from triage.site.cli.common import (
     print_json,
     wait_for_cases,
 )
-from triage.site.cli.targets import ADDRESS, Timeout, TokenVariable, reach_for
+from triage.site.cli.targets import TARGET_HELP, Timeout, TokenVariable, reach_for
 
 _MOST_SHOWN = 10
 
 
 def pull(
-    given: Annotated[str, typer.Argument(metavar="TARGET", help=f"{ADDRESS}, or a registered name.")],
+    given: Annotated[str, typer.Argument(metavar="TARGET", help=TARGET_HELP)],
     user: Annotated[
         list[str] | None, typer.Option(help="Repeatable. Default: every user that the project knows.")
     ] = None,

@@ -23,23 +23,25 @@ from evals.scalars import read_options
 from evals.server import Server
 from evals.setfile import read_set
 from evals.targets import DEFAULT_TIMEOUT, public_address
-from triage.projects import audit
 from triage.projects.errors import Refused
+from triage.replay.auditing import record_run_export
 from triage.replay.models import Run
 from triage.replay.refusals import refusing
 from triage.replay.runs import judge_again, record_of, start_run, wait_for
 from triage.replay.sets import find_set
 from triage.replay.targets import Reach
-from triage.site.cli.common import AsJson, ProjectName, err, open_project, out, print_json
-from triage.site.cli.replaying import (
-    SetSource,
-    TargetAddress,
-    TargetOptions,
-    is_file,
+from triage.site.cli.common import (
+    AsJson,
+    ProjectName,
+    err,
+    open_project,
+    out,
+    print_json,
     progress_bar,
     unwind_on_sigterm,
+    write_file,
 )
-from triage.site.cli.sets import write_file
+from triage.site.cli.replaying import SetSource, TargetAddress, TargetOptions, is_file
 from triage.site.cli.targets import Concurrency, Timeout, TokenVariable, opened_here, reach_for
 
 RUN = "A file saved by --out, or a stored run's number"
@@ -156,7 +158,7 @@ def _record_export(*sources: Run | runs.Run | None) -> None:
     """Of those that are stored."""
     for run in sources:
         if isinstance(run, Run):
-            audit.record("exported a run", project=run.project, member=None, detail=f"run {run.pk}")
+            record_run_export(run, member=None)
 
 
 def _conclude(record: runs.Run, allow_skips: bool, as_json: bool, more: dict[str, Any]) -> None:

@@ -21,6 +21,7 @@ from triage.review.filters import CaseFilter
 from triage.review.records import case_records
 from triage.site.cli.common import AsJson, ProjectName, err, open_project, out, print_json, where_to_review
 
+Week = Annotated[str, typer.Option(help="Such as 2026-W51. Default: the newest case's.")]
 Day = Annotated[
     datetime | None,
     typer.Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="A day, which is included."),
@@ -46,7 +47,7 @@ def cases(project_name: ProjectName = "default", as_json: AsJson = False) -> Non
 
 
 def piles(
-    week: Annotated[str, typer.Option(help="Such as 2026-W51. Default: the newest case's.")] = "",
+    week: Week = "",
     since: Day = None,
     until: Day = None,
     project_name: ProjectName = "default",
@@ -101,7 +102,7 @@ def health(
 
 
 def digest(
-    week: Annotated[str, typer.Option(help="Such as 2026-W51. Default: the newest case's.")] = "",
+    week: Week = "",
     send: Annotated[bool, typer.Option("--send", help="Also post it to the project's webhook.")] = False,
     project_name: ProjectName = "default",
 ) -> None:

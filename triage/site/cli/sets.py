@@ -11,22 +11,13 @@ from django.template.defaultfilters import pluralize
 from evals.importers.imported import Choices, Memories
 from evals.setdiff import diff_sets
 from evals.setfile import export_set
-from triage.projects.errors import Refused
 from triage.replay.auditing import record_set
 from triage.replay.models import Set, Version
 from triage.replay.set_files import read_path, store_imported
 from triage.replay.sets import find_set, freeze
-from triage.site.cli.common import AsJson, ProjectName, err, open_project, out, print_json
+from triage.site.cli.common import AsJson, ProjectName, err, open_project, out, print_json, write_file
 
 set_ = typer.Typer(help="Move regression sets to and from files, and freeze them.", no_args_is_help=True)
-
-
-def write_file(path: Path, text: str) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8", newline="\n")
-    except OSError as error:
-        raise Refused(f"Cannot write {path}: {error.strerror}.") from error
 
 
 @set_.command("import")

@@ -19,15 +19,18 @@ from triage.replay.refusals import refusing
 from triage.replay.set_files import read_path
 from triage.replay.sets import find_set
 from triage.replay.whatif.sweeps import runs_beside
-from triage.site.cli.common import AsJson, Exit, ProjectName, err, open_project, out, print_json
-from triage.site.cli.replaying import (
-    SetSource,
-    TargetAddress,
-    TargetOptions,
-    is_file,
+from triage.site.cli.common import (
+    AsJson,
+    Exit,
+    ProjectName,
+    err,
+    open_project,
+    out,
+    print_json,
     progress_bar,
     unwind_on_sigterm,
 )
+from triage.site.cli.replaying import SetSource, TargetAddress, TargetOptions, is_file
 from triage.site.cli.targets import Concurrency, Timeout, TokenVariable, opened_here, reach_for
 
 

@@ -22,6 +22,7 @@ target = typer.Typer(
 )
 
 ADDRESS = "A URL, file.py:name, package.module:name or an adapter's .toml file"
+TARGET_HELP = f"{ADDRESS}, or a registered name."
 STYLES = {Outcome.PASSED: "green", Outcome.FAILED: "red"}
 CONCLUSIONS = {
     Exit.DONE: "The target is ready for replays. It needs only the operations that your sets use.",
@@ -95,7 +96,7 @@ def add(
 
 @target.command()
 def check(
-    given: Annotated[str, typer.Argument(metavar="TARGET", help=f"{ADDRESS}, or a registered name.")],
+    given: Annotated[str, typer.Argument(metavar="TARGET", help=TARGET_HELP)],
     timeout: Timeout = DEFAULT_TIMEOUT,
     token_variable: TokenVariable = "",
     project_name: ProjectName = "default",
