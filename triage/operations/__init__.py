@@ -1,1 +1,1 @@
-"""Work that crosses every step, such as the demo."""
+"""Work that crosses every step: settings, undoing an import, erasure, retention, backups and the demo."""

@@ -1,19 +1,17 @@
 """Masking, retention and erasure, on one page of the settings."""
 
 from django import forms
-from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django_htmx.http import HttpResponseClientRefresh
 
 from triage.intake.ledger import horizon_of
 from triage.intake.models import ID_LENGTH, Message, Write
-from triage.operations.configuring import configure
-from triage.operations.erasure import JOB_KIND, lift, request_erasure, subject_of
+from triage.operations.erasure import jobs_of, lift, request_erasure, subject_of
 from triage.operations.erasure.receipt import receipt_of
 from triage.operations.erasure.subject import Subject
 from triage.operations.retention import first_kept_week
-from triage.operations.views import settings_form
+from triage.operations.views import save_settings, settings_form
 from triage.projects.access import ProjectRequest, project_view
 from triage.projects.errors import Refused
 from triage.projects.models import Role
@@ -30,14 +28,8 @@ class SubjectForm(forms.Form):
 @project_view(Role.ADMIN)
 def privacy(request: ProjectRequest) -> HttpResponse:
     project, form = request.project, settings_form(request, [*MASKS, "retention_weeks"])
-    if form.is_valid():
-        try:
-            configure(project=project, changes=form.cleaned_data, by=request.member)
-        except Refused as refusal:
-            form.add_error(None, str(refusal))
-        else:
-            messages.success(request, "Saved.")
-            return redirect("operations:privacy", project.slug)
+    if save_settings(request, form):
+        return redirect("operations:privacy", project.slug)
     context = {
         "form": form,
         "masks": [form[name] for name in MASKS],
@@ -86,6 +78,6 @@ def erasure(request: ProjectRequest, pk: int) -> HttpResponse:
         return redirect("operations:erasure", request.project.slug, pk)
     if request.htmx:
         return HttpResponseClientRefresh() if found.finished else HttpResponse(status=204)
-    job = request.project.jobs.filter(kind=JOB_KIND, key=f"erase-{pk}").exclude(error="").first()
+    job = jobs_of(found).exclude(error="").first()
     context = {"erasure": found, "receipt": receipt_of(found), "holdup": job and job.error}
     return render(request, "operations/erasure.html", context)

@@ -1,7 +1,6 @@
 from triage.jobs.queue import handler
-from triage.operations import erasure, retention
-from triage.operations.undoing import undo
+from triage.operations import erasure, retention, undoing
 
-handler("undo")(undo)
+handler(undoing.JOB_KIND)(undoing.undo)
 handler(erasure.JOB_KIND)(erasure.erase)
 handler(retention.JOB_KIND)(retention.expire)

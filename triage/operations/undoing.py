@@ -22,6 +22,7 @@ from triage.jobs.queue import enqueue
 from triage.projects.errors import Conflict, Refused
 from triage.projects.models import Project
 
+JOB_KIND = "undo"
 PAGE = 2000
 HAS_NOTHING = Q(conversations=None, writes=None, snapshots=None, regression_cases=None)
 """Of a user."""
@@ -87,7 +88,7 @@ def request_undo(*, origin: Import) -> None:
     if not undoable.update(state=Import.State.UNDOING, name=name):
         raise Conflict("This import has stored nothing yet, or is already being undone.")
     # In harvest's lane, so that no case is opened on an answer while it is being removed.
-    enqueue("undo", project=origin.project, payload={"import": origin.pk}, lane=CASES_LANE)
+    enqueue(JOB_KIND, project=origin.project, payload={"import": origin.pk}, lane=CASES_LANE)
 
 
 def undo(job: Job) -> None:

@@ -49,17 +49,24 @@ def settings_form(request: ProjectRequest, names: list[str]) -> forms.Form:
     return form
 
 
+def save_settings(request: ProjectRequest, form: forms.Form) -> bool:
+    """False if nothing was posted, or the form now says what is wrong."""
+    if not form.is_valid():
+        return False
+    try:
+        configure(project=request.project, changes=form.cleaned_data, by=request.member)
+    except Refused as refusal:
+        form.add_error(None, str(refusal))
+        return False
+    messages.success(request, "Saved.")
+    return True
+
+
 @project_view(Role.VIEWER, post=Role.ADMIN)
 def settings(request: ProjectRequest) -> HttpResponse:
     form = settings_form(request, [name for names in SECTIONS.values() for name in names])
-    if form.is_valid():
-        try:
-            configure(project=request.project, changes=form.cleaned_data, by=request.member)
-        except Refused as refusal:
-            form.add_error(None, str(refusal))
-        else:
-            messages.success(request, "Saved.")
-            return redirect("operations:settings", request.project.slug)
+    if save_settings(request, form):
+        return redirect("operations:settings", request.project.slug)
     sections = {
         title: [form[name] for name in names] for title, names in SECTIONS.items() if names[0] in form.fields
     }

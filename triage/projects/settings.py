@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from evals.chat import ChatModel
+from evals.errors import first_problem
 from triage.projects.errors import Refused
 
 OWNER_ONLY = {"model_url", "webhook_url", "live_scope"}
@@ -227,6 +228,4 @@ class ProjectSettings(BaseModel):
         try:
             return self.model_validate(self.model_dump() | changes)
         except ValidationError as error:
-            problem = error.errors()[0]
-            reason = problem["msg"].removeprefix("Value error, ")
-            raise Refused(f"{problem['loc'][0]}: {reason}.") from None
+            raise Refused(f"{first_problem(error)}.") from None

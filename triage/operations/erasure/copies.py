@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from evals import sets
 from triage.intake.tombstones import Name
+from triage.replay.drafts import NEIGHBOUR_SUFFIX
 from triage.replay.sets import case_name, store_name
 
 
@@ -28,7 +29,7 @@ class Lineage:
         """Marks what is known to be theirs, and returns every form that it has had here."""
         self.ids |= {key for name, (key, _) in self._cases.items() if name in known}
         self.stores |= {store for name, store in self._stores.items() if name in known}
-        self.stores |= {key + suffix for key in self.ids & drafted for suffix in ("", "-neighbour")}
+        self.stores |= {key + suffix for key in self.ids & drafted for suffix in ("", NEIGHBOUR_SUFFIX)}
         self.ids |= {key for key, stores in self._cases.values() if self.stores.intersection(stores)}
         cases = {name for name, (key, _) in self._cases.items() if key in self.ids}
         return cases | {name for name, store in self._stores.items() if store in self.stores}

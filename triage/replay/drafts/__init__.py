@@ -19,6 +19,7 @@ from triage.review.evidence.shapes import Evidence
 from triage.review.verdicts import deciding
 
 DEFAULT_SET = "core"
+NEIGHBOUR_SUFFIX = "-neighbour"
 _CHANGED_FACT = {"stale_outranked", "not_updated"}
 
 
@@ -99,7 +100,7 @@ def draft_case(case: Case, *, expected: str = "") -> Draft:
         data["history"] = scenes.as_messages(scenes.turns_before(case.question))
     if case.cause == "wrong_user":
         return Draft(
-            data, {"": store, "-neighbour": scenes.neighbours_store(evidence)}, _owners(case, evidence)
+            data, {"": store, NEIGHBOUR_SUFFIX: scenes.neighbours_store(evidence)}, _owners(case, evidence)
         )
     return Draft(data, {"": store}, [])
 
