@@ -2,11 +2,10 @@
 
 import re
 
-from evals.narration import sections, verdict_in_words
+from evals.narration import MOST_LISTED, printable, sections, verdict_in_words
 from evals.runs import Run
 from evals.tradeoffs import scores
 
-_MOST_LISTED = 20
 _LONGEST_LINE = 300
 
 
@@ -17,9 +16,9 @@ def markdown_summary(run: Run, baseline: Run | None = None, *, allow_skips: bool
     for title, results in grouped.items():
         if title != "Passed":
             lines += [f"### {title} ({len(results)})", ""]
-            for result in results[:_MOST_LISTED]:
+            for result in results[:MOST_LISTED]:
                 lines += [f"- {_code(result.id)}", *(f"  - {_code(reason)}" for reason in result.reasons)]
-            lines += [f"- and {more} more", ""] if (more := len(results) - _MOST_LISTED) > 0 else [""]
+            lines += [f"- and {more} more", ""] if (more := len(results) - MOST_LISTED) > 0 else [""]
     if run.comparison:
         lines += [verdict_in_words(run.comparison), *map(_code, run.comparison.notes), ""]
     by_dimension = scores(run.scorecard, baseline.scorecard if baseline else {})
@@ -34,6 +33,6 @@ def markdown_summary(run: Run, baseline: Run | None = None, *, allow_skips: bool
 
 def _code(text: str) -> str:
     """In a code span, users' words cannot become a link, an image or a mention."""
-    text = "".join(character if character.isprintable() else " " for character in text[:_LONGEST_LINE])
+    text = printable(text[:_LONGEST_LINE])
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"

@@ -7,7 +7,7 @@ from evals.results import Outcome, Result, totals
 from evals.runs import Run
 from evals.scorecard import MEASURES
 
-_MOST_LISTED = 20
+MOST_LISTED = 20
 _TITLES = {
     Outcome.FLAKY: "Flaky",
     Outcome.FAILED: "Failed",
@@ -65,14 +65,14 @@ def sections(results: Sequence[Result], comparison: Comparison | None) -> dict[s
 
 def _listed(title: str, results: Sequence[Result]) -> Iterator[str]:
     yield f"{title} ({len(results)})"
-    for result in results[:_MOST_LISTED]:
-        yield f"  {_printable(result.id)}"
-        yield from (f"    {_printable(reason)}" for reason in result.reasons)
-    if len(results) > _MOST_LISTED:
-        yield f"  and {len(results) - _MOST_LISTED} more"
+    for result in results[:MOST_LISTED]:
+        yield f"  {printable(result.id)}"
+        yield from (f"    {printable(reason)}" for reason in result.reasons)
+    if len(results) > MOST_LISTED:
+        yield f"  and {len(results) - MOST_LISTED} more"
     yield ""
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """A target's words must not steer a terminal or start a line of a CI log."""
     return "".join(character if character.isprintable() else " " for character in text)
