@@ -27,10 +27,15 @@ def context(*, user="", settings=None, **choices):
     return readers.Context(ProjectSettings(**settings or {}), user, choices=readers.Choices(**choices))
 
 
+def records_of(stream, given=None):
+    with readers.source_of([from_stream(stream)], given or context()) as source:
+        yield from source.records()
+
+
 def read(content, given=None):
     """Each event as a dict without its defaults, and each rejection as its line and reason."""
     found = []
-    for record in readers.read(stream_of(content), given or context()):
+    for record in records_of(stream_of(content), given):
         try:
             if record.problem:
                 raise events.BadRecord(record.problem)

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.events import message, send, story
-from tests.support.files import bring, context, json_lines, of, read, stream_of, workbook, zipped
-from triage.intake import limits, readers
+from tests.support.files import bring, context, json_lines, of, read, records_of, stream_of, workbook, zipped
+from triage.intake import limits
 from triage.intake.models import Message, Recall, Write
 from triage.intake.readers import Unreadable
 from triage.intake.readers.files import json_values, text, workbooks
@@ -62,7 +62,7 @@ def test_memory_does_not_grow_with_a_file(shape):
     record = f"{words},user,c\n" if "role" in shape else json.dumps(message("c", "user", words)) + ",\n"
     stream = stream_of(shape % (record * 3000))
     tracemalloc.start()
-    count = sum(1 for _ in readers.read(stream))
+    count = sum(1 for _ in records_of(stream))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert (count, peak < 5_000_000) == (3000, True)
