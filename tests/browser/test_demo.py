@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
@@ -14,6 +16,13 @@ MAIN_PAGES += [
     "settings/",
     "settings/members/",
 ]
+UNLINKED_PAGES = ["data/imports/1/undo/", "nowhere/"]
+
+# A card that scrolls hides its last columns as surely as a page does. Only an editor may.
+TOO_WIDE = """() => [...document.querySelectorAll("html, body :not(textarea, input, select)")]
+    .filter((it) => it.matches("html") || getComputedStyle(it).overflowX === "auto")
+    .filter((it) => it.scrollWidth > it.clientWidth + 1)
+    .map((it) => `${it.localName}.${it.className} is ${it.scrollWidth}px wide`)"""
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +40,7 @@ def page(demo, new_page):
     return new_page(storage_state=demo.cookies)
 
 
-def test_the_demos_main_pages_have_no_serious_accessibility_fault_and_fit_their_screens(demo, page):
+def test_the_demos_main_pages_have_no_serious_accessibility_fault_and_the_queue_fits_a_laptop(demo, page):
     faults = []
     for path in MAIN_PAGES:
         assert page.goto(f"{demo.url}/p/_demo/{path}").ok
@@ -42,10 +51,6 @@ def test_the_demos_main_pages_have_no_serious_accessibility_fault_and_fit_their_
                 faults.append((path, found["id"], found["nodes"][0]["html"]))
         if path == "review/" and page.evaluate("document.documentElement.scrollHeight") > 900:
             faults.append((path, "scrolls on a laptop"))
-        page.set_viewport_size({"width": 390, "height": 800})
-        if page.evaluate("document.documentElement.scrollWidth") > 390:
-            faults.append((path, "scrolls sideways on a phone"))
-        page.set_viewport_size({"width": 1440, "height": 900})
     assert faults == []
 
 
@@ -77,3 +82,25 @@ def test_the_demos_top_pile_becomes_a_verified_fix_and_a_later_break_is_caught(d
     page.get_by_role("button", name="Mark as regressed").click()
     page.goto(fix)
     expect(state).to_have_text("Regressed")
+
+
+def test_no_page_of_the_demo_scrolls_sideways_on_a_phone(demo, new_page):
+    """Follows every kind of link. It comes last, to meet the fix and the runs that the test above leaves."""
+    page = new_page(storage_state=demo.cookies, viewport={"width": 390, "height": 844})
+    root = f"{demo.url}/p/_demo/"
+    page.goto(f"{root}replays/sweeps/")
+    page.get_by_role("button", name="Start a sweep").click()
+    expect(page.get_by_role("heading", name="The frontier")).to_be_visible()
+
+    waiting, seen, faults = [root + path for path in ["", *UNLINKED_PAGES]], set(), []
+    while waiting:
+        url = waiting.pop().partition("#")[0]
+        kind = re.sub(r"\d+", "N", url.removeprefix(root).partition("?")[0])
+        if kind in seen or "export" in kind or not url.startswith(root):
+            continue
+        seen.add(kind)
+        assert page.goto(url).status == (404 if kind == "nowhere/" else 200), url
+        faults += [(url, fault) for fault in page.evaluate(TOO_WIDE)]
+        waiting += page.evaluate("[...document.links].map((link) => link.href)")
+    assert faults == []
+    assert {"replays/sweeps/N/", "replays/sets/N/coverage/", "settings/privacy/erase/"} <= seen
