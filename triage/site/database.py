@@ -42,8 +42,8 @@ def _create(executor: MigrationExecutor) -> None:
     with connection.schema_editor() as editor:
         for model in apps.get_models():
             editor.create_model(model)
-        for migration, _ in executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            executor.record_migration(migration)
+        for app, name in executor.loader.disk_migrations:
+            executor.recorder.record_applied(app, name)
 
 
 @contextmanager
