@@ -22,7 +22,7 @@ def test_the_owner_adds_and_removes_a_url_and_its_token_is_never_shown(project, 
     monkeypatch.setenv("MEMORY_TOKEN", "open-sesame")
     page = owner.post(PAGE, {"name": "prod", "url": url, "token_variable": "MEMORY_TOKEN"}, follow=True)
     assert ("Token from MEMORY_TOKEN" in page.text, "open-sesame" in page.text) == (True, False)
-    assert project.targets.get().spec == url
+    assert project.targets.get().address == url
     owner.post(PAGE, {"remove": "prod"})
     assert not project.targets.exists()
 

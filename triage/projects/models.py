@@ -140,7 +140,7 @@ class Target(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="targets")
     name = models.CharField(max_length=100)
-    spec = models.TextField(help_text="A URL, file.py:name or package.module:name.")
+    address = models.TextField(help_text="A URL, a TOML file, file.py:name or package.module:name.")
     token_variable = models.CharField(
         max_length=100, blank=True, help_text="The environment variable that holds its bearer token."
     )

@@ -43,7 +43,7 @@ def drop_scopes(target: Target, scopes: QuerySet[Scope]) -> None:
 
 def drop_later(project: models.Project, ledger: Ledger) -> None:
     """Asks for another try if the target would not drop something."""
-    address = ledger.run.address if ledger.run else ledger.target.spec if ledger.target else ""
+    address = ledger.run.address if ledger.run else ledger.target.address if ledger.target else ""
     if ledger.left_behind().exists():
         enqueue_drop(project, address, RETRY_EVERY)
 
@@ -56,7 +56,7 @@ def drop_left_behind(job: Job) -> None:
     runs = project.runs.filter(address=address, scopes__isnull=False).distinct()
     owed = [(reach_of(run), run.scopes.all()) for run in runs if not jobs_of(run).exists()]
     # Trials share this job's lane, so none is under way.
-    owed += [(Reach.of(one), one.trial_scopes.all()) for one in project.targets.filter(spec=address)]
+    owed += [(Reach.of(one), one.trial_scopes.all()) for one in project.targets.filter(address=address)]
     for reach, scopes in owed:
         if scopes.exists():
             with suppress(TargetError), reach.open() as target:

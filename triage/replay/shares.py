@@ -63,7 +63,7 @@ def _spread(job: Job, run: Run, plan: Plan, target: Target) -> int:
     run.revision = reach_of(run).revision()
     with holding(job):
         run.save(update_fields=["shares", "concurrency", "description", "revision"])
-        if run.target and run.target.spec == run.address:
+        if run.target and run.target.address == run.address:
             remember(run.target, run.folder, target.description)
         for share in range(1, shares):
             enqueue_share(run, share)

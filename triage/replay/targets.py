@@ -34,7 +34,7 @@ class Reach:
     @classmethod
     def of(cls, target: Target) -> Self:
         folder = TargetProfile.objects.filter(target=target).values_list("folder", flat=True).first()
-        return cls(target.spec, folder or "", target.token_variable, target.concurrency, target=target)
+        return cls(target.address, folder or "", target.token_variable, target.concurrency, target=target)
 
     def open(self) -> targets.Target:
         return targets.open_target(
@@ -87,7 +87,7 @@ def register_target(*, project: Project, name: str, reach: Reach) -> Target:
     reach.refuse_secrets()
     with refusing(), reach.open() as opened, transaction.atomic():
         fields = {
-            "spec": reach.address,
+            "address": reach.address,
             "token_variable": reach.token_variable,
             "concurrency": opened.concurrency,
         }
@@ -110,7 +110,7 @@ def description_of(target: Target) -> targets.Description:
     """What it said when it was registered or last replayed. It is asked only if neither has happened."""
     if profile := TargetProfile.objects.filter(target=target).first():
         return targets.Description.model_validate(profile.description)
-    reach = Reach(target.spec, token_variable=target.token_variable, timeout=DESCRIBE_SECONDS)
+    reach = Reach(target.address, token_variable=target.token_variable, timeout=DESCRIBE_SECONDS)
     with refusing(), reach.open() as opened:
         remember(target, "", opened.description)
         return opened.description

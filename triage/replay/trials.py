@@ -31,7 +31,7 @@ def start_trial(*, test: RegressionCase, target: models.Target, shrinking: bool 
     test.save(update_fields=["trial", "trial_note"])
     payload = {"test": test.pk, "target": target.pk, "shrinking": shrinking}
     key = f"{test.pk}-{shrinking}"
-    enqueue(TRIAL_KIND, project=target.project, payload=payload, key=key, lane=lane_of(target.spec))
+    enqueue(TRIAL_KIND, project=target.project, payload=payload, key=key, lane=lane_of(target.address))
 
 
 def why_not_shrink(content: sets.Set, case: sets.Case) -> str:

@@ -214,7 +214,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("name", models.CharField(max_length=100)),
-                ("spec", models.TextField(help_text="A URL, file.py:name or package.module:name.")),
+                (
+                    "address",
+                    models.TextField(help_text="A URL, a TOML file, file.py:name or package.module:name."),
+                ),
                 (
                     "token_variable",
                     models.CharField(

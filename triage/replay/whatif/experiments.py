@@ -27,7 +27,7 @@ def queue(experiment: Experiment) -> None:
         project=target.project,
         payload={"id": experiment.pk},
         key=f"{experiment.job_kind}-{experiment.pk}",
-        lane=lane_of(target.spec),
+        lane=lane_of(target.address),
     )
 
 
