@@ -37,8 +37,9 @@ def test_a_probe_names_each_later_stage_that_fails_too(system, others, lacking, 
     assert (finding.also_at_fault, finding.is_complete) == (at_fault, is_complete)
 
 
-def test_a_reviewer_probes_a_case_from_its_screen(project, reviewer, target, signed_in):
-    send(project, story(stored=False))
+@pytest.mark.parametrize("k", [1, None], ids=["k reported", "k told from the results"])
+def test_a_reviewer_probes_a_case_from_its_screen(project, reviewer, target, signed_in, k):
+    send(project, [event | {"k": k} if "k" in event else event for event in story(stored=False)])
     case, client = project.cases.get(), signed_in(reviewer)
     screen, url = f"/p/default/cases/{case.pk}/", f"/p/default/cases/{case.pk}/probe/"
     assert "Probe" not in client.get(screen).text

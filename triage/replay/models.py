@@ -81,6 +81,8 @@ class Version(Document):
 class RegressionCase(models.Model):
     """Where a set's case came from. It outlives the case's removal, since versions and runs still hold it."""
 
+    PENDING = "pending"
+
     set = models.ForeignKey(Set, models.CASCADE, related_name="origins", db_index=False)
     key = models.TextField(help_text="Its id in the set.")
     case = models.ForeignKey(Case, models.SET_NULL, null=True, related_name="regression_cases")

@@ -12,7 +12,7 @@ from evals.setfile import build_set
 from triage.intake.tombstones import Name, Tombstones
 from triage.projects.errors import Refused
 from triage.projects.models import Member, Project
-from triage.replay.models import Set, Version
+from triage.replay.models import RegressionCase, Set, Version
 from triage.replay.refusals import refusing
 
 _NAME = re.compile(r"\w[\w .-]{0,99}")
@@ -119,7 +119,7 @@ def put_case(*, regression_set: Set, case: Any, stores: Mapping[str, Any], repla
         raise Refused("A case keeps its id, which ties it to earlier runs. To rename it, add a new case.")
     _refuse_erased(stored.project, [content.cases[place]], {name: content.stores[name] for name in stores})
     _save(stored, content)
-    stored.origins.filter(key=replacing).exclude(trial="pending").update(trial="", trial_note="")
+    stored.origins.filter(key=replacing).exclude(trial=RegressionCase.PENDING).update(trial="", trial_note="")
     return content.cases[place]
 
 

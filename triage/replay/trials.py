@@ -20,14 +20,13 @@ from triage.replay.sets import locked_set, put_case
 from triage.replay.targets import Reach
 
 TRIAL_KIND = "trial"
-PENDING = "pending"
 
 
 @transaction.atomic
 def start_trial(*, test: RegressionCase, target: models.Target, shrinking: bool = False) -> None:
     if shrinking and (reason := why_not_shrink(test.set.content, test.set.case(test.key))):
         raise Refused(reason)
-    test.trial, test.trial_note = PENDING, ""
+    test.trial, test.trial_note = RegressionCase.PENDING, ""
     test.save(update_fields=["trial", "trial_note"])
     payload = {"test": test.pk, "target": target.pk, "shrinking": shrinking}
     key = f"{test.pk}-{shrinking}"

@@ -89,7 +89,7 @@ def draft_case(case: Case, *, expected: str = "") -> Draft:
     data: dict[str, Any] = {
         "question": question,
         "query": search.query if search and search.query.strip() not in ("", question) else None,
-        "k": (search.k or len(search.results or ()) or None) if search else None,
+        "k": search.depth if search else None,
         "time": evidence.time,
         "forget": forgotten,
         "tags": [case.cause, *(["changed-fact"] if case.cause in _CHANGED_FACT else [])],

@@ -10,10 +10,11 @@ from evals.renaming import read_replacements
 from triage.projects.access import ProjectRequest, back, project_view
 from triage.projects.errors import Refused
 from triage.projects.models import Role
+from triage.replay.models import RegressionCase
 from triage.replay.refusals import refusing
 from triage.replay.sets import replace_names
 from triage.replay.targets import usual_target
-from triage.replay.trials import PENDING, start_trial
+from triage.replay.trials import start_trial
 
 
 @project_view(Role.VIEWER, post=Role.REVIEWER)
@@ -24,7 +25,7 @@ def trial(request: ProjectRequest, pk: int) -> HttpResponseBase:
     if all(case.id != key for case in stored.content.cases):
         raise Http404
     if request.method != "POST":
-        is_pending = stored.origins.filter(key=key, trial=PENDING).exists()
+        is_pending = stored.origins.filter(key=key, trial=RegressionCase.PENDING).exists()
         return HttpResponse(status=204) if is_pending else HttpResponseClientRefresh()
     if (target := usual_target(request.project)) is None:
         raise Refused("Register a target first: badcase target add NAME ADDRESS")

@@ -91,7 +91,7 @@ def _set_for(probe: Probe) -> sets.Set:
         expected=probe.expected,
         question=evidence.question.text,
         query=(search.query.strip() or None) if search else None,
-        k=(search.k or None) if search else None,
+        k=search.depth if search else None,
         time=evidence.time.isoformat() if evidence.time else None,
         history=scenes.as_messages(scenes.turns_before(case.question)) if case.question else (),
     )

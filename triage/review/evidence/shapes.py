@@ -121,6 +121,11 @@ class Search(Shape):
     error: str = ""
     results: tuple[Result, ...] | None = None
 
+    @property
+    def depth(self) -> int | None:
+        """The k that repeats it, as far as that is known."""
+        return self.k or len(self.results or ()) or None
+
 
 class Store(Shape):
     size: int = 0  # Live memories, shared ones included.
