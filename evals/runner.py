@@ -6,10 +6,10 @@ runs any number of units on local threads; a Celery job calls it with its share 
 
 import threading
 from collections import defaultdict
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from queue import SimpleQueue
 from typing import Any
 
@@ -53,23 +53,22 @@ class Plan:
         return judge_for(self.set.judge)
 
     @cached_property
-    def _store_digests(self) -> dict[str, str]:
-        return {name: digest(store.as_dict()) for name, store in self.set.stores.items()}
+    def _digest_of(self) -> Callable[[str], str]:
+        """Each is made when first needed, since a worker's share has only some of the stores."""
+        return cache(lambda name: digest(self.set.stores[name].as_dict()))
 
     @cached_property
-    def _seeds(self) -> dict[str, dict[str, Memory]]:
-        return {
-            name: {memory.id: memory for memory in store.seeds} for name, store in self.set.stores.items()
-        }
+    def _seeds_of(self) -> Callable[[str], dict[str, Memory]]:
+        return cache(lambda name: {memory.id: memory for memory in self.set.stores[name].seeds})
 
     def fingerprint(self, case: Case) -> str:
         asked = case.model_dump(mode="json", include=_ASKED, exclude_defaults=True)
-        stores = [self._store_digests.get(name or "") for name in (case.store, *case.neighbours)]
+        stores = [self._digest_of(name) if name else None for name in (case.store, *case.neighbours)]
         return digest([stores, asked, case.k or self.set.k])[:16]
 
     def attempt(self, case: Case, seen: Observation) -> Attempt:
-        own = self._seeds.get(case.store or "", {})
-        theirs = {key: memory for name in case.neighbours for key, memory in self._seeds[name].items()}
+        own = self._seeds_of(case.store) if case.store else {}
+        theirs = {key: memory for name in case.neighbours for key, memory in self._seeds_of(name).items()}
         checker = Checker(case, theirs | own if theirs else own, self.judge, self.rubrics)
         return Attempt(seen=seen, checks=checker.check(seen))
 
