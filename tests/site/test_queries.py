@@ -21,6 +21,7 @@ MOST = 12
 MORE = {
     "": 28,
     "trends/": 59,  # Four for each of its twelve weeks.
+    "health/store/export.<slug:format>": 17,
     "review/": 16,
     "review/<int:pk>/": 20,
     "review/disputes/<int:pk>/": 26,
@@ -31,7 +32,6 @@ MORE = {
     "replays/runs/<int:pk>/": 18,
     "data/": 17,
 }
-ONE_STORE_AT_A_TIME = {"health/store/export.<slug:format>"}
 
 
 def add_more_of_everything(project, rows, admin, name):
@@ -53,7 +53,7 @@ def add_more_of_everything(project, rows, admin, name):
 
 def queries_of(project, client, rows):
     counts = {}
-    for route in PAGES.keys() - ONE_STORE_AT_A_TIME:
+    for route in PAGES:
         client.get(address(route, rows)).getvalue()  # The first visit may take a seat or ask for a report.
         work(project)
         with CaptureQueriesContext(connection) as queries:
@@ -63,9 +63,7 @@ def queries_of(project, client, rows):
 
 
 def test_each_page_has_few_queries_and_more_rows_add_none(project, admin, reviewer, signed_in, monkeypatch):
-    monkeypatch.setattr(
-        slow, "MOST_ROWS_IN_A_REQUEST", 0
-    )  # Below it, Health reads each store in the request.
+    monkeypatch.setattr(slow, "MOST_ROWS_IN_A_REQUEST", 0)  # As in a large project.
     rows, client = furnish(project, admin, reviewer), signed_in(admin)
     project.jobs.all().delete()
     add_more_of_everything(project, rows, admin, "ada")

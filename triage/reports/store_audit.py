@@ -1,15 +1,19 @@
 """What in a store is dead weight. It only reads: nothing in the team's own store is changed."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
+
+from django.db.models import QuerySet
 
 from evals.figures import Figure
 from evals.text import gist, same
 from triage.harvest.examining import is_replay
+from triage.harvest.models import Reading
 from triage.intake.history import Held, State
-from triage.intake.history.loading import load_history
+from triage.intake.history.loading import Histories
 from triage.intake.ledger import horizon_of
 from triage.intake.models import User
 from triage.projects.models import Project
@@ -21,6 +25,7 @@ PROBLEMS = {
     "expired": "Expired, yet not deleted",
 }
 MOST_LISTED = 100
+_OWNERS_AT_ONCE = 200
 
 
 @dataclass(frozen=True)
@@ -58,26 +63,35 @@ class Audit:
     flagged: int
 
 
-def first_recalls(project: Project, owners: Iterable[User]) -> Iterator[tuple[User, dict[str, datetime]]]:
-    """For each owner of memories whose recalls were captured, when each memory first came back."""
-    for owner in owners:
-        if owner.revision:
-            theirs = (
-                {"conversation__tenant": owner.tenant} if owner.is_shared else {"conversation__user": owner}
-            )
-            readings = project.readings.filter(**theirs, results__isnull=False).order_by("-time")
-            rows = list(readings.values_list("time", "memories"))
-            if rows:
-                yield owner, {memory: time for time, memories in rows for memory in memories}
+def first_recalls(
+    project: Project, users: Sequence[User]
+) -> Iterator[tuple[User, dict[str, datetime] | None]]:
+    """For each owner of memories, when each first came back. None if no recall of theirs was captured."""
+    owners = [user for user in users if user.revision]
+    captured = project.readings.filter(results__isnull=False)
+    for start in range(0, len(owners), _OWNERS_AT_ONCE):
+        some = owners[start : start + _OWNERS_AT_ONCE]
+        by_user = _firsts(captured, "conversation__user", [one.pk for one in some if not one.is_shared])
+        by_tenant = _firsts(captured, "conversation__tenant", [one.tenant for one in some if one.is_shared])
+        for owner in some:
+            yield owner, by_tenant.get(owner.tenant) if owner.is_shared else by_user.get(owner.pk)
+
+
+def _firsts(readings: QuerySet[Reading], column: str, keys: list[Any]) -> dict[Any, dict[str, datetime]]:
+    firsts: dict[Any, dict[str, datetime]] = defaultdict(dict)
+    rows = readings.filter(**{f"{column}__in": keys}).order_by("-time")
+    for key, time, memories in rows.values_list(column, "time", "memories").iterator():
+        firsts[key].update(dict.fromkeys(memories, time))
+    return firsts
 
 
 def entries(project: Project, moment: datetime, owner: User | None = None) -> Iterator[Entry]:
     horizon = horizon_of(project)  # An older memory may have been recalled in traffic that is gone.
-    for user in [owner] if owner else project.users.filter(revision__gt=0).order_by("tenant", "name"):
-        if is_replay(user.tenant, user.name):
-            continue
-        recalled = next((times for _, times in first_recalls(project, [user])), None)
-        known = (memory.at(moment) for memory in load_history(project, user).own.memories.values())
+    owners = [owner] if owner else project.users.filter(revision__gt=0).order_by("tenant", "name")
+    users = [user for user in owners if not is_replay(user.tenant, user.name)]
+    histories = Histories(project, users)
+    for user, recalled in first_recalls(project, users):
+        known = (memory.at(moment) for memory in histories.of(user).own.memories.values())
         present = [held for held in known if held and held.state in (State.LIVE, State.EXPIRED)]
         originals: dict[object, list[Held]] = defaultdict(list)
         for held in sorted(present, key=lambda held: held.version.stored):

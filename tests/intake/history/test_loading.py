@@ -1,8 +1,8 @@
 from datetime import datetime
 
 from tests.support.events import at, send
-from triage.intake.history import State, label_results
-from triage.intake.history.loading import load_history, load_recalled
+from triage.intake.history import State, label_results, loading
+from triage.intake.history.loading import Histories, load_history, load_recalled
 
 NOW = datetime.fromisoformat(at(9))
 
@@ -56,6 +56,24 @@ def test_a_history_is_read_once_until_either_store_changes(project, django_asser
     send(project, [write(7, "add", "desk", "Desk 4 is free", user="")], harvest=False)
     assert load_history(project, user).size(NOW) == 6
     assert load_history(project, project.users.get(name="")).size(NOW) == 1
+
+
+def test_many_histories_are_read_ahead_and_each_is_as_if_read_alone(
+    project, django_assert_max_num_queries, monkeypatch
+):
+    monkeypatch.setattr(loading, "_STORES_AT_ONCE", 10)
+    hoard = [write(6, "add", f"m{n}", f"Owns stamp {n}", "user3") for n in range(300)]
+    send(project, [*(event for n in range(19) for event in life(f"user{n}")), *hoard, *SHARED], harvest=False)
+    users = list(project.users.order_by("name"))
+    with django_assert_max_num_queries(1 + 2 * 5 + 3):  # The sharers, two batches, and the hoard.
+        histories = Histories(project, users)
+        read = [histories.of(user) for user in users]
+    assert [history.size(NOW) for history in read].count(305) == 1
+    for user, history in zip(users, read, strict=True):
+        alone = load_history(project, user)
+        assert (history.size(NOW), history.gap(NOW)) == (alone.size(NOW), alone.gap(NOW))
+        assert described(history, user) == described(alone, user)
+    assert histories.of(users[1]).size(NOW) == 5  # Going back costs a query, and is right.
 
 
 def test_recalled_memories_alone_are_labelled_as_in_the_whole_history(project, django_assert_max_num_queries):

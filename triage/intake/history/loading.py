@@ -1,12 +1,12 @@
 """Reads histories from the database."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 
 from triage.intake.history.folding import fold_store
 from triage.intake.history.records import Record, SnapshotRecord
@@ -18,6 +18,8 @@ from triage.projects.models import Project
 _LISTING_FIELDS = Record._fields[: Record._fields.index("op")]
 _SNAPSHOT_FIELDS = SnapshotRecord._fields[: SnapshotRecord._fields.index("listed")]
 _BATCH = 500  # The database probes its index for every pair of owner and memory in a query.
+_STORES_AT_ONCE = 200
+_MOST_ROWS_OF_A_SMALL_STORE = 200
 
 Wanted = set[tuple[int, str | int]]  # An owner, and a memory's id or fingerprint.
 
@@ -41,6 +43,40 @@ def _whole_store(created: datetime, owner: int, revision: int, *, shared: bool) 
     rows = _Rows([owner])
     rows.read(Q(user=owner))
     return fold_store(rows.events(owner), shared=shared)
+
+
+class Histories:
+    """For going through many users in the given order. Small stores are read ahead, many to a query."""
+
+    def __init__(self, project: Project, users: Sequence[User]) -> None:
+        self._project, self._users = project, users
+        self._places = {user.pk: place for place, user in enumerate(users)}
+        self._sharers = {owner.tenant: owner for owner in project.users.filter(name="")}
+        self._ahead = range(0)
+        self._small: dict[int, StoreHistory] = {}
+
+    def of(self, user: User) -> History:
+        if (place := self._places[user.pk]) not in self._ahead:
+            self._ahead = range(place, place + _STORES_AT_ONCE)
+            self._read(self._users[place : self._ahead.stop])
+        sharer = None if user.is_shared else self._sharers.get(user.tenant)
+        shared = self._store(sharer) if sharer else None
+        return History(self._store(user), shared, self._project.settings.every_write_reported)
+
+    def _store(self, owner: User) -> StoreHistory:
+        if owner.pk in self._small:
+            return self._small[owner.pk]
+        return _whole_store(self._project.created, owner.pk, owner.revision, shared=owner.is_shared)
+
+    def _read(self, users: Sequence[User]) -> None:
+        owners = {*users, *filter(None, (self._sharers.get(user.tenant) for user in users))}
+        sizes = Counter[int]()
+        for table in (Write.objects, Listing.objects):
+            sizes.update(dict(table.filter(user__in=owners).values_list("user").annotate(Count("pk"))))
+        small = {owner.pk: owner for owner in owners if sizes[owner.pk] <= _MOST_ROWS_OF_A_SMALL_STORE}
+        rows = _Rows(small)
+        rows.read(Q(user__in=small))
+        self._small = {pk: fold_store(rows.events(pk), shared=owner.is_shared) for pk, owner in small.items()}
 
 
 def load_recalled(

@@ -10,8 +10,7 @@ from django.db.models import Max, Min, Q, QuerySet
 
 from triage.harvest.examining import is_replay
 from triage.harvest.models import Reading
-from triage.intake.history import History
-from triage.intake.history.loading import load_history
+from triage.intake.history.loading import Histories
 from triage.intake.ledger import horizon_of
 from triage.intake.models import Feedback, Listing, Snapshot, User, Write
 from triage.projects.models import Project
@@ -74,14 +73,15 @@ class _Observer:
     def __init__(self, project: Project, since: datetime, until: datetime) -> None:
         self.project, self.seen = project, Observations(since, until)
         self.period = {"time__gte": since, "time__lt": until}
-        self.users = {user.pk: user for user in project.users.all() if not is_replay(user.tenant, user.name)}
+        users = [user for user in project.users.order_by("pk") if not is_replay(user.tenant, user.name)]
+        self.users = {user.pk: user for user in users}
+        self.histories = Histories(project, users)  # Rows must come in the same order.
         self.cells: dict[Cell, Tally] = defaultdict(Tally)
         self.accounts: dict[str, dict[date, Tally]] = defaultdict(lambda: defaultdict(Tally))
         self.examples: dict[str, deque[int]] = defaultdict(partial(deque, maxlen=EXAMPLES))
         self.user_starts, self.tenant_starts = self._starts()
         self._sharing = {user.tenant for user in self.users.values() if user.is_shared}
         self.rated_since = self._rated_since()
-        self._history: tuple[int, History] = 0, History()
 
     def observe(self) -> Observations:
         seen, project = self.seen, self.project
@@ -139,15 +139,9 @@ class _Observer:
             TENANT_AGE.band(age(self.tenant_starts.get(user.tenant)) if user else None),
         )
 
-    def _history_of(self, user: User) -> History:
-        """Rows come user by user, so one history at a time is enough."""
-        if self._history[0] != user.pk:
-            self._history = user.pk, load_history(self.project, user) if self._has_store(user) else History()
-        return self._history[1]
-
     def _size(self, user: User | None, time: datetime) -> int | None:
         """Of the memories that were reported. A store that is not known whole may have more."""
-        return (self._history_of(user).size(time) or None) if user else None
+        return (self.histories.of(user).size(time) or None) if user and self._has_store(user) else None
 
     def read_readings(self, readings: QuerySet[Reading]) -> None:
         faults = dict(audited(self.project.cases.filter(**self.period)).values_list("answer", "stage"))
@@ -228,11 +222,13 @@ class _Observer:
             for monday, tally in seen.weeks.items()
             if tally.counts["captured"]
         ]
-        for user, recalled in first_recalls(self.project, self.users.values()):
+        for user, recalled in first_recalls(self.project, list(self.users.values())):
+            if recalled is None:
+                continue
             cell = self._cell(user, end, None, self._size(user, end))
             bands = [seen.cuts[cut.name].get(getattr(cell, cut.name)) for cut in CUTS]
             ends = [*week_ends, *((end, tally) for tally in [seen.total, *bands] if tally)]
-            for memory in self._history_of(user).own.memories.values():
+            for memory in self.histories.of(user).own.memories.values():
                 spans, first = list(memory.live_spans()), recalled.get(memory.id)
                 for moment, tally in ends:
                     if (
