@@ -39,8 +39,8 @@ def main() -> None:
             with TemporaryDirectory() as folder, Instance(folder, postgres_url=url) as instance:
                 instance.serve()
                 time.sleep(5)
-                for stores in (1, 500):
-                    report(title, instance, 500, stores, 8)
+                for cases, stores in ((500, 1), (500, 500), (2000, 2000)):
+                    report(title, instance, cases, stores, 8)
                 if instance.is_team:  # A worker does eight jobs at once.
                     one = report("One worker", instance, 2000, 160, 16)
                     instance.start("worker")

@@ -22,7 +22,7 @@ class Idle:
 def write_set(folder: Path, *, cases: int, stores: int) -> Path:
     case = {"question": "Where do I live?", "expect": {"recalled": ["Ghent"]}}
     content = {
-        "name": f"over-{stores}",
+        "name": f"{cases}-over-{stores}",
         "stores": {f"s{n}": {"memories": ["Lives in Ghent"]} for n in range(stores)},
         "cases": [{"id": f"c{n}", "store": f"s{n % stores}", **case} for n in range(cases)],
     }

@@ -4,7 +4,6 @@ This file is run by path. Unless the target is a built-in adapter it imports onl
 which leaves every other name free for the user's project.
 """
 
-import asyncio
 import dataclasses
 import functools
 import importlib
@@ -23,6 +22,7 @@ from typing import Any, BinaryIO
 
 OPERATIONS = ("seed", "ingest", "search", "list", "forget", "answer", "drop", "history")
 _EXIT_SECONDS = 5
+_FIRST_AWAIT = threading.Lock()
 
 
 class NotATarget(Exception):
@@ -98,20 +98,24 @@ def _operations_of(target: Any) -> list[str]:
 
 
 @functools.cache
-def _event_loop() -> asyncio.AbstractEventLoop:
-    """One loop for the target's whole life: its clients and pools are bound to it."""
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, daemon=True).start()
-    return loop
+def _awaiter() -> Callable[[Awaitable[Any]], Any]:
+    """With one loop for the target's whole life: its clients and pools are bound to it."""
+    import asyncio  # It would be half of this process's start, and most targets do without it.
 
-
-def _settled(value: Any) -> Any:
     async def wait(awaitable: Awaitable[Any]) -> Any:
         return await awaitable
 
-    if inspect.isawaitable(value):
-        return asyncio.run_coroutine_threadsafe(wait(value), _event_loop()).result()
-    return value
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    return lambda awaitable: asyncio.run_coroutine_threadsafe(wait(awaitable), loop).result()
+
+
+def _settled(value: Any) -> Any:
+    if not inspect.isawaitable(value):
+        return value
+    with _FIRST_AWAIT:
+        awaiter = _awaiter()
+    return awaiter(value)
 
 
 def _call(method: Callable[..., Any], request: dict[str, Any]) -> Any:

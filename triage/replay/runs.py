@@ -4,17 +4,17 @@ import time
 from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
+from weakref import WeakValueDictionary
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import TypeAdapter
 
-from evals import runs
+from evals import runs, sets
 from evals.comparison import Baseline
 from evals.rubrics import RubricJudge
 from evals.runner import Plan
-from evals.sets import digest
 from triage.jobs import sweeper
 from triage.jobs.models import Job
 from triage.jobs.queue import enqueue
@@ -30,6 +30,8 @@ DROP_KIND = "drop-scopes"
 _TURN = timedelta(seconds=1)
 _POLL_SECONDS = 0.05
 _BASELINE = TypeAdapter(Baseline)
+# By their text. The shares that one worker runs side by side parse their set once.
+_SETS_IN_USE = WeakValueDictionary[str, sets.Set]()
 
 
 @transaction.atomic
@@ -102,7 +104,7 @@ def cancel_run(*, run: Run) -> None:
 
 
 def lane_of(address: str, share: int = 0) -> str:
-    return f"target-{digest(address)[:16]}-{share}"
+    return f"target-{sets.digest(address)[:16]}-{share}"
 
 
 def must_wait(job: Job) -> bool:
@@ -150,7 +152,9 @@ def plan_of(run: Run) -> Plan:
         baseline = run.baseline.as_baseline()
     elif run.outside_baseline:
         baseline = _BASELINE.validate_json(run.outside_baseline)
-    return Plan(run.version.content, run.options, run.repeats, baseline, rubric_judge_of(run.project))
+    version = run.version
+    content = _SETS_IN_USE.get(version.document) or _SETS_IN_USE.setdefault(version.document, version.content)
+    return Plan(content, run.options, run.repeats, baseline, rubric_judge_of(run.project))
 
 
 def record_of(run: Run) -> runs.Run:
