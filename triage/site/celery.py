@@ -17,6 +17,8 @@ app.conf.update(
     ),
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
+    # With a prefetch of one, a busy worker then leaves hints to those that have a free thread.
+    task_acks_late=not settings.EMBEDDED,
     task_default_queue="badcase",
     task_ignore_result=True,
     worker_enable_remote_control=False,
