@@ -9,6 +9,7 @@ from hypothesis import settings as hypothesis_settings
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.instance import Instance
+from tests.support.services import Missing
 from triage.projects.credentials import create_token
 from triage.projects.members import add_member
 from triage.projects.models import Role
@@ -53,6 +54,14 @@ def group_of(item):
 
 def uses_database(item):
     return item.get_closest_marker("django_db") or DATABASE_FIXTURES & set(item.fixturenames)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_setup():
+    try:
+        return (yield)
+    except Missing as missing:
+        pytest.skip(str(missing))
 
 
 @pytest.hookimpl(wrapper=True)

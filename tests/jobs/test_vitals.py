@@ -10,7 +10,7 @@ from celery import current_app
 from django.db import OperationalError, connection
 from django.utils import timezone
 
-from tests.support.services import Missing, Redis
+from tests.support.services import Redis
 from triage.jobs import broker, leases, sweeper, vitals
 from triage.jobs.models import Heartbeat, Job
 from triage.projects.projects import project_named
@@ -42,11 +42,7 @@ def swept(db):
 @pytest.fixture
 def redis(db, settings):
     """Team mode's view of a Redis of this test's own."""
-    try:
-        server = Redis()
-    except Missing as missing:
-        pytest.skip(str(missing))
-    with server:
+    with Redis() as server:
         settings.EMBEDDED, settings.REDIS_URL = False, server.url
         yield server
 

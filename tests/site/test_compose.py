@@ -12,7 +12,7 @@ import yaml
 from tests.support.compose import ROOT, Stack, compose_text, read_image, read_services
 from tests.support.events import story
 from tests.support.instance import settled
-from tests.support.services import Missing, until
+from tests.support.services import until
 
 SECRETS = {"POSTGRES_PASSWORD": "fictional-password", "BADCASE_SECRET_KEY": "fictional-key-" + "abcdef" * 8}
 
@@ -71,11 +71,7 @@ def test_every_variable_that_the_settings_read_is_passed_through():
 
 @pytest.fixture
 def stack(tmp_path):
-    try:
-        stack = Stack(tmp_path, SECRETS)
-    except Missing as missing:
-        pytest.skip(str(missing))
-    with stack:
+    with Stack(tmp_path, SECRETS) as stack:
         yield stack
 
 

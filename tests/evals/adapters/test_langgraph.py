@@ -11,7 +11,7 @@ from tests.evals.toy import Ledger, run_set
 from tests.evals.toy import one_case as case_expecting
 from tests.support.direct import target_over
 from tests.support.embeddings import DIMENSIONS, bag_of_words
-from tests.support.services import Missing, Postgres
+from tests.support.services import Postgres
 
 # Like many projects, it has an `evals` of its own.
 APP = """
@@ -80,11 +80,7 @@ def test_the_namespace_and_the_path_of_the_text_are_the_apps(store):
 
 @pytest.fixture
 def url():
-    try:
-        postgres = Postgres()
-    except Missing as missing:
-        pytest.skip(str(missing))
-    with postgres:
+    with Postgres() as postgres:
         yield postgres.url
 
 
