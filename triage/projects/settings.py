@@ -116,7 +116,7 @@ class ProjectSettings(BaseModel):
     mask_secrets: bool = Field(
         True,
         title="Mask credentials and card numbers",
-        description="API keys, tokens, private keys, stated passwords and payment cards are never stored.",
+        description="Looks for API keys, tokens, private keys, stated passwords and payment cards.",
     )
     mask_emails: bool = Field(False, title="Mask e-mail addresses")
     mask_phones: bool = Field(False, title="Mask phone numbers")
