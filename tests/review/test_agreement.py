@@ -2,6 +2,7 @@ import random
 
 import krippendorff
 import pytest
+from django.utils.html import strip_tags
 
 from tests.support.events import send, story
 from tests.support.verdicts import judge
@@ -48,4 +49,4 @@ def test_agreement_counts_blind_verdicts_by_stage_and_by_cause(project, reviewer
     assert (found.stage.reviewers, found.cause.reviewers) == (Tally(2, 3), Tally(1, 3))
     assert (found.cause.suggestion_seen, found.cause.suggestion_unseen) == (Tally(3, 3), Tally(1, 3))
     assert dict(found.confused) == {("below_cutoff", "below_floor"): 1, ("below_cutoff", "ignored"): 1}
-    assert "Agreed on <strong>2 of 3</strong>" in signed_in(reviewer).get("/p/default/review/agreement/").text
+    assert "Agreed on 2 of 3" in strip_tags(signed_in(reviewer).get("/p/default/review/agreement/").text)

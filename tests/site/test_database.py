@@ -8,13 +8,16 @@ POSTGRESQL = (
     "SELECT table_name, concat(column_name, data_type, is_nullable) FROM information_schema.columns "
     "WHERE table_schema = 'public'"
 )
+LEFT_OUT = {
+    "auth_group_permissions",  # Django's own model and migration differ on its id's size. It stays empty.
+    "sqlite_stat1",  # The planner's, which any command but `manage` writes.
+}
 
 
 def schema_of(instance):
     applied = instance.sql("SELECT app, name FROM django_migrations")
     parts = instance.sql(POSTGRESQL if instance.is_team else SQLITE)
-    # Django's own model and migration differ on the size of this table's id. It stays empty.
-    return {*applied, *(part for part in parts if part[0] != "auth_group_permissions")}
+    return {*applied, *(part for part in parts if part[0] not in LEFT_OUT)}
 
 
 def test_a_new_database_is_what_the_migrations_would_make(tmp_path, postgres_url, migrated):
