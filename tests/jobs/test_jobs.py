@@ -1,5 +1,7 @@
 import errno
 import threading
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
@@ -57,6 +59,25 @@ def test_work_asked_for_while_its_twin_runs_waits_for_the_lane(project):
     assert not sweeper.startable().exists()
     first.delete()
     assert leases.claim(second.pk)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_running_job_can_ask_for_work_that_another_worker_is_trying_to_claim(project):
+    enqueue("note", project=project, lane="l")
+    running = leases.claim(Job.objects.get().pk)
+    enqueue("note", project=project, key="k", lane="l")
+    twin = Job.objects.get(key="k")
+
+    def claim():
+        with closing(connection):
+            return leases.claim(twin.pk)
+
+    with ThreadPoolExecutor() as pool:
+        with leases.holding(running):
+            claimed = pool.submit(claim)
+            wait([claimed], timeout=0.3)
+            enqueue("note", project=project, key="k", lane="l")  # Neither side may end in a deadlock.
+        assert claimed.result() is None
 
 
 def test_a_worker_that_outlived_its_lease_cannot_commit(project):

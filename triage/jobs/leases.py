@@ -8,7 +8,7 @@ from datetime import timedelta
 from functools import partial
 
 from django.db import Error, IntegrityError, connection, transaction
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from triage.jobs import apart
@@ -30,16 +30,24 @@ class LeaseLost(Exception):
     """The job was given to another worker, whose result will count instead."""
 
 
+def lane_is_free() -> Exists:
+    running = Job.objects.filter(state=Job.State.RUNNING).exclude(lane="")
+    return ~Exists(running.filter(project=OuterRef("project"), lane=OuterRef("lane")))
+
+
 def claim(job_id: int, *, by_worker: bool = False) -> Job | None:
     now = timezone.now()
     waiting = Job.objects.filter(pk=job_id, state=Job.State.PENDING, due__lte=now)
     lease = {"state": Job.State.RUNNING, "due": now + LEASE, "attempt": F("attempt") + 1}
     try:
         with transaction.atomic():
-            if not waiting.update(**lease, by_worker=by_worker):
+            # The lane is looked at once the row is ours. Left to the constraint, we would hold the row while
+            # we waited for the running job's transaction, which may itself need that row: a deadlock.
+            is_locked = waiting.select_for_update().exists()
+            if not (is_locked and waiting.filter(lane_is_free()).update(**lease, by_worker=by_worker)):
                 return None
             return Job.objects.select_related("project").get(pk=job_id)
-    except IntegrityError:  # Its lane is taken.
+    except IntegrityError:  # Another claim took its lane at the same moment.
         return None
 
 

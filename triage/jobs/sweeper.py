@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from triage.jobs import leases
@@ -19,9 +19,7 @@ GRACE = timedelta(seconds=5)
 
 def startable() -> QuerySet[Job]:
     """Jobs that are due and whose lane is free, oldest first."""
-    running = Job.objects.filter(state=Job.State.RUNNING).exclude(lane="")
-    lane_taken = Exists(running.filter(project=OuterRef("project"), lane=OuterRef("lane")))
-    due = Job.objects.filter(~lane_taken, state=Job.State.PENDING, due__lte=timezone.now())
+    due = Job.objects.filter(leases.lane_is_free(), state=Job.State.PENDING, due__lte=timezone.now())
     return due.order_by("due", "pk")
 
 
