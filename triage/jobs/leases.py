@@ -30,9 +30,9 @@ class LeaseLost(Exception):
     """The job was given to another worker, whose result will count instead."""
 
 
-def lane_is_free() -> Exists:
+def lane_is_taken() -> Exists:
     running = Job.objects.filter(state=Job.State.RUNNING).exclude(lane="")
-    return ~Exists(running.filter(project=OuterRef("project"), lane=OuterRef("lane")))
+    return Exists(running.filter(project=OuterRef("project"), lane=OuterRef("lane")))
 
 
 def claim(job_id: int, *, by_worker: bool = False) -> Job | None:
@@ -44,7 +44,7 @@ def claim(job_id: int, *, by_worker: bool = False) -> Job | None:
             # The lane is looked at once the row is ours. Left to the constraint, we would hold the row while
             # we waited for the running job's transaction, which may itself need that row: a deadlock.
             is_locked = waiting.select_for_update().exists()
-            if not (is_locked and waiting.filter(lane_is_free()).update(**lease, by_worker=by_worker)):
+            if not (is_locked and waiting.filter(~lane_is_taken()).update(**lease, by_worker=by_worker)):
                 return None
             return Job.objects.select_related("project").get(pk=job_id)
     except IntegrityError:  # Another claim took its lane at the same moment.

@@ -19,7 +19,7 @@ GRACE = timedelta(seconds=5)
 
 def startable() -> QuerySet[Job]:
     """Jobs that are due and whose lane is free, oldest first."""
-    due = Job.objects.filter(leases.lane_is_free(), state=Job.State.PENDING, due__lte=timezone.now())
+    due = Job.objects.filter(~leases.lane_is_taken(), state=Job.State.PENDING, due__lte=timezone.now())
     return due.order_by("due", "pk")
 
 
