@@ -5,6 +5,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.support.instance import Instance
+from tests.support.services import until
 
 MAIN_PAGES = ["", "review/", "review/disputes/", "review/agreement/", "cases/", "cases/1/", "replays/"]
 MAIN_PAGES += ["trends/", "health/", "health/quality/", "fixes/", "cases/groups/"]
@@ -31,6 +32,8 @@ def demo(browser, tmp_path_factory, postgres_url, migrated):
     with Instance(tmp_path_factory.mktemp("demo"), postgres_url=postgres_url, template=migrated) as instance:
         with browser.new_context() as visitor:
             assert visitor.request.get(instance.serve("--demo")).url == f"{instance.url}/p/_demo/"
+            # Until a worker is up, every page carries a warning.
+            until(lambda: visitor.request.get(f"{instance.url}/healthz?strict").ok, seconds=120)
             instance.cookies = visitor.storage_state()
         yield instance
 
