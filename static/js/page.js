@@ -34,3 +34,14 @@ document.addEventListener("submit", (event) => {
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
   document.getElementById("offline").hidden = detail.xhr.status > 0 && detail.xhr.status < 400;
 });
+
+// A poll reloads the page when its job ends, which would cancel a link that is loading.
+// A download looks like leaving but the page stays, so polls are ignored only for a while.
+const LEAVING_MS = 5000;
+let leavingUntil = 0;
+addEventListener("beforeunload", () => (leavingUntil = Date.now() + LEAVING_MS));
+document.addEventListener("htmx:beforeOnLoad", (event) => {
+  const { requestConfig, xhr } = event.detail;
+  const reloads = requestConfig.verb === "get" && xhr.getResponseHeader("HX-Refresh");
+  if (reloads && Date.now() < leavingUntil) event.preventDefault();
+});

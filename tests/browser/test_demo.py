@@ -57,6 +57,23 @@ def test_the_demos_main_pages_have_no_serious_accessibility_fault_and_the_queue_
     assert faults == []
 
 
+def test_a_job_that_ends_while_a_link_loads_does_not_call_the_visitor_back(demo, page):
+    page.goto(f"{demo.url}/p/_demo/")
+    polls = []
+    page.route("**/poll", lambda route: polls.append(route))
+    with page.expect_request("**/poll"):
+        page.evaluate("void htmx.ajax('GET', '/poll')")
+
+    def end_the_job_first(route):
+        polls[0].fulfill(headers={"HX-Refresh": "true"})
+        page.wait_for_timeout(500)
+        route.continue_()
+
+    page.route("**/fixes/", end_the_job_first)
+    page.get_by_role("link", name="Fixes", exact=True).click()
+    expect(page).to_have_url(f"{demo.url}/p/_demo/fixes/")
+
+
 def test_the_demos_top_pile_becomes_a_verified_fix_and_a_later_break_is_caught(demo, page):
     page.goto(f"{demo.url}/p/_demo/")
     page.get_by_role("button", name="Start this fix").click()
