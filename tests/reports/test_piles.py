@@ -4,15 +4,21 @@ import pytest
 
 from tests.support.events import at, message, send, story
 from tests.support.verdicts import judge
+from triage.jobs.leases import claim as claim_job
 from triage.operations.configuring import configure
 from triage.projects.weeks import parse_week, week_name
+from triage.reports.digest import Markdown, digest_of
+from triage.reports.past import count_out
 from triage.reports.periods import Period
 from triage.reports.piles import count_piles
+from triage.review.actions import dismiss
+from triage.review.queue import Queue, claim
 
 
 def complaints(project, reviewer, causes, *, day=14, drawn=True, **answer):
     """One thumbs-down for each cause. "open" stays unreviewed, and "fine" is an answer with no complaint."""
-    names = [f"{day}.{drawn}.{number}" for number in range(len(causes))]
+    first = project.conversations.count()
+    names = [f"c{first + number}" for number in range(len(causes))]
     events = [message(name, "assistant", "Hm.", user=name, time=at(day), **answer) for name in names]
     rated = [name for name, cause in zip(names, causes, strict=True) if cause != "fine"]
     send(project, events + [{"type": "feedback", "conversation": name, "rating": "down"} for name in rated])
@@ -51,15 +57,62 @@ def test_suggestions_and_none_causes_name_no_next_piece_of_work(project, reviewe
     assert count_piles(Period.whole(project)).next is None
 
 
-def test_shares_come_from_the_draw_alone(project, reviewer):
-    complaints(project, reviewer, ["misread"] * 3, drawn=False)
-    assert count_piles(Period.whole(project)).next.share.status == "insufficient_data"
-    complaints(project, reviewer, ["ignored"] * 6 + ["misread"] * 2)
-    piles = count_piles(Period.whole(project))
-    assert [(pile.confirmed, pile.share.value, pile.share.n) for pile in piles.work] == [
-        (6, 0.75, 8),
-        (5, 0.25, 8),
+def sizes(project):
+    return {pile.cause.key: round(pile.likely, 6) for pile in count_piles(Period.whole(project)).work}
+
+
+def test_a_case_decided_outside_the_queue_counts_as_itself_everywhere(project, reviewer, signed_in):
+    complaints(project, reviewer, ["stale_outranked"] * 40, drawn=False)
+    complaints(project, reviewer, ["ignored"] * 21)
+    client = signed_in(reviewer)
+    page = client.get("/p/default/")
+    assert page.text.index("<strong>66%</strong></span>") < page.text.index("<strong>34%</strong></span>")
+    assert "the shares are exact" in page.text
+    assert [pile["interval"] for pile in page.context["piles"].as_dict()["piles"]] == [
+        (40 / 61, 40 / 61),
+        (21 / 61, 21 / 61),
     ]
+    assert "40 users, 66% of faults\n" in digest_of(project, page.context["week"], Markdown())
+    charts = client.get("/p/default/trends/?as=rate").context["charts"]
+    assert [chart.points[-1].shown for _, chart in charts[1:]] == ["655.7", "344.3"]
+
+
+def test_each_week_is_estimated_from_its_own_draw(project, reviewer):
+    complaints(project, reviewer, ["misread"] * 2 + ["open"] * 18, day=7)
+    complaints(project, reviewer, ["ignored"] * 8 + ["open"] * 2)
+    assert sizes(project) == {"misread": 20, "ignored": 10}
+
+
+def test_what_people_pick_out_after_the_draw_is_not_counted_twice_even_once_erased(project, reviewer):
+    complaints(project, reviewer, ["ignored"] * 3 + ["misread"] * 3 + ["open"] * 14)
+    for case in project.cases.filter(status="open")[:6]:
+        judge(case, reviewer, "ignored")
+    judge(project.cases.filter(cause="misread").first(), reviewer, "misread", note="On a second look too.")
+    assert sizes(project) == {"ignored": 10, "misread": 10}
+
+    job = claim_job(project.jobs.create(kind="erase").pk)
+    assert count_out(job, project.readings.none(), project.cases.filter(cause="ignored")) == 9
+    assert sizes(project) == {"ignored": 10, "misread": 10}
+
+
+def test_a_drawn_dismissal_stands_for_others_and_a_dispute_is_undecided(project, reviewer, teammate):
+    complaints(project, reviewer, ["open"] * 14)
+    for case in project.cases.all()[:2]:
+        dismiss(case=case, member=reviewer)
+    for _ in range(3):
+        dismiss(case=claim(Queue(project, reviewer)), member=reviewer)
+        judge(claim(Queue(project, reviewer)), reviewer, "ignored")
+    configure(project=project, changes={"reviews_per_case": 2})
+    judge(claim(Queue(project, reviewer)), reviewer, "ignored")
+    judge(claim(Queue(project, teammate)), teammate, "misread")
+    assert project.cases.filter(status="disputed").count() == 1
+    assert sizes(project) == {"ignored": 6}
+
+
+def test_a_week_that_was_reviewed_only_by_hand_does_not_look_better_on_trends(project, reviewer, signed_in):
+    complaints(project, reviewer, ["ignored"] * 11 + ["open"] * 9, drawn=False)
+    _, chart = signed_in(reviewer).get("/p/default/trends/?as=rate").context["charts"][1]
+    assert chart.points[-1].figure.status == "insufficient_data"
 
 
 def test_the_page_shows_the_change_a_longer_window_and_the_rate_in_all_traffic(project, reviewer, signed_in):

@@ -73,8 +73,10 @@ def digest_of(project: Project, week: date, style: Markdown) -> str:
 
 def _pile_line(pile: Pile, case_list: str, style: Markdown) -> str:
     line = f"{pile.confirmed:,} confirmed, {pile.users:,} user{pluralize(pile.users)}"
-    if pile.interval and pile.share.value is not None:
-        line += f", {pile.share.value:.0%} of faults ({pile.interval[0]:.0%} to {pile.interval[1]:.0%})"
+    if pile.share.value is not None:
+        line += f", {pile.share.value:.0%} of faults"
+    if pile.interval and pile.interval[0] < pile.interval[1]:
+        line += f" ({pile.interval[0]:.0%} to {pile.interval[1]:.0%})"
     return f"- {style.link(pile.cause.title, f'{case_list}&cause={pile.cause.key}')}: {line}"
 
 

@@ -30,6 +30,7 @@ class PastCase(models.Model):
     stage = models.CharField(max_length=10, blank=True)
     cause = models.CharField(max_length=50, blank=True)
     drawn = models.BooleanField()
+    decided = models.DateTimeField(null=True, help_text="Places it before or after the other cases' draws.")
     suggested = models.CharField(max_length=50, blank=True)
     audited = models.BooleanField(help_text="The random audit picked it, and it was decided.")
     stand_in = models.BigIntegerField(null=True, help_text="A random number, the same for one user's faults.")

@@ -12,10 +12,11 @@ from triage.jobs.models import Job
 from triage.reports.health.observing import cells_of
 from triage.reports.health.tally import Cell, Tally, packed, unpacked
 from triage.reports.models import PastCase
+from triage.reports.strata import COLUMNS, time_of_decision
 from triage.reports.traffic import audited, rule_counts
 
 PAGE = 500
-_COUNTED = ("week", "source", "urgent", "status", "stage", "cause", "drawn")
+_COUNTED = (*COLUMNS, "decided")
 
 
 def count_out(job: Job, readings: QuerySet[Reading], cases: QuerySet[Case]) -> int:
@@ -38,7 +39,9 @@ def count_out(job: Job, readings: QuerySet[Reading], cases: QuerySet[Case]) -> i
                     stand_in=stand_ins[case["user"]] if case["user"] and case["cause"] else None,
                     **{name: case[name] for name in _COUNTED},
                 )
-                for case in page.values("pk", "time", "user", "suggestion__cause", *_COUNTED)
+                for case in page.annotate(decided=time_of_decision()).values(
+                    "pk", "time", "user", "suggestion__cause", *_COUNTED
+                )
             )
             page.delete()
         total += len(past)

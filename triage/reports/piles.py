@@ -1,6 +1,6 @@
 """Counts a period's cases by cause. Confirmed and suggested counts are never added together."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,13 +9,11 @@ from django.db.models import Count
 from evals.figures import Figure
 from triage.harvest.models import Case
 from triage.reports.periods import Period
-from triage.reports.shares import Draw, Stratum, is_clearly_more
+from triage.reports.shares import Estimate, is_clearly_more
+from triage.reports.strata import COLUMNS, Alike, strata_of
 from triage.review.blindness import where_suggestion_shows
 from triage.review.causes import causes_of
 from triage.review.models import STEPS, Cause, Stage
-
-UNDECIDED = (Case.Status.OPEN, Case.Status.DISPUTED)
-_CELL = ("source", "urgent", "status", "stage", "cause", "drawn")
 
 
 @dataclass(frozen=True)
@@ -48,9 +46,7 @@ class Piles:
     gone: Counter[str]
     """Those of the statuses that are of erased or expired cases."""
     unknown: int
-    draw: Draw
-    unsampled: list[str]
-    """The sources that have undecided cases, and none from the draw."""
+    estimate: Estimate
 
     @property
     def cases(self) -> int:
@@ -81,10 +77,7 @@ class Piles:
         """The second pile, if this sample cannot tell it from the first."""
         if len(self.work) < 2:
             return None
-        counts = [
-            self.draw.worth(pile.cause.key) if self.draw.is_enough else pile.confirmed
-            for pile in self.work[:2]
-        ]
+        counts = [self.estimate.worth(pile.cause.key) for pile in self.work[:2]]
         return None if is_clearly_more(*counts) else self.work[1]
 
     @property
@@ -108,6 +101,8 @@ class Piles:
             "dismissed": self.statuses[Case.Status.DISMISSED],
             "unknown": self.unknown,
             "gone": self.gone.total(),
+            "estimated": self.estimate.estimated,
+            "unseen": self.estimate.unseen,
             "next": self.next and self.next.cause.key,
             "too_close_to": self.rival and self.rival.cause.key,
             "piles": [pile.as_dict() for pile in self.piles],
@@ -117,48 +112,42 @@ class Piles:
 def count_piles(period: Period, *, confirmed_only: bool = False) -> Piles:
     """Counting the suggestions is the slow part, which `confirmed_only` leaves out."""
     cases, causes = period.cases, causes_of(period.project)
-    cells = list(cases.values_list(*_CELL).annotate(Count("pk")))
+    counted = list(map(Alike._make, cases.values_list(*COLUMNS).annotate(Count("pk"))))
     users = Counter(dict(cases.exclude(cause="").values_list("cause").annotate(Count("user", distinct=True))))
     suggested = Counter[str]() if confirmed_only else _suggested(period)
 
     gone, stand_ins = Counter[str](), set()
-    for past in period.past_cases.values(*_CELL, "suggested", "stand_in").annotate(count=Count("pk")):
-        cells.append((*(past[name] for name in _CELL), past["count"]))
+    for past in period.past_cases.values(*COLUMNS, "suggested", "stand_in").annotate(count=Count("pk")):
+        counted.append(Alike._make(past[name] for name in (*COLUMNS, "count")))
         gone[past["status"]] += past["count"]
         stand_ins.add((past["cause"], past["stand_in"]))
         if past["status"] == Case.Status.OPEN and not confirmed_only:
             suggested[past["suggested"]] += past["count"]
     users.update(cause for cause, stand_in in stand_ins if stand_in)
 
-    strata: dict[str, Stratum] = defaultdict(Stratum)
     statuses, confirmed, unknown = Counter[str](), Counter[str](), 0
-    for source, urgent, status, stage, cause, drawn, count in cells:
-        stratum = strata["urgent" if urgent else source]
-        statuses[status] += count
-        confirmed[cause] += count
-        unknown += count if stage == Stage.UNKNOWN else 0
-        if status in UNDECIDED:
-            stratum.undecided += count
-        elif drawn:
-            stratum.drawn[cause] += count
+    for alike in counted:
+        statuses[alike.status] += alike.cases
+        confirmed[alike.cause] += alike.cases
+        unknown += alike.cases if alike.stage == Stage.UNKNOWN else 0
 
-    draw = Draw(strata.values(), {key for key, cause in causes.items() if cause.stage in STEPS})
+    faults = [key for key, cause in causes.items() if cause.stage in STEPS]
+    estimate = Estimate(strata_of(period, counted), faults)
     piles = [
         Pile(
             cause,
             confirmed=confirmed[key],
             suggested=suggested[key],
             users=users[key],
-            share=draw.share(key) if cause.stage in STEPS else Figure.not_collected("a memory fault"),
-            interval=draw.interval(key) if cause.stage in STEPS else None,
-            likely=confirmed[key] + draw.hidden(key),
+            share=estimate.share(key) if cause.stage in STEPS else Figure.not_collected("a memory fault"),
+            interval=estimate.interval(key) if cause.stage in STEPS else None,
+            likely=estimate.likely(key),
         )
         for key, cause in causes.items()
         if confirmed[key] or key in suggested
     ]
     piles.sort(key=lambda pile: (not pile.is_work, -pile.likely, -pile.users, -pile.suggested))
-    unsampled = sorted(name for name, stratum in strata.items() if stratum.undecided and not stratum.drawn)
-    return Piles(piles, statuses, gone, unknown, draw, unsampled)
+    return Piles(piles, statuses, gone, unknown, estimate)
 
 
 def _suggested(period: Period) -> Counter[str]:

@@ -8,9 +8,8 @@ from django.db.models import Count, Exists, OuterRef, QuerySet
 from evals.figures import Figure
 from triage.harvest.models import Case, Pick, Reading, Source
 from triage.reports.periods import Period
-from triage.reports.piles import UNDECIDED
+from triage.reports.strata import DECIDED
 
-DECIDED = [status for status in Case.Status if status not in UNDECIDED]
 LEAST_ANSWERS = 20
 LEAST_AUDITED = 10
 RULE_OF_CAUSE = {

@@ -15,6 +15,9 @@ from triage.reports.traffic import LEAST_ANSWERS
 from triage.review.filters import CaseFilter
 from triage.review.models import Cause
 
+MOST_UNSEEN = 0.1
+"""Of a week's cases. A chart has no interval to show how many more there may be."""
+
 
 @dataclass(frozen=True)
 class Trends:
@@ -50,12 +53,11 @@ class Trends:
         piles, answers = self.piles[week], self.answers[week]
         if cause is None:
             return Figure.rate(1000 * piles.cases, answers, minimum=LEAST_ANSWERS)
-        if piles.unreviewed > piles.reviewed and not piles.draw.is_enough:
+        if piles.estimate.unseen > MOST_UNSEEN * piles.cases:
             return Figure(
                 None, answers, "insufficient_data", "more of this week's cases reviewed from the queue"
             )
-        likely = pile.likely if (pile := piles.of(cause.key)) else 0
-        return Figure.rate(1000 * likely, answers, minimum=LEAST_ANSWERS)
+        return Figure.rate(1000 * piles.estimate.likely(cause.key), answers, minimum=LEAST_ANSWERS)
 
 
 def weeks_up_to(last: date, count: int) -> list[date]:

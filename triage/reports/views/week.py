@@ -72,7 +72,7 @@ def this_week(request: ProjectRequest) -> HttpResponse:
         Row(
             pile,
             earlier.of(pile.cause.key),
-            earlier.draw.share(pile.cause.key).value,
+            earlier.estimate.share(pile.cause.key).value,
             traffic.by_rule(pile.cause.key),
             traffic.by_audit(pile.cause.key),
             [case for case in examples if case.cause == pile.cause.key],
