@@ -7,6 +7,7 @@ import pytest
 from tests.support.events import at, message, send, story, work
 from tests.support.traffic import traffic
 from triage.operations.configuring import configure
+from triage.operations.undoing import request_undo
 from triage.reports import slow
 from triage.reports.health.measures import ONLY_ADDS
 from triage.reports.health.report import health_of
@@ -173,3 +174,31 @@ def test_the_ghost_rate_is_the_same_when_the_store_is_reported_later(quiet):
     assert figures(quiet)["ghost_rate"]["status"] == "not_collected"
     send(quiet, [write("other", 50)])
     assert figures(quiet)["ghost_rate"]["n"] == 20
+
+
+@pytest.fixture
+def large(quiet, monkeypatch):
+    monkeypatch.setattr(slow, "MOST_ROWS_IN_A_REQUEST", 0)
+    return quiet
+
+
+def test_a_kept_report_is_not_shown_under_other_settings(large, viewer, signed_in):
+    send(large, recalls({"results": []}, day=0))
+    client = signed_in(viewer)
+    for zone, day in [("UTC", 4), ("Pacific/Honolulu", 3)]:
+        configure(project=large, changes={"time_zone": zone})
+        assert client.get("/p/default/health/").context["health"] is None
+        work(large)
+        assert client.get("/p/default/health/").context["health"].until == date(2026, 5, day)
+
+
+def test_a_kept_audit_does_not_outlive_the_import_that_it_quotes(large, admin, signed_in):
+    send(large, [write("m", 0), *recalls({"results": []})])
+    send(large, [write("mistaken", 0)])
+    client = signed_in(admin)
+    client.get("/p/default/health/store/")
+    work(large)
+    assert "About mistaken" in client.get("/p/default/health/store/").text
+    request_undo(origin=large.imports.latest("pk"))
+    work(large)
+    assert "About mistaken" not in client.get("/p/default/health/store/").text

@@ -5,6 +5,7 @@ from datetime import date
 from typing import Any
 
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from triage.harvest.models import Case, Reading
 from triage.projects.models import Member, Project
@@ -56,8 +57,25 @@ def _answers(project: Project, chosen: dict[str, Any]) -> QuerySet[Reading]:
     return project.readings.filter(*conditions, lot__isnull=False)
 
 
-def newest_week(project: Project, *, before: date = date.max) -> date | None:
-    """The last that has, or had, a case."""
+def newest_week(project: Project) -> date | None:
+    """The last that has, or had, a case. One dated in the future has a wrong clock, and does not count."""
+    now = timezone.now()
+    today = now.astimezone(project.settings.zone).date()
+    stored = project.cases.filter(time__lte=now).order_by("-time")
+    past = project.past_cases.filter(day__lte=today).order_by("-week")
+    return max(
+        (week for rows in (stored, past) for week in rows.values_list("week", flat=True)[:1]), default=None
+    )
+
+
+def newest_week_of_traffic(project: Project) -> date | None:
+    """Likewise, the last that has an answer or a recall."""
+    now = timezone.now()
+    readings = project.readings.filter(week__lte=project.week_of(now), time__lte=now)
+    return readings.order_by("-week").values_list("week", flat=True).first()
+
+
+def previous_week(project: Project, *, before: date) -> date | None:
     return max(_nearest(project, Q(week__lt=before), "-week"), default=None)
 
 

@@ -8,7 +8,8 @@ from typing import Any
 from django.utils import timezone
 from pydantic import TypeAdapter, ValidationError
 
-from triage.intake.models import Listing, Write
+from triage.intake.models import Import, Listing, Write
+from triage.intake.values import hash64
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
 from triage.jobs.queue import enqueue
@@ -47,7 +48,7 @@ def report(project: Project, kind: str, *arguments: str) -> Made:
     if not _is_large(project):
         return Made(make(project, *arguments))
     key = ":".join([kind, *arguments])
-    stored = project.reports.filter(key=key).first()
+    stored = project.reports.filter(key=_stored_as(project, key)).first()
     try:
         made = Made(TypeAdapter(shape).validate_python(stored.content), stored.made) if stored else Made(None)
     except ValidationError:  # An earlier release made it.
@@ -60,15 +61,19 @@ def report(project: Project, kind: str, *arguments: str) -> Made:
 
 
 def make_report(job: Job) -> None:
-    started = timezone.now()
+    started, key = timezone.now(), _stored_as(job.project, job.payload["key"])
     kind, *arguments = job.payload["key"].split(":")
     make, shape = KINDS[kind]
     content = TypeAdapter(shape).dump_python(make(job.project, *arguments), mode="json")
     with holding(job):  # An erasure takes the job away, since what it has read may be gone.
-        job.project.reports.update_or_create(
-            key=job.payload["key"], defaults={"content": content, "made": started}
-        )
+        job.project.reports.update_or_create(key=key, defaults={"content": content, "made": started})
         job.project.reports.filter(made__lt=started - KEPT_FOR).delete()
+
+
+def _stored_as(project: Project, key: str) -> str:
+    """New traffic only ages a report. Other settings, or an import that was undone, make it wrong."""
+    undone = project.imports.filter(state=Import.State.UNDONE).count()
+    return f"{key}@{hash64(project.settings.model_dump(), undone):x}"
 
 
 def _is_large(project: Project) -> bool:

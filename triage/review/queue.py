@@ -80,8 +80,17 @@ def sources_by_need(sizes: Mapping[str, int], dealt: Mapping[str, int]) -> list[
     )
 
 
+def first_week(cases: QuerySet[Case]) -> date | None:
+    """The newest. Cases dated in the future come from a wrong clock, and wait for all the others."""
+    weeks = cases.order_by("-week").values_list("week", flat=True)
+    newest = cases.order_by("-week").values_list("week", "time").first()
+    if newest is None or newest[1] <= timezone.now():
+        return newest[0] if newest else None
+    return weeks.filter(time__lte=timezone.now()).first() or weeks.last()
+
+
 def _next(queue: Queue, pool: QuerySet[Case]) -> int | None:
-    week = pool.order_by("-week").values_list("week", flat=True).first()
+    week = first_week(pool)
     if week is None:
         return None
     in_order = pool.filter(week=week).order_by("lot").values_list("pk", flat=True)

@@ -7,12 +7,13 @@ from functools import partial
 from typing import Any
 
 from django.db.models import Max, Min, Q, QuerySet
+from django.utils import timezone
 
 from triage.harvest.examining import is_replay
 from triage.harvest.models import Reading
 from triage.intake.history.loading import Histories
 from triage.intake.ledger import horizon_of
-from triage.intake.models import Feedback, Listing, Snapshot, User, Write
+from triage.intake.models import Feedback, Listing, Message, Recall, Snapshot, User, Write
 from triage.projects.models import Project
 from triage.reports.health.tally import (
     CUTS,
@@ -47,14 +48,25 @@ _COLUMNS = {
 
 
 def newest_event(project: Project) -> datetime | None:
-    """Events with no time count only where none has one: their import is no sign of when they happened."""
-    times = [
-        project.conversations.aggregate(time=Max("ended"))["time"],
-        Write.objects.filter(user__project=project).aggregate(time=Max("time"))["time"],
-        Snapshot.objects.filter(user__project=project).aggregate(time=Max("time"))["time"],
-    ]
-    newest: datetime | None = max(filter(None, times), default=None)
-    return newest or project.readings.aggregate(time=Max("time"))["time"] or horizon_of(project)
+    """Events with no time count only where none has one: their import is no sign of when they happened.
+
+    One dated in the future comes from a wrong clock, and never counts.
+    """
+    now = timezone.now()
+
+    def newest(rows: QuerySet[Any], column: str = "time") -> datetime | None:
+        found: datetime | None = rows.filter(**{f"{column}__lte": now}).aggregate(at=Max(column))["at"]
+        return found
+
+    times = [project.conversations.aggregate(time=Max("ended"))["time"]]
+    if times[0] and times[0] > now:
+        unended = project.conversations.filter(ended__gt=now)
+        times = [newest(project.conversations.all(), "ended")]
+        times += [
+            newest(model.objects.filter(conversation__in=unended)) for model in (Message, Recall, Feedback)
+        ]
+    times += [newest(model.objects.filter(user__project=project)) for model in (Write, Snapshot)]
+    return max(filter(None, times), default=None) or newest(project.readings.all()) or horizon_of(project)
 
 
 def observe(project: Project, since: datetime, until: datetime) -> Observations:

@@ -20,7 +20,7 @@ from triage.projects.weeks import week_name
 from triage.replay.models import Fix
 from triage.reports.charts import Mark, chart, highest
 from triage.reports.health.measures import show
-from triage.reports.periods import Period, newest_week, next_week
+from triage.reports.periods import Period, newest_week, newest_week_of_traffic, next_week, previous_week
 from triage.reports.piles import Pile, count_piles
 from triage.reports.traffic import traffic_of
 from triage.reports.trends import release_marks, trends_of, weeks_up_to
@@ -59,6 +59,8 @@ def _slice(request: ProjectRequest, *others: str) -> CaseFilter:
 def this_week(request: ProjectRequest) -> HttpResponse:
     project, filters = request.project, _slice(request)
     last = _slice(request, "week").chosen.get("week") or newest_week(project)
+    if last is None and project.cases.exists():  # They are all dated in the future.
+        last = project.week_of(timezone.now())
     if last is None:
         return render(request, "reports/nothing.html", {"has_events": project.conversations.exists()})
     length = timedelta(weeks=WINDOWS.get(request.GET.get("weeks", ""), 1))
@@ -92,7 +94,7 @@ def this_week(request: ProjectRequest) -> HttpResponse:
         "longer": next((count for count in WINDOWS.values() if timedelta(weeks=count) > length), None),
         "period": period,
         "query": urlencode(period | filters.chosen),
-        "earlier_week": newest_week(project, before=last),
+        "earlier_week": previous_week(project, before=last),
         "later_week": next_week(project, after=last),
         "piles": piles,
         "gone": piles.gone.total(),
@@ -127,9 +129,8 @@ def _fixes(project: Project, first: date) -> dict[str, Fix]:
 @project_view(Role.VIEWER)
 def trends(request: ProjectRequest) -> HttpResponse:
     project, filters = request.project, _slice(request)
-    last = project.readings.order_by("-week").values_list("week", flat=True).first()
     weeks = weeks_up_to(
-        last or newest_week(project) or project.week_of(timezone.now()),
+        newest_week_of_traffic(project) or newest_week(project) or project.week_of(timezone.now()),
         TREND_WEEKS.get(request.GET.get("weeks", ""), 12),
     )
     per_thousand = request.GET.get("as") == "rate"

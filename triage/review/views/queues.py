@@ -11,7 +11,7 @@ from triage.projects.models import Role
 from triage.review import seats
 from triage.review.blindness import judged_by
 from triage.review.filters import CaseFilter
-from triage.review.queue import Queue, claim, goal_progress, leftovers
+from triage.review.queue import Queue, claim, first_week, goal_progress, leftovers
 from triage.review.views.case import can_undo
 
 
@@ -30,7 +30,7 @@ def queue(request: ProjectRequest) -> HttpResponse:
     if case := claim(dealer, urgent_of_any_week=True):
         return redirect(reverse("review:dealt", args=[project.slug, case.pk]) + filters.query)
 
-    week = dealer.week or project.cases.order_by("-week").values_list("week", flat=True).first()
+    week = dealer.week or first_week(project.cases.all())
     context = {
         "flow": "review:queue",
         "filters": filters,

@@ -21,7 +21,7 @@ from triage.review.filters import CaseFilter
 from triage.review.records import case_records
 from triage.site.cli.common import AsJson, ProjectName, err, open_project, out, print_json, where_to_review
 
-Week = Annotated[str, typer.Option(help="Such as 2026-W51. Default: the newest case's.")]
+Week = Annotated[str, typer.Option(help="Such as 2026-W51. Default: the newest case's, up to today.")]
 Day = Annotated[
     datetime | None,
     typer.Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="A day, which is included."),
