@@ -126,6 +126,11 @@ def release(job: Job, *, error: str) -> None:
     )
 
 
+def park(job: Job, *, error: str) -> None:
+    """For a failure that trying again would make worse. The job waits for an admin at once."""
+    _held(job).update(state=Job.State.FAILED, failures=job.failures + 1, error=error)
+
+
 def lapse(job: Job) -> None:
     """Takes the job from a holder that has vanished. That is no failure: another job may be to blame."""
     lapses = job.lapses + 1

@@ -64,9 +64,11 @@ def digest_of(project: Project, week: date, style: Markdown) -> str:
     ]
     blocks.append(f"{piles.cases:,} case{pluralize(piles.cases)} in all: {', '.join(counts)}.")
     # Only the titles: a finding's text may name an account.
-    if findings := health_of(project, until=week + timedelta(days=6)).findings:
+    until = week + timedelta(days=6)
+    if findings := health_of(project, until=until).findings:
+        health = reverse("health", args=[project.slug]) + f"?until={until}"
         titles = " ".join(f"{finding.title}." for finding in findings)
-        blocks.append(f"{style.link('Health', reverse('health', args=[project.slug]))}: {style.text(titles)}")
+        blocks.append(f"{style.link('Health', health)}: {style.text(titles)}")
     blocks.append(style.link("Open the week", reverse("week", args=[project.slug]) + query))
     return "\n\n".join(blocks) + "\n"
 
@@ -86,7 +88,9 @@ def alert_of(project: Project, cases: Sequence[int], style: Markdown) -> str:
     ]
     if len(cases) > MOST_LINKS:
         links.append(
-            style.link("the rest", reverse("review:cases", args=[project.slug]) + "?urgent=1&status=open")
+            style.link(
+                "all that are open", reverse("review:cases", args=[project.slug]) + "?urgent=1&status=open"
+            )
         )
     heading = f"{project}: another user's memory or deleted content came back in {len(cases):,} answer"
     return f"{style.bold(heading + pluralize(len(cases)))}\nSee {', '.join(links)}."

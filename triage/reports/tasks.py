@@ -3,11 +3,12 @@ from django.utils import timezone
 
 from triage.jobs.queue import handler
 from triage.reports.slow import make_report
-from triage.reports.webhook import request_digests, send_alert, send_digest
+from triage.reports.webhook import deliver, request_digests, send_alert, send_digest
 
 handler("report")(make_report)
 handler("digest")(send_digest)
 handler("alert")(send_alert)
+handler("webhook")(deliver)
 
 
 @shared_task(name="badcase.digests")

@@ -6,7 +6,7 @@ import httpx
 from django.db import transaction
 
 from triage.harvest.models import Case
-from triage.jobs.leases import holding
+from triage.jobs.leases import holding, park
 from triage.jobs.models import Job
 from triage.jobs.queue import enqueue
 from triage.projects.errors import Refused
@@ -17,6 +17,18 @@ from triage.reports.models import Notice
 
 DIGEST_HOUR = 9
 TIMEOUT = 15
+_BEFORE_SENDING = (
+    httpx.ConnectError,
+    httpx.ConnectTimeout,
+    httpx.PoolTimeout,
+    httpx.ProxyError,
+    httpx.UnsupportedProtocol,
+    httpx.InvalidURL,
+)
+
+
+class Unconfirmed(Refused):
+    """The message has gone, and the webhook may have taken it."""
 
 
 def request_digests(now: datetime) -> None:
@@ -32,26 +44,76 @@ def request_digests(now: datetime) -> None:
 
 
 def send_digest(job: Job) -> None:
-    post(job.project, digest_of(job.project, date.fromisoformat(job.payload["week"]), Slack()))
+    if "is_written" not in job.payload:
+        week = date.fromisoformat(job.payload["week"])
+        text = digest_of(job.project, week, Slack())
+        with holding(job):
+            _request_post(job.project, f"The digest of {week_name(week)}", text)
+            _note(job, is_written=True)
 
 
 def send_alert(job: Job) -> None:
     project = job.project
     told = set(project.notices.values_list("about", flat=True))
     urgent = project.cases.filter(urgent=True, status=Case.Status.OPEN).order_by("-time")
-    if new := [pk for pk in urgent.values_list("pk", flat=True) if str(pk) not in told]:
-        post(project, alert_of(project, new, Slack()))
+    new = [pk for pk in urgent.values_list("pk", flat=True) if str(pk) not in told]
+    if new and project.settings.webhook_url:
         with holding(job):
             Notice.objects.bulk_create(Notice(project=project, about=str(pk)) for pk in new)
+            _request_post(project, "An alert of urgent cases", alert_of(project, new, Slack()))
+
+
+def _request_post(project: Project, title: str, text: str) -> None:
+    enqueue("webhook", project=project, payload={"title": title, "text": text}, lane="webhook")
+
+
+def deliver(job: Job) -> None:
+    """Tries again only while the message has surely not been taken. One that may have been is parked."""
+    if job.payload.get("is_reported"):
+        return
+    if job.payload.get("has_gone"):
+        _report(job, "Its worker stopped while posting it.")
+        return
+    with holding(job):
+        _note(job, has_gone=True)
+    try:
+        post(job.project, job.payload["text"])
+    except Unconfirmed as doubt:
+        _report(job, str(doubt))
+    except Refused:
+        with holding(job):
+            _note(job, has_gone=False)
+        raise
+
+
+def _report(job: Job, reason: str) -> None:
+    advice = "Look in the channel. Trying this job again only clears it."
+    with holding(job):
+        _note(job, is_reported=True)
+        park(job, error=f"{job.payload['title']} is not sent again. {reason} {advice}")
+
+
+def _note(job: Job, **progress: bool) -> None:
+    job.payload |= progress
+    job.save(update_fields=["payload"])
 
 
 def post(project: Project, text: str) -> None:
     """Errors leave the URL out, since it is the webhook's secret."""
-    if not project.settings.webhook_url:
+    if not (url := project.settings.webhook_url):
         return
     try:
-        response = httpx.post(project.settings.webhook_url, json={"text": text}, timeout=TIMEOUT)
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        # The status says all, so a body that is slow to follow it is not waited for.
+        with httpx.stream("POST", url, json={"text": text}, timeout=TIMEOUT) as response:
+            status = response.status_code
+    except _BEFORE_SENDING as error:
         raise Refused(f"The webhook could not be reached ({type(error).__name__}).") from None
+    except httpx.HTTPError as error:
+        raise Unconfirmed(
+            f"The webhook gave no answer ({type(error).__name__}), but may have taken the message."
+        ) from None
+    # Such as a gateway's own timeout. Only 503 says that the request was turned away.
+    if response.is_server_error and status != httpx.codes.SERVICE_UNAVAILABLE:
+        raise Unconfirmed(f"The webhook answered {status}, but may have taken the message.")
     if not response.is_success:
-        raise Refused(f"The webhook answered {response.status_code}. Check its URL in the settings.")
+        raise Refused(f"The webhook answered {status}. Check its URL in the settings.")
