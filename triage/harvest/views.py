@@ -28,9 +28,14 @@ class FlagForm(forms.Form):
 @project_view(Role.VIEWER)
 def conversation_list(request: ProjectRequest) -> HttpResponse:
     search = storable(request.GET.get("q", "")).strip()[:200]
-    user = storable(request.GET.get("user", "")).strip()[:255]
-    conversations = request.project.conversations.filter(Q(user__name=user) if user else Q())
-    matches = Q(*(Q(text__icontains=word) for word in search.split()[:8]))
+    user, tenant = (storable(request.GET.get(name, "")) for name in ("user", "tenant"))
+    no_tenant = forms.BooleanField().to_python(request.GET.get("no_tenant"))
+    conversations = request.project.conversations.filter(
+        Q(user__name=user) if user else Q(),
+        Q(tenant=tenant) if tenant else Q(),
+        Q(tenant="") if no_tenant else Q(),
+    )
+    matches = Q(*(Q(text__icontains=word) for word in search.split()))
     if search:
         said = Message.objects.filter(matches, conversation__project=request.project).values("conversation")
         conversations = conversations.filter(Q(pk__in=said) | Q(key=search) | Q(user__name=search))
@@ -42,9 +47,15 @@ def conversation_list(request: ProjectRequest) -> HttpResponse:
     )
     first = {message.conversation_id: message for message in shown.order_by("-time", "-place")}
     rows = [(conversation, first.get(conversation.pk)) for conversation in page]
-    return render(
-        request, "harvest/conversations.html", {"page": page, "rows": rows, "search": search, "who": user}
-    )
+    context = {
+        "page": page,
+        "rows": rows,
+        "search": search,
+        "who": user,
+        "tenant": tenant,
+        "no_tenant": no_tenant,
+    }
+    return render(request, "harvest/conversations.html", context)
 
 
 @project_view(Role.VIEWER)

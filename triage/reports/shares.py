@@ -84,13 +84,17 @@ class Estimate:
         self.cases = self._confirmed.total() + self.undecided
 
     @property
+    def is_few(self) -> bool:
+        return self.faults < LEAST_FAULTS
+
+    @property
     def need(self) -> str | None:
         """What is missing for shares."""
         if self.unseen > self.cases / 2:
             return f"at least {LEAST_DRAWN} verdicts from the queue, from the weeks and sources of most cases"
-        if self.faults < (LEAST_FAULTS if self.undecided else 1):
-            return f"{LEAST_FAULTS} confirmed memory faults" if self.undecided else "a confirmed memory fault"
-        return None
+        if self.is_few and self.undecided:
+            return f"{LEAST_FAULTS} confirmed memory faults"
+        return None if self.faults else "a confirmed memory fault"
 
     def likely(self, cause: str) -> float:
         """How many cases have it: the confirmed, and those that the draw expects among the undecided."""

@@ -1,5 +1,6 @@
 """The filters that the case list, its exports, filtered queues and the API share. They live in the URL."""
 
+from calendar import MONDAY, SUNDAY
 from datetime import date, timedelta
 from typing import Any
 from urllib.parse import urlencode
@@ -25,7 +26,6 @@ ORDERS = {
     "status": ("status", "-time", "-pk"),
     "cause": ("-stage", "cause", "-time", "-pk"),
 }
-MOST_WORDS = 12
 _EQUALS = {
     "status": "status",
     "stage": "stage",
@@ -63,8 +63,9 @@ class CaseFilter(forms.Form):
     week = WeekField()
     since = forms.DateField()
     until = forms.DateField()
-    user = forms.CharField(max_length=255)
-    tenant = forms.CharField(max_length=255)
+    user = forms.CharField(max_length=255, strip=False)  # Ids that differ by a space are different people's.
+    tenant = forms.CharField(max_length=255, strip=False)
+    no_tenant = forms.BooleanField()
     release = forms.CharField(max_length=255)
     meta = forms.RegexField(
         r"^[\w.-]+=", max_length=255, error_messages={"invalid": "Write it as key=value."}
@@ -96,6 +97,15 @@ class CaseFilter(forms.Form):
         values = self.chosen | ({"week": week_name(self.chosen["week"])} if "week" in self.chosen else {})
         return f"?{urlencode(values)}" if values else ""
 
+    @property
+    def keeps_the_draw(self) -> bool:
+        """Whether it takes all or none of the open cases of each week and source, as a fair draw must."""
+        edges = {"since": MONDAY, "until": SUNDAY}
+        return all(
+            value.weekday() == edges[name] if name in edges else name in ("week", "urgent", "status")
+            for name, value in self.chosen.items()
+        )
+
     def cases(self) -> QuerySet[Case]:
         conditions = [self._condition(name, value) for name, value in self.chosen.items()]
         return self.project.cases.filter(*conditions).order_by(
@@ -106,12 +116,14 @@ class CaseFilter(forms.Form):
         signals = Signal.objects.filter(case=OuterRef("pk"))
         match name:
             case "q":
-                found = Q(*(Q(words__contains=word) for word in fold(value).split()[:MOST_WORDS]))
+                found = Q(*(Q(words__contains=word) for word in fold(value).split()))
                 return found | Q(user__name=value) | Q(conversation__key=value) if found else Q(pk=None)
             case "source":
                 return Q(Exists(signals.filter(source=value)))
             case "rule":
                 return Q(Exists(signals.filter(rule=value)))
+            case "no_tenant":
+                return Q(conversation__tenant="")
             case "meta":
                 return has_metadata("answer", value)
             case "suggested":

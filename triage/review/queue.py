@@ -23,12 +23,13 @@ from triage.review.models import STEPS, Seat, Verdict
 
 @dataclass(frozen=True)
 class Queue:
-    """One member's queue. With `only`, it is filtered, and what it deals is no part of the random draw."""
+    """One member's queue. With `only` it is filtered, and no part of the draw unless it `keeps_the_draw`."""
 
     project: Project
     member: Member
     week: date | None = None
     only: QuerySet[Case] | None = None
+    keeps_the_draw: bool = False
 
     def cases(self) -> QuerySet[Case]:
         cases = self.project.cases.all() if self.only is None else self.only
@@ -58,12 +59,13 @@ def claim(queue: Queue, *, skipped_too: bool = False, urgent_of_any_week: bool =
     available = _available(queue)
     unskipped = available.exclude(pk__in=mine.exclude(skipped=None).values("case"))
     lost: list[int] = []
+    drawn = queue.only is None or queue.keeps_the_draw
     pools = [unskipped.filter(urgent=True)] if urgent_of_any_week else []
     for pool in [*pools, unskipped, *([available] if skipped_too else [])]:
         while case_pk := _next(queue, pool.exclude(pk__in=lost)):
             with suppress(Conflict), transaction.atomic():
                 dealt = queue.project.cases.filter(pk=case_pk).first()
-                if dealt and seats.hold(case=dealt, member=member, drawn=queue.only is None):
+                if dealt and seats.hold(case=dealt, member=member, drawn=drawn):
                     seats.release_others(case=dealt, member=member)
                     return dealt
             lost.append(case_pk)  # Another reviewer took it first, or harvest withdrew it.

@@ -49,16 +49,15 @@ class Row:
         return None if now is None or then is None else round(100 * now) - round(100 * then)
 
 
-def _slice(request: ProjectRequest, *others: str) -> CaseFilter:
-    return CaseFilter(
-        {name: request.GET.get(name) for name in (*SLICES, *others)}, request.project, request.member
-    )
+def _slice(request: ProjectRequest) -> CaseFilter:
+    return CaseFilter({name: request.GET.get(name) for name in SLICES}, request.project, request.member)
 
 
 @project_view(Role.VIEWER)
 def this_week(request: ProjectRequest) -> HttpResponse:
     project, filters = request.project, _slice(request)
-    last = _slice(request, "week").chosen.get("week") or newest_week(project)
+    asked = CaseFilter({"week": request.GET.get("week")}, project, request.member)
+    last = asked.chosen.get("week") or newest_week(project)
     if last is None and project.cases.exists():  # They are all dated in the future.
         last = project.week_of(timezone.now())
     if last is None:
@@ -92,12 +91,14 @@ def this_week(request: ProjectRequest) -> HttpResponse:
         "weeks": length.days // 7,
         "windows": WINDOWS.values(),
         "longer": next((count for count in WINDOWS.values() if timedelta(weeks=count) > length), None),
-        "period": period,
+        "asked": asked,
+        "shown": period | filters.chosen,
         "query": urlencode(period | filters.chosen),
         "earlier_week": previous_week(project, before=last),
         "later_week": next_week(project, after=last),
         "piles": piles,
         "gone": piles.gone.total(),
+        "unfiltered": Period.whole(project, first, last).past_cases.count() if filters.chosen else 0,
         "has_before": bool(earlier.reviewed),
         "top": next((row for row in rows if row.pile is piles.next), None),
         "work": [row for row in rows if row.pile.is_work and row.pile.confirmed],

@@ -21,10 +21,8 @@ def queue(request: ProjectRequest) -> HttpResponse:
     project = request.project
     filters = CaseFilter(request.GET, project, request.member)
     filters.check()
-    is_filtered = bool(filters.chosen.keys() - {"week"})  # One week is still a fair draw.
-    dealer = Queue(
-        project, request.member, filters.chosen.get("week"), filters.cases() if is_filtered else None
-    )
+    only = filters.cases() if filters.chosen.keys() - {"week"} else None
+    dealer = Queue(project, request.member, filters.chosen.get("week"), only, filters.keeps_the_draw)
     if request.method == "POST":
         seats.unskip_all(project=project, member=request.member)
     if case := claim(dealer, urgent_of_any_week=True):
@@ -45,8 +43,15 @@ def queue(request: ProjectRequest) -> HttpResponse:
 @project_view(Role.REVIEWER)
 @never_cache
 def disputes(request: ProjectRequest) -> HttpResponse:
-    disputed = request.project.cases.filter(status=Case.Status.DISPUTED).order_by("-week", "lot")
+    filters = CaseFilter(request.GET, request.project, request.member)
+    filters.check()
+    disputed = filters.cases().filter(status=Case.Status.DISPUTED).order_by("-week", "lot")
     if case := disputed.filter(~judged_by(request.member)).first():
-        return redirect("review:dispute", request.project.slug, case.pk)
-    context = {"flow": "review:disputes", "own_disputes": disputed.count(), "can_undo": can_undo(request)}
+        return redirect(reverse("review:dispute", args=[request.project.slug, case.pk]) + filters.query)
+    context = {
+        "flow": "review:disputes",
+        "filters": filters,
+        "own_disputes": disputed.count(),
+        "can_undo": can_undo(request),
+    }
     return render(request, "review/empty.html", context)
