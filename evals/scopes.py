@@ -90,11 +90,14 @@ class FileLedger:
         Path(self._lock.lock_file).unlink(missing_ok=True)
 
     def drop_orphans(self, target: Target) -> None:
-        """Drop what killed replays left on the same target."""
+        """Drop what killed replays left on the same target. What will not go stays written down."""
         for path in self._folder.glob(f"{self._prefix}-*.txt"):
             lock = path.with_suffix(".lock")
             with contextlib.suppress(Timeout, FileNotFoundError):
                 with FileLock(lock, timeout=0):
-                    drop_all(target, path.read_text().split())
-                    path.unlink()
+                    scopes = path.read_text().split()
+                    if target.can("drop") and (left := set(scopes).difference(drop_all(target, scopes))):
+                        path.write_text("\n".join(left))
+                    else:
+                        path.unlink()
                 lock.unlink()

@@ -12,6 +12,7 @@ import httpx
 
 from evals.errors import TargetError
 from evals.targets.masking import masked
+from evals.targets.protocol import NoReply
 
 _BACKOFF_SECONDS = (0.1, 0.3, 0.9)
 _LONGEST_WAIT_SECONDS = 60
@@ -80,7 +81,7 @@ class HttpTransport:
         try:
             response, body = self._exchange(request)
         except httpx.TimeoutException as error:
-            raise TargetError(f"{operation}: no reply within {self._timeout:g} s") from error
+            raise NoReply(f"{operation}: no reply within {self._timeout:g} s") from error
         except httpx.ConnectError as error:
             raise _TryAgain(f"{operation}: cannot connect to {self._url.netloc.decode()}: {error}") from error
         except httpx.HTTPError as error:

@@ -25,6 +25,10 @@ def refuse_live_scope(operation: str, scope: str) -> None:
         raise TargetError(f"{operation}: refusing to change {scope!r}, which is not a scratch scope")
 
 
+class NoReply(TargetError):
+    """The time ran out. The target may still be at work on the call."""
+
+
 class Transport(Protocol):
     """How requests reach one kind of target. It is called from several threads at once."""
 
@@ -143,6 +147,7 @@ class Target:
 
     def __init__(self, transport: Transport, *, concurrency: int | None = None) -> None:
         self._transport = transport
+        self._still_written: set[str] = set()
         try:
             self.description = _checked(Description, "describe", transport.call("describe", {}))
         except BaseException:
@@ -176,6 +181,10 @@ class Target:
 
     def drop(self, scope: str) -> None:
         self._change("drop", scope)
+        if scope in self._still_written:
+            raise TargetError(
+                "drop: a write that timed out may yet arrive, so the scope must be dropped again"
+            )
 
     def search(
         self, scope: str, query: str, *, k: int, time: str | None, options: Mapping[str, Any]
@@ -211,12 +220,13 @@ class Target:
 
     def _every_page(self, scope: str) -> dict[str, Any]:
         memories: list[Any] = []
-        cursor = None
+        cursor, complete = None, True
         for _ in range(_MOST_PAGES):
             page = _checked(_Page, "list", _under("memories", self._call("list", scope=scope, cursor=cursor)))
             memories += page.memories
+            complete &= page.complete
             if page.cursor in (None, ""):
-                return {"memories": memories, "complete": page.complete}
+                return {"memories": memories, "complete": complete}
             if page.cursor == cursor:
                 break
             cursor = page.cursor
@@ -224,7 +234,12 @@ class Target:
 
     def _change(self, operation: str, scope: str, **fields: Any) -> Any:
         refuse_live_scope(operation, scope)
-        reply = self._call(operation, scope=scope, **fields)
+        try:
+            reply = self._call(operation, scope=scope, **fields)
+        except NoReply:
+            if operation in ("seed", "ingest"):
+                self._still_written.add(scope)
+            raise
         return reply if isinstance(reply, dict) else {}
 
     def _call(self, operation: str, **request: Any) -> Any:

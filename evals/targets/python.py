@@ -18,6 +18,7 @@ from typing import IO, Any
 
 from evals.errors import TargetError
 from evals.targets.masking import masked
+from evals.targets.protocol import NoReply
 
 _HOST = Path(__file__).with_name("host.py")
 _LOADING_SECONDS = 120  # An import may load a model.
@@ -70,7 +71,7 @@ class PythonTransport:
         try:
             outcome = self._death() if self._ended else future.result(timeout)
         except TimeoutError:
-            raise TargetError(f"{operation}: no reply within {timeout:g} s") from None
+            raise NoReply(f"{operation}: no reply within {timeout:g} s") from None
         finally:
             del self._waiting[number]
         if "error" in outcome:

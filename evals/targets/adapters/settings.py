@@ -17,7 +17,11 @@ Resolve = Callable[[str], Any]
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _SECRET_KEY = re.compile(r"(key|password|secret|token)$", re.IGNORECASE)
-_URL_PASSWORD = re.compile(r"://[^/:@]*:([^/@]+)@")
+_PASSWORDS = (
+    re.compile(r"://[^/:@]*:([^/]+)@"),
+    re.compile(r"[?&]\w*(?:key|password|secret|token)=([^&#]+)", re.IGNORECASE),
+    re.compile(r"(?:^|\s)password\s*=\s*('[^']*'|\S+)"),  # PostgreSQL's other form of address.
+)
 _SHORTEST_SECRET = 4  # Masking a shorter value would only garble messages.
 
 
@@ -109,7 +113,7 @@ def _expanded(value: Any, key: str, secrets: set[str]) -> Any:
         return value
     secrets.update(os.environ[name].strip() for name in _VARIABLE.findall(value))
     text = _VARIABLE.sub(lambda found: os.environ[found[1]].strip(), value)
-    for password in _URL_PASSWORD.findall(text):
+    for password in (found.strip("'") for pattern in _PASSWORDS for found in pattern.findall(text)):
         secrets.update([password, unquote(password)])
     if _SECRET_KEY.search(key):
         secrets.add(text)
