@@ -3,20 +3,20 @@
 import atexit
 import json
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass
 from importlib.metadata import version
-from itertools import count
 from typing import Any
 
 from evals.errors import TargetError
+from evals.targets.adapters.langgraph_postgres import create_schema, drop_schema, in_schema
 from evals.targets.adapters.settings import LangGraphSettings, Resolve
-from evals.targets.protocol import refuse_live_scope
+from evals.targets.protocol import SCRATCH_SCOPE, refuse_live_scope
 
 Row = dict[str, Any]
 Items = list[Any]
 
-_PAGE = 200
+_FIRST_LISTING = 1000
 
 
 def open_store(settings: LangGraphSettings, resolve: Resolve) -> "LangGraphTarget":
@@ -45,7 +45,7 @@ def open_store(settings: LangGraphSettings, resolve: Resolve) -> "LangGraphTarge
         raise TargetError(f"{settings.store} is not a LangGraph store, or a function that makes one")
     # An in-memory store lives in one process, and one call at a time keeps a run in one task.
     concurrency = 1 if isinstance(store, InMemoryStore) else settings.concurrency or 1
-    return LangGraphTarget(store, settings, concurrency)
+    return LangGraphTarget(store, settings, concurrency, has_schemas=isinstance(store, PostgresStore))
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,7 @@ class LangGraphTarget:
     store: Any
     settings: LangGraphSettings
     concurrency: int
+    has_schemas: bool
 
     def describe(self) -> Row:
         # With no index a query is silently ignored, and the order of the results is no rank.
@@ -68,11 +69,14 @@ class LangGraphTarget:
     def seed(self, scope: str, memories: Sequence[Row]) -> None:
         """Only the text is stored, since an index may embed the whole value."""
         refuse_live_scope("seed", scope)
+        if self.has_schemas:
+            create_schema(self.store, scope)
         for memory in memories:
             value = memory["text"]
             for key in reversed(self.settings.text.split(".")):
                 value = {key: value}
-            self.store.put(self._namespace(scope), memory["id"], value)
+            with self._store_of(scope) as store:
+                store.put(self._namespace(scope), memory["id"], value)
 
     def search(self, scope: str, query: str, k: int, options: Row) -> Row:
         if unknown := sorted(options.keys() - {"k", "floor"}):
@@ -80,7 +84,7 @@ class LangGraphTarget:
         namespace, limit = self._namespace(scope), k
         # PostgreSQL pages a semantic search wrongly, so to see further we ask again from the start.
         while True:
-            items = self.store.search(namespace, query=query, limit=limit, refresh_ttl=False)
+            items = self._ask(scope, query=query, limit=limit)
             if len(own := _exactly_in(namespace, items)) >= k or len(items) < limit:
                 break
             limit *= 4
@@ -95,21 +99,30 @@ class LangGraphTarget:
 
     def forget(self, scope: str, ids: Sequence[str]) -> None:
         refuse_live_scope("forget", scope)
-        for key in ids:
-            self.store.delete(self._namespace(scope), key)
+        with self._store_of(scope) as store:
+            for key in ids:
+                store.delete(self._namespace(scope), key)
 
     def drop(self, scope: str) -> None:
         refuse_live_scope("drop", scope)
+        if self.has_schemas:
+            drop_schema(self.store, scope)
         self.forget(scope, [item.key for item in self._items(scope)])
 
     def _items(self, scope: str) -> Items:
-        namespace, by_key = self._namespace(scope), {}
-        for offset in count(0, _PAGE):
-            page = self.store.search(namespace, limit=_PAGE, offset=offset, refresh_ttl=False)
-            by_key.update({item.key: item for item in _exactly_in(namespace, page)})
-            if len(page) < _PAGE:
-                break
-        return [*by_key.values()]
+        """In one reply. Pages lose items: they are ordered only by a time, which writes share and change."""
+        limit = _FIRST_LISTING
+        while len(items := self._ask(scope, limit=limit)) >= limit:
+            limit *= 4
+        return _exactly_in(self._namespace(scope), items)
+
+    def _ask(self, scope: str, **fields: Any) -> Items:
+        with self._store_of(scope) as store:
+            return [*store.search(self._namespace(scope), refresh_ttl=False, **fields)]
+
+    def _store_of(self, scope: str) -> AbstractContextManager[Any]:
+        is_apart = self.has_schemas and SCRATCH_SCOPE.fullmatch(scope)
+        return in_schema(self.store, scope) if is_apart else nullcontext(self.store)
 
     def _namespace(self, scope: str) -> tuple[str, ...]:
         settings = self.settings

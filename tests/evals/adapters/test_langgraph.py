@@ -1,4 +1,5 @@
 import pytest
+from langgraph.store.base import PutOp
 from langgraph.store.memory import InMemoryStore
 from langgraph.store.postgres import PostgresStore
 
@@ -7,6 +8,7 @@ from evals.errors import TargetError
 from evals.targets import open_target
 from evals.targets.adapters.langgraph_store import open_store
 from evals.targets.adapters.settings import LangGraphSettings
+from evals.targets.protocol import new_scope
 from tests.evals.toy import Ledger, run_set
 from tests.evals.toy import one_case as case_expecting
 from tests.support.direct import target_over
@@ -78,15 +80,16 @@ def test_the_namespace_and_the_path_of_the_text_are_the_apps(store):
         adapter_over(store, dot="_", text="fact", **layout).list(scope)
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def url():
     with Postgres() as postgres:
+        with PostgresStore.from_conn_string(postgres.url) as store:
+            store.setup()
         yield postgres.url
 
 
 def test_on_postgresql_a_read_extends_no_life_and_takes_no_longer_name(url):
     with PostgresStore.from_conn_string(url) as store:
-        store.setup()
         for user in ("u1", "u10"):
             store.put(("memories", user), "m1", {"content": f"Of {user}"}, ttl=60)
         expiries = "SELECT expires_at FROM store ORDER BY prefix"
@@ -95,6 +98,36 @@ def test_on_postgresql_a_read_extends_no_life_and_takes_no_longer_name(url):
         assert texts(adapter.list("u1")) == ["Of u1"]
         assert set(outcomes(adapter).values()) == {"passed", "skipped"}
         assert store.conn.execute(expiries).fetchall() == before
+
+
+def test_on_postgresql_memories_written_at_one_moment_are_all_listed(url):
+    with PostgresStore.from_conn_string(url) as store:
+        for user, count, batch in (("ines", 600, 600), ("omar", 1200, 150)):
+            for start in range(0, count, batch):
+                keys = range(start, start + batch)
+                store.batch([PutOp(("memories", user), f"m{n}", {"content": f"Fact {n}"}) for n in keys])
+            assert len({one["id"] for one in adapter_over(store).list(user)["memories"]}) == count
+
+
+@pytest.mark.parametrize("options", [{}, {"pipeline": True}, {"pool_config": {"max_size": 2}}])
+def test_on_postgresql_scratch_memories_stay_out_of_the_live_tables_and_any_process_drops_them(url, options):
+    scope, schemas = new_scope(), "SELECT nspname FROM pg_namespace WHERE nspname LIKE 'badcase%'"
+    with PostgresStore.from_conn_string(url, **options) as store, PostgresStore.from_conn_string(url) as app:
+        adapter = adapter_over(store)
+        adapter.seed(scope, [{"id": "m1", "text": "Has a cat"}])
+        assert texts(adapter.list(scope)) == ["Has a cat"]
+        assert app.search(("memories", scope)) == store.search(("memories", scope)) == []
+        adapter_over(app).drop(scope)
+        assert adapter.list(scope)["memories"] == app.conn.execute(schemas).fetchall() == []
+
+
+def test_a_role_that_cannot_make_a_schema_is_told_what_to_grant(url):
+    with PostgresStore.from_conn_string(url) as store:
+        for statement in ("CREATE ROLE app", "GRANT ALL ON store TO app", "SET ROLE app"):
+            store.conn.execute(statement)
+        with pytest.raises(TargetError, match="GRANT CREATE"):
+            adapter_over(store).seed(scope := new_scope(), [{"id": "m1", "text": "Has a cat"}])
+        adapter_over(store).drop(scope)
 
 
 def test_a_file_names_the_apps_own_store_and_its_output_is_masked(tmp_path, monkeypatch, capsys):
