@@ -5,12 +5,10 @@ import pytest
 from django.utils import timezone
 
 from evals.targets import Target
-from evals.targets.adapters.mem0_library import open_library
-from evals.targets.adapters.settings import Mem0Settings
 from tests.evals.toy import Direct, Toy
 from tests.support.direct import target_over
 from tests.support.events import at, message, send
-from tests.support.mem0 import mem0_config
+from tests.support.mem0 import app_memory, library_over, mem0_config, on_disk
 from triage.intake.history.loading import load_history
 from triage.intake.models import Snapshot, Write
 from triage.projects.errors import Refused
@@ -18,9 +16,9 @@ from triage.replay.pull import Gap, pull, users_to_pull
 
 
 @pytest.fixture
-def mem0():
-    with mem0_config() as config:
-        yield open_library(Mem0Settings(config=config), None)
+def config(tmp_path):
+    with mem0_config() as scripted:
+        yield on_disk(scripted, tmp_path, "qdrant")
 
 
 def pulled(project, target, *names, tenant=None):
@@ -38,8 +36,8 @@ def states(project, moment, name="ines"):
     return {held.text: held.state for held in history.store(moment)}
 
 
-def test_mem0s_past_is_recovered_without_a_change_to_it(project, mem0):
-    memory = mem0.mem0._memory
+def test_mem0s_past_is_recovered_without_a_change_to_it(project, config):
+    memory = app_memory(config)
 
     def add(text, user="ines", **fields):
         return memory.add(text, user_id=user, infer=False, metadata={"created_at": at()}, **fields)[
@@ -59,7 +57,7 @@ def test_mem0s_past_is_recovered_without_a_change_to_it(project, mem0):
     recall = {"type": "recall", "conversation": "c", "user": "ines", "results": [{"id": cat}, {"id": theirs}]}
     send(project, [recall], harvest=False)
 
-    target = target_over(mem0)
+    target = target_over(library_over(config))
     first = pulled(project, target)
     assert {name for name, _ in target._transport.calls} == {"list", "history"}
     assert states(project, datetime.fromisoformat(at(30))) == {

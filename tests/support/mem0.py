@@ -2,10 +2,14 @@
 
 import json
 import os
+import re
 import tempfile
 from contextlib import contextmanager
+from importlib import import_module
 from urllib.parse import parse_qsl, urlsplit
 
+from evals.targets.adapters.mem0_library import open_library
+from evals.targets.adapters.settings import Mem0Settings
 from tests.support.embeddings import DIMENSIONS, bag_of_words, embeddings_server, json_server
 from tests.support.model import scripted_model
 
@@ -18,6 +22,8 @@ def extract(request):
     prompt = request["messages"][-1]["content"]
     if "gibberish" in prompt:
         return "Sorry, {no"
+    if said := re.search(r"Reply with <(.*)>", prompt):
+        return said[1]
     return json.dumps({"memory": [{"text": "Owns a kayak"}] if "I bought a kayak" in prompt else []})
 
 
@@ -33,6 +39,24 @@ def mem0_config(embed=bag_of_words):
             },
             "history_db_path": ":memory:",
         }
+
+
+def on_disk(config, folder, provider="faiss"):
+    store = {"path": str(folder / "vectors"), "embedding_model_dims": DIMENSIONS}
+    store |= {"distance_strategy": "cosine"} if provider == "faiss" else {}
+    return config | {
+        "vector_store": {"provider": provider, "config": store},
+        "history_db_path": str(folder / "history.db"),
+    }
+
+
+def app_memory(config):
+    """As the user's app makes it."""
+    return import_module("mem0").Memory.from_config(config)
+
+
+def library_over(config, **settings):
+    return open_library(Mem0Settings(config=config, **settings), None)
 
 
 def mem0_server(memory, *, key):

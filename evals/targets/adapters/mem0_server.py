@@ -21,6 +21,7 @@ def open_server(settings: Mem0ServerSettings) -> Mem0Target:
 
 class _Server:
     most_listed: int | None = 1000  # It refuses to list more, and has no pages.
+    lists_all = True
 
     def __init__(self, http: HttpTransport) -> None:
         self._http = http
@@ -40,8 +41,11 @@ class _Server:
         request = Request("GET", f"memories/{quote(memory, safe='')}/history", may_be_absent=True)
         return self._http.send(request) or []
 
-    def delete(self, memory: str) -> None:
+    def delete(self, user: str, memory: str) -> None:
         self._http.send(Request("DELETE", f"memories/{quote(memory, safe='')}", may_be_absent=True))
+
+    def drop_whole(self, scope: str) -> bool:
+        return False
 
     def _rows(self, request: Request) -> Rows:
         reply = self._http.send(request)

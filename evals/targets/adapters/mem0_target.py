@@ -1,12 +1,12 @@
 """The protocol in mem0's terms, whether mem0 is a library in this process or a server. A scope is a user."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, Protocol
 
 from evals.errors import TargetError
-from evals.targets.protocol import refuse_live_scope
+from evals.targets.protocol import SCRATCH_SCOPE, refuse_live_scope
 
 Row = dict[str, Any]
 Rows = list[Row]
@@ -17,6 +17,7 @@ _FIRST_LISTING = 1000
 
 class Mem0(Protocol):
     most_listed: int | None
+    lists_all: bool  # Whether a list that is shorter than was asked has all of a user's memories.
 
     def add(self, messages: Rows, **fields: Any) -> Rows: ...
 
@@ -27,7 +28,10 @@ class Mem0(Protocol):
 
     def history(self, memory: str) -> Rows: ...
 
-    def delete(self, memory: str) -> None: ...
+    def delete(self, user: str, memory: str) -> None: ...
+
+    def drop_whole(self, scope: str) -> bool:
+        """False if the scope has no collection of its own, and must go a memory at a time."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ class Mem0Target:
     concurrency: int
     infer: bool
     can_ingest: bool = True
+    _held: dict[str, set[str]] = field(default_factory=dict)  # The ids that each scratch scope must list.
 
     def describe(self) -> Row:
         operations = ["seed", "search", "list", "history", "forget", "drop"]
@@ -54,9 +59,9 @@ class Mem0Target:
         refuse_live_scope("seed", scope)
         ids = {}
         for memory in memories:
-            stored = self.mem0.add(
+            stored = self._add(
+                scope,
                 [{"role": "user", "content": memory["text"]}],
-                user_id=scope,
                 infer=False,
                 metadata=_metadata(memory.get("time"), memory.get("sources", ())),
                 expiration_date=_last_day(memory["valid_to"]) if "valid_to" in memory else None,
@@ -71,9 +76,9 @@ class Mem0Target:
         turns = [turn for turn in messages if turn["role"] in ("user", "assistant") and turn["text"].strip()]
         writes = []
         for exchange in _exchanges(turns) if self.infer else ([turn] for turn in turns):
-            writes += self.mem0.add(
+            writes += self._add(
+                scope,
                 [{"role": turn["role"], "content": _spoken(turn)} for turn in exchange],
-                user_id=scope,
                 infer=self.infer,
                 metadata=_metadata(exchange[0].get("time"), [turn["id"] for turn in exchange]),
             )
@@ -121,18 +126,29 @@ class Mem0Target:
         if not complete and own != set(ids):
             raise TargetError("mem0 cannot list enough of this scope to show that the memory is in it")
         for memory in own:
-            self.mem0.delete(memory)
+            self.mem0.delete(scope, memory)
+            self._held.get(scope, set()).discard(memory)
 
     def drop(self, scope: str) -> None:
         """By id, because `delete_all` would wipe every user if its filter were misread."""
         refuse_live_scope("drop", scope)
+        held = self._held.pop(scope, set())
+        if self.mem0.drop_whole(scope):
+            return
         deleted: set[str] = set()
-        while ids := {row["id"] for row in self._rows(scope)[0]}:
+        while ids := {row["id"] for row in self._rows(scope)[0]} | (held - deleted):
             if ids <= deleted:
                 raise TargetError(f"mem0 still lists {len(ids)} memories that it was told to delete")
             for memory in ids - deleted:
-                self.mem0.delete(memory)
+                self.mem0.delete(scope, memory)
             deleted |= ids
+
+    def _add(self, scope: str, messages: Rows, **fields: Any) -> Rows:
+        rows = self.mem0.add(messages, user_id=scope, **fields)
+        held = self._held.setdefault(scope, set())
+        held.update(row["id"] for row in rows if row["event"] == "ADD")
+        held.difference_update(row["id"] for row in rows if row["event"] == "DELETE")
+        return rows
 
     def _rows(self, scope: str) -> tuple[Rows, bool]:
         """mem0 gives no total and no cursor: a list is complete only if it is shorter than was asked."""
@@ -141,7 +157,12 @@ class Mem0Target:
             asked *= 4
         if any(row.get("user_id", scope) != scope for row in rows):
             raise TargetError("mem0 listed another user's memories for this scope")
-        return rows, len(rows) < asked
+        if len(rows) >= asked:
+            return rows, False
+        # A server does not say that its backend failed. It lists nothing.
+        if missing := self._held.get(scope, set()) - {row["id"] for row in rows}:
+            raise TargetError(f"mem0's list lacks {len(missing)} memories that it said it had stored")
+        return rows, self.mem0.lists_all or bool(SCRATCH_SCOPE.fullmatch(scope))
 
 
 def _one_user(scope: str) -> str:

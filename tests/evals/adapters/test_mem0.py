@@ -10,16 +10,16 @@ from evals.targets.adapters.settings import Mem0ServerSettings, Mem0Settings
 from evals.targets.protocol import new_scope
 from tests.evals.toy import Ledger
 from tests.support.direct import target_over
-from tests.support.mem0 import mem0_config
+from tests.support.mem0 import app_memory, mem0_config, on_disk
 from tests.support.mem0 import mem0_server as serving
 
 KEY = "m0sk-open-sesame"
 
 
 @pytest.fixture(scope="module")
-def config():
+def config(tmp_path_factory):
     with mem0_config() as scripted:
-        yield scripted
+        yield on_disk(scripted, tmp_path_factory.mktemp("mem0"), "qdrant")
 
 
 @pytest.fixture(scope="module")
@@ -28,8 +28,8 @@ def library(config):
 
 
 @pytest.fixture(scope="module")
-def memory(library):
-    return library.mem0._memory
+def memory(config):
+    return app_memory(config)
 
 
 @pytest.fixture(scope="module")
@@ -90,11 +90,11 @@ def test_a_listing_is_complete_only_when_it_is_shorter_than_was_asked(library, u
     monkeypatch.setattr(mem0_target, "_FIRST_LISTING", 2)
     monkeypatch.setattr(mem0_server._Server, "most_listed", 2)
     server = target_over(mem0_server.open_server(Mem0ServerSettings(url=url, api_key=KEY)))
-    scope, _ = seeded(server, "one", "two", "three")
-    whole, capped = target_over(library).listing(scope), server.listing(scope)
+    (scope, _), (own, _) = (seeded(one, "one", "two", "three") for one in (server, target_over(library)))
+    whole, capped = target_over(library).listing(own), server.listing(scope)
     assert (len(whole.memories), whole.complete, len(capped.memories), capped.complete) == (3, True, 2, False)
     server.drop(scope)
-    assert library.list(scope)["memories"] == []
+    assert not server.listing(scope).memories
 
 
 def test_no_wildcard_is_read_and_no_other_scope_is_changed(library):
@@ -117,9 +117,16 @@ def test_the_extractor_is_fed_an_exchange_at_a_time(adapter):
     assert target.listing(scope).memories[0].sources == ("t1", "t2")
 
 
-def test_an_unreadable_reply_from_the_model_is_an_error_and_not_an_empty_store(library):
-    with pytest.raises(TargetError, match="stored nothing"):
-        target_over(library).ingest(new_scope(), [Message(id="u1", text="gibberish")])
+def test_a_server_that_lists_nothing_on_an_error_is_in_error_and_its_scope_still_goes(
+    url, memory, monkeypatch
+):
+    server = target_over(mem0_server.open_server(Mem0ServerSettings(url=url, api_key=KEY)))
+    scope, ids = seeded(server, "Has a cat")
+    monkeypatch.setattr(memory.vector_store, "list", lambda **_: [[]])
+    with pytest.raises(TargetError, match="lacks 1 memories"):
+        server.listing(scope)
+    server.drop(scope)
+    assert memory.get(ids["m1"]) is None
 
 
 def test_local_qdrant_takes_one_call_at_a_time_whatever_is_asked(library):
