@@ -3,6 +3,7 @@ import pytest
 from tests.support.events import send, story, work
 from tests.support.state import stored_state
 from tests.support.verdicts import judge
+from triage.harvest.flags import flag
 from triage.intake.models import Import, Message, Write
 from triage.operations import undoing
 from triage.operations.undoing import Count, plan_undo, request_undo
@@ -90,3 +91,44 @@ def test_requests_after_an_undo_start_an_import_of_their_own(project, with_token
     work(project)
     assert project.users.get().name == "jo"
     assert sorted(project.imports.values_list("state", flat=True)) == [Import.State.DONE, Import.State.UNDONE]
+
+
+def test_a_case_that_was_only_dealt_looked_at_and_skipped_goes(project, reviewer, signed_in):
+    origin, client = sent(project, story()), signed_in(reviewer)
+    url = f"/p/default/cases/{client.get('/p/default/review/', follow=True).context['case'].pk}/"
+    client.post(url + "keep/", {"changed": "1", "cause": "ignored"})
+    client.post(url + "judge/", {"action": "skip"})
+    assert (plan_undo(origin).cases_removed, list(plan_undo(origin).cases_kept)) == (1, [])
+    undo(origin)
+    assert not Message.objects.exists()
+    receipt = send(project, story(day=15))
+    assert (receipt.duplicates, Message.objects.count(), project.cases.count()) == (0, 5, 1)
+
+
+def test_a_case_that_was_only_dealt_goes_with_the_import_of_its_rating(project, reviewer, signed_in):
+    *told, rating = story(complaint="feedback")
+    sent(project, told)
+    origin = sent(project, [rating])
+    signed_in(reviewer).get("/p/default/review/")
+    undo(origin)
+    assert not project.cases.exists()
+
+
+@pytest.mark.parametrize(
+    ("route", "form"),
+    [
+        ("keep", {"changed": "1", "note": "Half a thought"}),
+        ("choose", {"fact": "Eats no meat"}),
+        ("act", {"action": "comment", "text": "Odd"}),
+        ("judge", {"action": "dismiss"}),
+        ("flag", None),
+    ],
+)
+def test_whatever_a_member_wrote_or_decided_keeps_the_case(project, reviewer, signed_in, route, form):
+    origin, case = sent(project, story()), project.cases.get()
+    if form:
+        signed_in(reviewer).post(f"/p/default/cases/{case.pk}/{route}/", form)
+    else:
+        flag(answer=case.answer, member=reviewer)
+    undo(origin)
+    assert project.cases.get() == case

@@ -1,7 +1,8 @@
 """Takes back what an import stored.
 
 Two things stay: events that another import sent as well, which become that import's, and the conversations
-of cases that members have worked on, so that no verdict, comment or flag is lost.
+of cases that members have worked on, so that no verdict, comment or flag is lost. To have been dealt a case,
+or to have looked at it, is no work.
 """
 
 from collections.abc import Iterator
@@ -10,9 +11,9 @@ from datetime import datetime
 from itertools import chain, groupby, islice
 
 from django.db import transaction
-from django.db.models import Max, Min, Q, QuerySet
+from django.db.models import Exists, Max, Min, OuterRef, Q, QuerySet
 
-from triage.harvest.models import Case
+from triage.harvest.models import Case, Signal, Source
 from triage.intake import ledger
 from triage.intake.ledger import CASES_LANE
 from triage.intake.models import Conversation, Feedback, Import, Message, Recall, Repeat, Snapshot, Write
@@ -21,6 +22,7 @@ from triage.jobs.models import Job
 from triage.jobs.queue import enqueue
 from triage.projects.errors import Conflict, Refused
 from triage.projects.models import Project
+from triage.review.models import Activity, Seat, Verdict
 
 JOB_KIND = "undo"
 PAGE = 2000
@@ -109,7 +111,27 @@ def undo(job: Job) -> None:
 
 
 def _worked_on(project: Project) -> QuerySet[Case]:
-    return project.cases.filter(touched=True)
+    return project.cases.filter(_has_work(), touched=True)
+
+
+def _has_work() -> Q:
+    case = OuterRef("pk")
+    has_text = (Q(draft__has_key="note") & ~Q(draft__note="")) | Q(choice__has_key="fact")
+    return Q(
+        Exists(Verdict.objects.filter(case=case))
+        | Exists(Activity.objects.filter(case=case))
+        | Exists(Signal.objects.filter(case=case, source=Source.MANUAL))
+        | Exists(Seat.objects.filter(has_text, case=case))
+    )
+
+
+def _let_go(cases: QuerySet[Case]) -> None:
+    """Lets harvest withdraw those that were only dealt, should they be left with no signal."""
+    # The lock waits for a verdict that is being given, which the update's own condition then sees.
+    dealt = (
+        cases.filter(~_has_work(), touched=True).order_by("pk").select_for_update(no_key=True, of=["self"])
+    )
+    Case.objects.filter(~_has_work(), pk__in=list(dealt.values_list("pk", flat=True))).update(touched=False)
 
 
 def _repeats(origin: Import, after: int = 0) -> Iterator[tuple[int, str, list[int]]]:
@@ -146,6 +168,7 @@ def _remove_spoken(origin: Import, revision: int) -> bool:
             .values("pk")
         )
         going.filter(pk__in=page).delete()
+        _let_go(Case.objects.filter(conversation__in=conversations))
         users = {user for user in conversations.values_list("user", flat=True) if user}
         conversations.filter(messages=None, recalls=None, feedbacks=None).delete()
         _measure_again(conversations, revision)
@@ -181,5 +204,6 @@ def _revise(project: Project, users: set[int], revision: int) -> None:
     changed = project.users.filter(pk__in=users)
     bearing = project.users.filter(Q(pk__in=users) | Q(tenant__in=changed.filter(name="").values("tenant")))
     Conversation.objects.filter(user__in=bearing).update(revision=revision)
+    _let_go(Case.objects.filter(user__in=bearing))
     changed.update(revision=revision)
     changed.filter(HAS_NOTHING).delete()
