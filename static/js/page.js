@@ -1,5 +1,7 @@
 // Small conveniences for every page. Everything works without them.
 
+import "./typed.js";
+
 function closeMenus(except) {
   for (const menu of document.querySelectorAll("details.menu[open]")) {
     if (!menu.contains(except)) menu.open = false;
@@ -29,6 +31,15 @@ document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
 });
+
+// Signing in again in one tab changes the CSRF token, which would fail the forms that are open in the others.
+const TOKEN = "csrfmiddlewaretoken";
+function renewToken(data) {
+  const token = document.cookie.match(/(?:^|; )badcase_csrf=(\w+)/)?.[1];
+  if (token && data.has(TOKEN)) data.set(TOKEN, token);
+}
+document.addEventListener("formdata", ({ formData }) => renewToken(formData), true);
+document.addEventListener("htmx:configRequest", ({ detail }) => renewToken(detail.formData));
 
 // htmx shows nothing when a request fails.
 document.addEventListener("htmx:afterRequest", ({ detail }) => {

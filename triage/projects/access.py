@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, Concatenate
+from urllib.parse import urlsplit
 
 from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.cache import patch_cache_control
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -44,7 +46,7 @@ def project_view(
         @wraps(view)
         def scoped(request: ProjectRequest, slug: str, **kwargs: Any) -> HttpResponseBase:
             if not isinstance(request.user, Member):
-                return _to_sign_in(request)
+                return _to_sign_in(request, slug)
             project = get_object_or_404(Project, slug=slug)
             membership = membership_of(request.user, project)
             if membership is None:
@@ -73,16 +75,24 @@ def project_view(
 
 def back(request: ProjectRequest) -> HttpResponseBase:
     """Redirects to the page that the request came from."""
-    referrer = request.headers.get("Referer", "")
-    is_ours = url_has_allowed_host_and_scheme(referrer, request.get_host())
+    referrer = _referrer(request)
     would_loop = request.method == "GET" and referrer == request.build_absolute_uri()
-    return redirect(referrer) if is_ours and not would_loop else redirect("week", request.project.slug)
+    return redirect(referrer) if referrer and not would_loop else redirect("week", request.project.slug)
 
 
-def _to_sign_in(request: ProjectRequest) -> HttpResponseBase:
+def _referrer(request: ProjectRequest) -> str:
+    referrer = request.headers.get("Referer", "")
+    return referrer if url_has_allowed_host_and_scheme(referrer, request.get_host()) else ""
+
+
+def _to_sign_in(request: ProjectRequest, slug: str) -> HttpResponseBase:
+    """Signing in ends with a GET, so a form leads back to its page, where typed.js fills it in again."""
+    week = reverse("week", args=[slug])
     if request.htmx:
-        return HttpResponseClientRedirect(redirect_to_login(request.htmx.current_url_abs_path or "/").url)
-    return redirect_to_login(request.get_full_path())
+        return HttpResponseClientRedirect(redirect_to_login(request.htmx.current_url_abs_path or week).url)
+    if request.method in ("GET", "HEAD"):
+        return redirect_to_login(request.get_full_path())
+    return redirect_to_login(urlsplit(_referrer(request))._replace(scheme="", netloc="").geturl() or week)
 
 
 class TokenAuth(HttpBearer):
