@@ -73,6 +73,31 @@ document.addEventListener("click", ({ target }) => {
   setTimeout(() => document.activeElement.blur()); // So that Enter confirms, and does not press a button.
 });
 
+// A click on a tab is its key. The open tab never closes, so the ticked cause is always on screen.
+document.addEventListener("click", (event) => {
+  const tab = event.target.closest("[data-stage-key]");
+  if (!tab) return;
+  event.preventDefault();
+  if (!tab.parentElement.open) pickStage(stageOf(tab));
+  if (event.detail) tab.blur(); // After the mouse, Enter confirms.
+});
+
+// The browser opens a tab by itself to show what a search of the page has found.
+document.addEventListener(
+  "toggle",
+  ({ target }) => {
+    const isHiding = target.matches("[data-stage][open]") && chosenCause() && !target.contains(chosenCause());
+    if (isHiding) pickStage(target.dataset.stage);
+  },
+  true,
+);
+
+document.addEventListener("restored", ({ target }) => {
+  if (target !== form()) return;
+  if (chosenCause()) showStage(stageOf(chosenCause()));
+  changed();
+});
+
 document.addEventListener("input", ({ target }) => {
   if (!form() || target.form !== form()) return;
   const failed = STEPS.find((name) => form().elements[name].value === "failed");
@@ -100,10 +125,19 @@ async function keep() {
   try {
     const { held } = await (await fetch(current.dataset.keep, { method: "POST", body, keepalive: true })).json();
     if (current.dataset.lease) document.getElementById("lost").hidden = held;
+    showUnsaved(false);
   } catch {
+    showUnsaved(true);
     isChanged ||= body.has("changed"); // The next beat tries again.
   }
 }
+
+function showUnsaved(isUnsaved) {
+  document.getElementById("unsaved")?.toggleAttribute("hidden", !isUnsaved);
+}
+
+// Steps that are about to be worked out again must not be saved over the new ones.
+document.addEventListener("htmx:beforeRequest", () => clearTimeout(timer));
 
 const beat = setInterval(keep, RENEW_MS);
 addEventListener("pagehide", () => isChanged && keep());

@@ -102,6 +102,81 @@ def test_a_verdict_needs_no_script(instance, new_page):
     page.get_by_role("link", name="Review", exact=True).click()
     page.get_by_role("radiogroup", name="Extraction", exact=True).get_by_label("failed").check()
     page.locator("summary", has_text="Extraction").click()
+    expect(page.get_by_role("button", name="Confirm")).to_be_hidden()  # The suggestion is ticked, unseen.
     page.get_by_label("The fact was never written").check()
     page.get_by_role("button", name="Confirm").click()
     assert instance.json("cases")["attribution"] == {"stage": "extraction", "cause": "not_written"}
+
+
+def test_what_is_saved_is_on_screen_and_typed_text_outlives_swaps_and_signing_in(instance, new_page):
+    instance.run("import", instance.write("week.jsonl", story()))
+    instance.serve()
+    page = join(instance, new_page, "ana")
+    here = page.url
+    note, comment = page.get_by_label("Note", exact=True), page.get_by_label("Comment")
+    ticked, confirm = page.locator("[name=cause]:checked"), page.get_by_role("button", name="Confirm")
+
+    def tab(stage):
+        return page.locator(f".causes .{stage} summary")
+
+    def sign_in(page=page):
+        page.locator("[name=username]").fill("ana")
+        page.locator("[name=password]").fill("plum tree lantern")
+        press(page, "Enter")
+
+    tab("retrieval").click()
+    expect(ticked).to_be_visible()
+    tab("judgement").focus()
+    page.keyboard.press("Space")
+    expect(ticked).to_have_count(0)
+    comment.fill("Half a comment")
+    confirm.click()
+    expect(page.get_by_text("Choose a cause, or Unknown")).to_be_visible()
+    expect(comment).to_have_value("Half a comment")
+
+    page.route("**/keep/", lambda route: route.abort())  # So no saved draft can supply the note.
+    note.fill("Typed just now")
+    page.get_by_role("button", name="None holds it").click()
+    expect(page.locator(".suggestion")).to_contain_text("Extraction")
+    expect(note).to_have_value("Typed just now")
+    expect(comment).to_have_value("Half a comment")
+    expect(page.get_by_text("Your draft is not being saved")).to_be_visible()
+
+    instance.sql("DELETE FROM django_session")
+    page.keyboard.press("f")
+    page.keyboard.type("Eats no meat")
+    press(page, "Enter")
+    sign_in()
+    expect(page.get_by_label("The fact", exact=True)).to_have_value("Eats no meat")
+
+    instance.sql("DELETE FROM django_session")
+    tab("unknown").click()
+    press(page, "Enter")
+    sign_in()
+    assert page.url == here
+    expect(page.get_by_label("The evidence cannot tell")).to_be_checked()
+    expect(ticked).to_be_visible()
+    expect(comment).to_have_value("Half a comment")
+    press(page, "Enter")
+    assert instance.sql("SELECT stage, note FROM review_verdict") == [("unknown", "Typed just now")]
+    press(page, "u")
+    expect(comment).to_have_value("Half a comment")
+    comment.focus()
+    press(page, "Enter")
+    expect(page.locator(".trail .comment")).to_have_text("Half a comment")
+    expect(comment).to_have_value("")
+
+    page.get_by_role("link", name="They said").click()
+    page.locator("details:has([name=expected]) summary").first.click()
+    page.locator("[name=expected]").first.fill("No steak")
+    instance.sql("DELETE FROM django_session")
+    press(page, "Enter")
+    sign_in()
+    expect(page.locator("[name=expected]").first).to_have_value("No steak")
+
+    other = page.context.new_page()
+    instance.sql("DELETE FROM django_session")
+    other.goto(instance.url)
+    sign_in(other)
+    page.get_by_role("button", name="Open a case").click()
+    expect(page.get_by_text("Flagged by ana")).to_be_visible()

@@ -139,3 +139,20 @@ def test_an_unreadable_opinion_is_a_failed_job_and_never_a_suggestion(project, r
         drain(project)
     assert project.cases.get().suggestion.opinion is None
     assert "ChatError" in project.jobs.get().error
+
+
+@pytest.mark.parametrize("do", ["revise", "adjudicate"])
+def test_rewording_while_revising_keeps_the_note(case, admin, signed_in, do):
+    judge(case, admin, note="Said twice" if do == "revise" else "")
+    if do == "adjudicate":
+        judge(case, admin, note="Said twice", adjudicates=True)
+    client, url = signed_in(admin), f"/p/default/cases/{case.pk}/"
+    client.post(url + "choose/", {"fact": "Plays the oboe"})
+    assert "Said twice</textarea>" in client.get(url, {"do": do}).text
+
+
+def test_a_note_outlives_dismissal_and_a_verdict_from_elsewhere(case, screen, reviewer):
+    assert "A test account" in screen("judge", action="dismiss", note="A test account").text
+    screen("act", action="reopen")
+    judge(case, reviewer)
+    assert "A test account" in screen().text

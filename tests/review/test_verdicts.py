@@ -1,7 +1,8 @@
 import pytest
 
-from tests.support.events import at, send, story
+from tests.support.events import at, send, story, work
 from tests.support.verdicts import judge
+from triage.harvest.harvest import harvest_again
 from triage.operations.configuring import configure
 from triage.projects.errors import Conflict, Forbidden
 from triage.review import seats
@@ -147,3 +148,58 @@ def test_a_verdict_keeps_its_wording_and_a_retired_cause_cannot_be_chosen(
     assert post(with_token(admin), case, steps=RETRIEVAL, cause="wrong_language").status_code == 201
     taken = client.post("/p/default/settings/causes/new/", fields | {"key": "ignored", "stage": "none"})
     assert "This key is taken" in taken.text
+
+
+@pytest.mark.parametrize("more", [{"reviews_per_case": 3}, {"double_review_share": 1}])
+@pytest.mark.parametrize("status", ["attributed", "fixed"])
+def test_a_settled_case_stays_in_its_pile_when_more_reviews_are_asked_for(
+    project, case, reviewer, admin, more, status
+):
+    first = judge(case, reviewer)
+    project.cases.update(status=status)
+    configure(project=project, changes=more)
+    case, in_pile = project.cases.get(), (status, "retrieval", "below_cutoff")
+    noted = judge(case, reviewer, note="One more thing")
+    assert outcome(case) == in_pile
+    undo_verdict(verdict=noted)
+    assert outcome(case) == in_pile
+    undo_verdict(verdict=judge(case, reviewer, "ignored"))
+    assert outcome(case) == in_pile
+    undo_verdict(verdict=judge(case, admin, "ignored", adjudicates=True))
+    assert outcome(case) == in_pile
+    undo_verdict(verdict=first)
+    judge(project.cases.get(), reviewer)
+    assert outcome(case) == ("open", "", "")
+
+
+def test_a_dispute_ends_in_agreement_though_more_reviews_are_asked_for(project, case, reviewer, teammate):
+    configure(project=project, changes={"reviews_per_case": 2})
+    judge(case, reviewer)
+    judge(case, teammate, "ignored")
+    configure(project=project, changes={"reviews_per_case": 3})
+    judge(project.cases.get(), teammate, "ignored", note="Still")
+    assert outcome(case)[0] == "disputed"
+    judge(project.cases.get(), teammate)
+    assert outcome(case)[0] == "attributed"
+
+
+def test_a_case_opens_again_when_a_ruling_goes_after_a_verdict_under_it(
+    project, case, reviewer, teammate, admin
+):
+    configure(project=project, changes={"reviews_per_case": 2})
+    judge(case, reviewer)
+    second, ruling = judge(case, teammate, "ignored"), judge(case, admin, adjudicates=True)
+    undo_verdict(verdict=second)
+    assert outcome(case)[0] == "attributed"
+    undo_verdict(verdict=ruling)
+    assert outcome(case)[0] == "open"
+
+
+def test_a_verdict_outlives_the_message_that_opened_its_case(project, case, reviewer, signed_in):
+    judge(case, reviewer)
+    case.signals.get().message.delete()  # As a late span does when it rewrites a trace's messages.
+    harvest_again(project=project)
+    work(project)
+    assert outcome(case) == ("attributed", "retrieval", "below_cutoff")
+    for page in ("", "cases/", f"cases/{case.pk}/?do=revise"):
+        assert signed_in(reviewer).get(f"/p/default/{page}").status_code == 200

@@ -48,7 +48,7 @@ def reconcile(project: Project, conversations: Collection[int], answers: Sequenc
             found.signals += found.remarks
         signals = found.signals + flags or (had if case and case.touched else [])
         if not signals:
-            if case:
+            if case and not case.touched:  # A signal goes with its message, which may have been retracted.
                 case.delete()
             continue
         case = case or Case(project=project, answer=found.exchange.answer, conversation=found.conversation)

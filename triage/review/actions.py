@@ -12,13 +12,14 @@ from triage.review.verdicts import MOST_NOTE, settle
 
 
 @transaction.atomic
-def dismiss(*, case: Case, member: Member) -> None:
+def dismiss(*, case: Case, member: Member, in_place_of: int | None = None) -> None:
     """For a case that should not have been opened. Harvest never opens it again."""
     seats.lock(case)
     if case.status != Case.Status.OPEN:
         raise Conflict(f"Case {case.pk} is {case.status}, and only an open case can be dismissed.")
     if case.verdicts.filter(replaced=None).exists():
         raise Conflict(f"Case {case.pk} has a verdict. If it is not about memory, give that as yours.")
+    seats.ask_first(case, seats.awaited(case, member), in_place_of)
     case.status = Case.Status.DISMISSED
     case.drawn = case.drawn or case.seats.filter(member=member, drawn=True).exists()
     case.save(update_fields=["status", "drawn"])
@@ -55,3 +56,14 @@ def comment(*, case: Case, member: Member, text: str) -> None:
         raise Refused(f"A comment needs between 1 and {MOST_NOTE:,} characters.")
     seats.lock(case)
     case.activities.create(member=member, kind=Activity.Kind.COMMENTED, text=text.strip())
+
+
+@transaction.atomic
+def comment_with_draft(*, case: Case, member: Member) -> None:
+    """Lets the team read the note of a verdict that came too late."""
+    seats.lock(case)
+    seat = case.seats.filter(member=member).first()
+    if not (seat and seat.draft.get("note")):
+        raise Conflict("You have no unsent note on this case.")
+    comment(case=case, member=member, text=seat.draft["note"])
+    seats.save_draft(case=case, member=member, draft={})

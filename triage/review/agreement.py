@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from evals.figures import Figure
 from triage.harvest.models import Case
@@ -67,7 +67,9 @@ def agreement_of(cases: QuerySet[Case]) -> Agreement:
     verdicts = Verdict.objects.filter(case__in=cases.exclude(status__in=STILL_TO_JUDGE), adjudicates=False)
     verdicts = verdicts.defer("evidence", "wording", "note")
     standing = set(verdicts.filter(replaced=None).values_list("case", "member"))
-    latest = {(each.case_id, each.member_id): each for each in verdicts.filter(blind=True)}
+    # Of a member's blind verdicts the one that stood last counts, so never a slip that they undid.
+    blind = verdicts.filter(blind=True).order_by(F("replaced").asc(nulls_last=True), "pk")
+    latest = {(each.case_id, each.member_id): each for each in blind}
     counted = [verdict for key, verdict in latest.items() if key in standing]
     by_case: dict[int, list[Verdict]] = defaultdict(list)
     for verdict in counted:

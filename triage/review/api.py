@@ -8,10 +8,11 @@ from triage.intake.values import Text
 from triage.projects import audit
 from triage.projects.access import ProjectRequest, TokenAuth
 from triage.projects.models import Role
+from triage.review.blindness import note_shown
 from triage.review.filters import CaseFilter
 from triage.review.queue import Queue, claim
 from triage.review.records import case_record, case_records, with_details
-from triage.review.verdicts import give_verdict
+from triage.review.verdicts import basis_of, give_verdict
 
 router = Router(tags=["Cases"])
 
@@ -81,6 +82,10 @@ class VerdictIn(Schema):
     note: Text | None = None
 
 
+class RulingIn(VerdictIn):
+    overrule: bool = Field(False, description="Lets an admin replace another member's ruling.")
+
+
 @router.get("/cases", auth=TokenAuth(Role.VIEWER), response=CasePage)
 def list_cases(request: ProjectRequest, paging: Query[Paging]) -> dict[str, Any]:
     """Takes the case list's filters too, such as status, week, cause, user and q."""
@@ -89,6 +94,7 @@ def list_cases(request: ProjectRequest, paging: Query[Paging]) -> dict[str, Any]
     cases = filters.cases().filter(pk__gt=int(paging.cursor or 0)).order_by("pk")[: paging.limit + 1]
     items = list(case_records(cases, request.member))
     if items:
+        note_shown(request.member, [int(item["id"]) for item in items[: paging.limit]])
         detail = f"{min(len(items), paging.limit):,} by the API"
         audit.record("exported cases", project=request.project, member=request.member, detail=detail)
     return {"items": items[: paging.limit], "cursor": items[-2]["id"] if len(items) > paging.limit else None}
@@ -96,7 +102,9 @@ def list_cases(request: ProjectRequest, paging: Query[Paging]) -> dict[str, Any]
 
 @router.get("/cases/{int:id}", auth=TokenAuth(Role.VIEWER), response=CaseOut)
 def get_case(request: ProjectRequest, id: int) -> dict[str, Any]:
-    return case_record(get_object_or_404(with_details(request.project.cases.all()), pk=id), request.member)
+    case = get_object_or_404(with_details(request.project.cases.all()), pk=id)
+    note_shown(request.member, [case.pk])
+    return case_record(case, request.member)
 
 
 @router.post("/queue/claim", auth=TokenAuth(Role.REVIEWER), response={200: CaseOut, 204: None})
@@ -113,20 +121,26 @@ def judge(request: ProjectRequest, id: int, verdict: VerdictIn) -> Status[dict[s
 
 
 @router.post("/cases/{int:id}/adjudication", auth=TokenAuth(Role.REVIEWER), response={201: CaseOut})
-def adjudicate(request: ProjectRequest, id: int, verdict: VerdictIn) -> Status[dict[str, Any]]:
-    """Settles a disputed case. For an admin, or a reviewer who has no verdict on it."""
-    return _give(request, id, verdict, adjudicates=True)
+def adjudicate(request: ProjectRequest, id: int, verdict: RulingIn) -> Status[dict[str, Any]]:
+    """Settles a disputed case. For an admin, or a reviewer who has no verdict on it.
+
+    409 if another member has settled it first.
+    """
+    return _give(request, id, verdict, adjudicates=True, overrules=verdict.overrule)
 
 
 def _give(
-    request: ProjectRequest, pk: int, verdict: VerdictIn, *, adjudicates: bool
+    request: ProjectRequest, pk: int, verdict: VerdictIn, *, adjudicates: bool, overrules: bool = False
 ) -> Status[dict[str, Any]]:
+    case = get_object_or_404(request.project.cases, pk=pk)
     give_verdict(
-        case=get_object_or_404(request.project.cases, pk=pk),
+        case=case,
         member=request.member,
         steps={step: outcome for step, outcome in (verdict.steps or {}).items() if outcome},
         cause=verdict.cause,
         note=verdict.note or "",
         adjudicates=adjudicates,
+        basis=basis_of(list(case.verdicts.all()), request.member, adjudicates=True) if overrules else None,
+        in_place_of=case.assignee_id,  # A program cannot be asked first.
     )
     return Status(201, get_case(request, pk))

@@ -4,13 +4,13 @@ While a case is open, a member who has no verdict on it sees nobody else's verdi
 settled or disputed no independent verdict is still to come, and an adjudicator has to see them.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from triage.harvest.models import Case
 from triage.projects.models import Member, Project
-from triage.review.models import Verdict
+from triage.review.models import Seat, Verdict
 
 STILL_TO_JUDGE = (Case.Status.OPEN, Case.Status.DISMISSED)  # A dismissal can be undone.
 
@@ -31,6 +31,22 @@ def where_suggestion_shows(project: Project, member: Member | None) -> Q:
     if member is None or not project.settings.withhold_suggestion:
         return Q()
     return ~Q(status__in=STILL_TO_JUDGE) | Q(judged_by(member))
+
+
+def note_shown(member: Member, cases: QuerySet[Case] | Collection[int]) -> None:
+    """Records what these cases reveal to the member, since undoing a verdict cannot make them forget it."""
+    verdicts = Verdict.objects.filter(case=OuterRef("case"))
+    has_judged = Exists(verdicts.filter(member=member, replaced=None))
+    news = (
+        member.seats.filter(~Q(case__status__in=STILL_TO_JUDGE) | Q(has_judged), case__in=cases)
+        .annotate(has_others=Exists(verdicts.exclude(member=member)))
+        .filter(Q(saw_suggestion=False) | Q(saw_verdicts=False, has_others=True))
+    )
+    if news.exists():  # A page that only reads must not queue behind SQLite's writer.
+        Seat.objects.filter(pk__in=news.filter(has_others=True).values("pk")).update(
+            saw_verdicts=True, saw_suggestion=True
+        )
+        Seat.objects.filter(pk__in=news.values("pk")).update(saw_suggestion=True)
 
 
 def judged_by(member: Member) -> Exists:

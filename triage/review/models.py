@@ -75,6 +75,8 @@ class Seat(models.Model):
         null=True, help_text="What they were last shown, which their verdict will keep."
     )
     gathered = models.DateTimeField(null=True, help_text="Of the suggestion that this evidence is as new as.")
+    saw_verdicts = models.BooleanField(default=False, help_text="They were shown another member's verdict.")
+    saw_suggestion = models.BooleanField(default=False, help_text="Even if the project withholds it.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["case", "member"], name="one_seat_a_member")]
@@ -94,14 +96,18 @@ class Verdict(models.Model):
         default=dict, help_text="The cause's row as it read then."
     )
     evidence: "models.JSONField[dict[str, Any]]" = models.JSONField(help_text="As its reviewer saw it.")
-    suggested_stage = models.CharField(max_length=10, choices=Stage)
+    suggested_stage = models.CharField(
+        max_length=10, choices=Stage, help_text="Before its reviewer reworded the fact or picked a memory."
+    )
     suggested_cause = models.CharField(max_length=50, blank=True)
     saw_suggestion = models.BooleanField()
-    blind = models.BooleanField(default=True, help_text="Given before they could see any other verdict.")
+    blind = models.BooleanField(default=True, help_text="Given before they saw any other verdict.")
     drawn = models.BooleanField(default=False, help_text="The case came to them from the random draw.")
     adjudicates = models.BooleanField(
         default=False, help_text="It settles the case, whatever the others say."
     )
+    status_before = models.CharField(max_length=10, blank=True, help_text="The case's, for undoing this.")
+    cause_before = models.CharField(max_length=50, blank=True, help_text="The case's, for undoing this.")
     is_demo = models.BooleanField(default=False)
     created = models.DateTimeField(default=timezone.now)
     replaced = models.DateTimeField(null=True, help_text="When it was revised or undone.")

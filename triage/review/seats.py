@@ -13,6 +13,7 @@ from triage.intake.models import Listing, Message, Write
 from triage.jobs.models import Job
 from triage.jobs.queue import enqueue
 from triage.projects.errors import Conflict
+from triage.projects.members import reviewers_of
 from triage.projects.models import Member, Project
 from triage.review.evidence import Choice, Evidence, gather
 from triage.review.models import Seat
@@ -51,19 +52,44 @@ def lock(case: Case) -> None:
     Case.objects.filter(pk=case.pk, touched=False).update(touched=True)
 
 
-def has_room(case: Case, member: Member) -> bool:
-    """Whether the others' verdicts and leases leave a place for this member."""
+def has_room(case: Case, member: Member, *, beside: Member | None = None) -> bool:
+    """Whether the others' verdicts and leases leave a place for this member, and one for `beside`."""
     judged = case.verdicts.filter(replaced=None, adjudicates=False).values_list("member", flat=True)
     holding = case.seats.filter(until__gt=timezone.now()).values_list("member", flat=True)
-    others = {*judged, *holding} - {member.pk}
+    others = {*judged, *holding, *([beside.pk] if beside else [])} - {member.pk}
     return case.status == Case.Status.OPEN and len(others) < reviews_needed(case)
+
+
+def awaited(case: Case, member: Member) -> Member | None:
+    """The other reviewer to whom an undecided case is assigned, until they have given their verdict."""
+    is_undecided = case.status in (Case.Status.OPEN, Case.Status.DISPUTED)
+    if not is_undecided or case.assignee_id in (None, member.pk):
+        return None
+    judged = case.verdicts.filter(replaced=None).values("member")
+    return reviewers_of(case.project).filter(pk=case.assignee_id).exclude(pk__in=judged).first()
+
+
+def displaced(case: Case, member: Member) -> Member | None:
+    """The assignee whose place this member's first verdict or ruling would take."""
+    assignee = awaited(case, member)
+    return assignee if assignee and not has_room(case, member, beside=assignee) else None
+
+
+def ask_first(case: Case, assignee: Member | None, in_place_of: int | None) -> None:
+    """Only somebody who knows whose a case is may decide it for them."""
+    if assignee and assignee.pk != in_place_of:
+        raise Conflict(
+            f"Case {case.pk} is assigned to {assignee}. Leave it to them, "
+            "or tick the box on its page to decide it in their place."
+        )
 
 
 @transaction.atomic
 def hold(*, case: Case, member: Member, drawn: bool = False) -> bool:
     """Takes or renews the member's lease, if there is room and they have no verdict on it."""
     lock(case)
-    if not has_room(case, member) or case.verdicts.filter(member=member, replaced=None).exists():
+    is_free = has_room(case, member, beside=awaited(case, member))
+    if not is_free or case.verdicts.filter(member=member, replaced=None).exists():
         return False
     changes = {"until": timezone.now() + LEASE, "skipped": None} | ({"drawn": True} if drawn else {})
     Seat.objects.update_or_create(case=case, member=member, defaults=changes)
@@ -75,7 +101,9 @@ def release_others(*, case: Case, member: Member) -> None:
     member.seats.filter(case__project=case.project, until__isnull=False).exclude(case=case).update(until=None)
 
 
+@transaction.atomic
 def save_draft(*, case: Case, member: Member, draft: dict[str, Any]) -> None:
+    lock(case)
     Seat.objects.update_or_create(case=case, member=member, defaults={"draft": draft})
 
 
@@ -89,11 +117,13 @@ def unskip_all(*, project: Project, member: Member) -> None:
     member.seats.filter(case__project=project).exclude(skipped=None).update(skipped=None)
 
 
+@transaction.atomic
 def choose(*, case: Case, member: Member, choice: Choice) -> None:
     """Changes what the steps are about, for this reviewer alone. Their note stays; the old steps go."""
+    lock(case)
     seat, _ = Seat.objects.get_or_create(case=case, member=member)
     seat.choice, seat.gathered = choice.model_dump(exclude_defaults=True), None
-    seat.draft = {"note": seat.draft.get("note", "")}
+    seat.draft = {"note": seat.draft["note"]} if "note" in seat.draft else {}
     seat.save(update_fields=["choice", "gathered", "draft"])
 
 

@@ -26,10 +26,16 @@ def give_verdict(
     cause: str | None,
     note: str = "",
     adjudicates: bool = False,
+    basis: str | None = None,
+    in_place_of: int | None = None,
     drawn: bool = False,
     is_demo: bool = False,
 ) -> Verdict:
-    """Records the member's verdict, in place of any earlier one. No cause means unknown."""
+    """Records the member's verdict, in place of any earlier one. No cause means unknown.
+
+    `basis` is what basis_of() gave when they began. Without it they can replace only what is their own.
+    `in_place_of` is the id of the assignee, if they know whose case it is and mean to decide it anyway.
+    """
     row = _cause(case.project, cause) if cause else None
     stage = row.stage if row else Stage.UNKNOWN
     check_steps(steps, stage)
@@ -42,16 +48,27 @@ def give_verdict(
         history = list(case.verdicts.all())
         mine = [verdict for verdict in history if verdict.member_id == member.pk]
         earlier = next((each for each in mine if not each.replaced and each.adjudicates == adjudicates), None)
+        is_repeat = earlier and (earlier.steps, earlier.cause, earlier.note) == (steps, cause or "", note)
+        if not is_repeat:
+            _check_basis(history, member, adjudicates=adjudicates, basis=basis)
         if adjudicates:
             _check_adjudicator(case, member, history)
         elif not earlier and not seats.has_room(case, member):
             raise Conflict(_why_no_room(case))
+        if not earlier:
+            seats.ask_first(case, seats.displaced(case, member), in_place_of)
 
         now = timezone.now()
         replaced = case.verdicts.filter(replaced=None, adjudicates=adjudicates)
         (replaced if adjudicates else replaced.filter(member=member)).update(replaced=now)
         seat, _ = Seat.objects.get_or_create(case=case, member=member)
-        evidence = seat.evidence or suggestion.evidence
+        if earlier or adjudicates:  # Nothing was withheld from them.
+            seat.saw_suggestion = True
+            seat.saw_verdicts |= adjudicates or len(mine) < len(history)
+        reworded = earlier.evidence if earlier and earlier.evidence.get("choice") else None
+        evidence = seat.evidence or reworded or suggestion.evidence
+        # What follows from a reviewer's own wording is not what the machine made of the case.
+        suggested = (suggestion.evidence if evidence.get("choice") else evidence)["suggestion"]
         verdict = case.verdicts.create(
             member=member,
             steps=dict(steps),
@@ -60,18 +77,32 @@ def give_verdict(
             note=note,
             wording=wording_of(row) if row else {},
             evidence=evidence,
-            suggested_stage=evidence["suggestion"]["stage"],
-            suggested_cause=evidence["suggestion"].get("cause") or "",
-            saw_suggestion=bool(mine) or adjudicates or not case.project.settings.withhold_suggestion,
-            blind=not adjudicates and (not mine or len(mine) == len(history)),
+            suggested_stage=suggested["stage"],
+            suggested_cause=suggested.get("cause") or "",
+            saw_suggestion=seat.saw_suggestion or not case.project.settings.withhold_suggestion,
+            blind=not seat.saw_verdicts,
             drawn=not adjudicates and (drawn or seat.drawn or bool(earlier and earlier.drawn)),
             adjudicates=adjudicates,
+            status_before=case.status,
+            cause_before=case.cause,
             is_demo=is_demo,
             created=now,
         )
-        Seat.objects.filter(pk=seat.pk).update(until=None, skipped=None, draft={}, evidence=None)
+        seat.until = seat.skipped = seat.evidence = None
+        if seat.draft.get("note", "") in note:  # A verdict from a group or the API leaves a note unsent.
+            seat.draft = {}
+        seat.save()
         settle(case)
     return verdict
+
+
+def basis_of(verdicts: Sequence[Verdict], member: Member, *, adjudicates: bool) -> str:
+    """Names the verdicts that a form answers to: all for a ruling, and otherwise the member's own."""
+    return ",".join(
+        str(each.pk)
+        for each in verdicts
+        if not each.replaced and (adjudicates or (each.member_id == member.pk and not each.adjudicates))
+    )
 
 
 @transaction.atomic
@@ -83,7 +114,15 @@ def undo_verdict(*, verdict: Verdict) -> None:
         raise Conflict("That verdict has already been replaced.")
     case.verdicts.filter(replaced=verdict.created).update(replaced=None)
     case.activities.create(member=member, kind=Activity.Kind.UNDID)
-    settle(case)
+    then = case.verdicts.filter(adjudicates=False, created__lte=verdict.created).exclude(
+        replaced__lte=verdict.created
+    )
+    still = case.verdicts.filter(adjudicates=False, replaced=None).values("member")
+    settle(case, lost_a_reviewer=then.exclude(member__in=still).exists())
+    had_outcome = verdict.status_before in (Case.Status.FIXED, Case.Status.REGRESSED)
+    if had_outcome and (case.status, case.cause) == (Case.Status.ATTRIBUTED, verdict.cause_before):
+        case.status = verdict.status_before
+        case.save(update_fields=["status"])
     seats.hold(case=case, member=member)
     seats.save_draft(case=case, member=member, draft=draft_of(verdict))
 
@@ -98,14 +137,19 @@ def deciding(verdicts: Sequence[Verdict]) -> Verdict | None:
     return max(standing, key=lambda verdict: (verdict.adjudicates, -verdict.pk), default=None)
 
 
-def settle(case: Case) -> None:
-    """Derives the status and attribution from the standing verdicts. The caller holds the case's lock."""
+def settle(case: Case, *, lost_a_reviewer: bool = False) -> None:
+    """Derives the status and attribution from the standing verdicts. The caller holds the case's lock.
+
+    A case that had enough verdicts has enough until one is withdrawn, whatever the project asks for since.
+    """
     standing = list(case.verdicts.filter(replaced=None).defer("evidence"))
     decider = deciding(standing)
+    had_enough = case.status != Case.Status.OPEN and not lost_a_reviewer
+    has_enough = had_enough or len(standing) >= seats.reviews_needed(case)
     attribution = ("", "")
     if case.status == Case.Status.DISMISSED:
         status = case.status
-    elif decider is None or (not decider.adjudicates and len(standing) < seats.reviews_needed(case)):
+    elif decider is None or not (decider.adjudicates or has_enough):
         status = Case.Status.OPEN
     elif decider.adjudicates or len({verdict.cause for verdict in standing}) == 1:
         attribution = (decider.stage, decider.cause)
@@ -135,6 +179,23 @@ def may_adjudicate(case: Case, member: Member, verdicts: Sequence[Verdict], *, i
         return False
     mine = {verdict.adjudicates for verdict in standing if verdict.member_id == member.pk}
     return is_admin or True in mine or (case.status == Case.Status.DISPUTED and not mine)
+
+
+def _check_basis(
+    verdicts: Sequence[Verdict], member: Member, *, adjudicates: bool, basis: str | None
+) -> None:
+    """Nothing is replaced or overruled by somebody who has not seen it."""
+    if basis == basis_of(verdicts, member, adjudicates=adjudicates):
+        return
+    ruling = next((each for each in verdicts if each.adjudicates and not each.replaced), None)
+    is_new = ruling and str(ruling.pk) not in (basis or "").split(",")
+    if adjudicates and ruling and is_new and ruling.member_id != member.pk:
+        raise Conflict(f"{ruling.member} settled this case first, so your ruling was not given. Read theirs.")
+    if basis is None:
+        return
+    if adjudicates and not is_new:
+        raise Conflict("The verdicts changed after you opened this case. Read them again before you rule.")
+    raise Conflict("Your verdict on this case changed in another tab or window, so this one was not given.")
 
 
 def _check_adjudicator(case: Case, member: Member, verdicts: Sequence[Verdict]) -> None:

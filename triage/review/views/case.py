@@ -52,16 +52,16 @@ def judge(request: ProjectRequest, pk: int) -> HttpResponseBase:
     """The draft is saved first, so that it outlives a refusal or a lost lease."""
     case, member, action = find_case(request, pk), request.member, request.POST.get("action")
     draft = _posted_draft(request)
+    in_place_of = case.assignee_id if request.POST.get("in_place_of") == str(case.assignee_id) else None
+    if draft["note"] or action not in ("skip", "dismiss"):
+        seats.save_draft(case=case, member=member, draft=draft)
     if action == "skip":
-        if draft["note"]:
-            seats.save_draft(case=case, member=member, draft=draft)
         seats.skip(case=case, member=member)
         _done(request, case, "skip", "skipped")
     elif action == "dismiss":
-        actions.dismiss(case=case, member=member)
+        actions.dismiss(case=case, member=member, in_place_of=in_place_of)
         _done(request, case, "dismiss", "dismissed")
     else:
-        seats.save_draft(case=case, member=member, draft=draft)
         if not draft["cause"]:
             raise Refused("Choose a cause, or Unknown if the evidence cannot tell.")
         verdict = verdicts.give_verdict(
@@ -71,6 +71,8 @@ def judge(request: ProjectRequest, pk: int) -> HttpResponseBase:
             cause=None if draft["cause"] == Stage.UNKNOWN else draft["cause"],
             note=draft["note"],
             adjudicates=action == "adjudicate",
+            basis=request.POST.get("basis"),
+            in_place_of=in_place_of,
         )
         _done(request, case, "verdict", verdict.wording.get("title", "unknown"), verdict=verdict.pk)
     return _onward(request, case)
@@ -112,6 +114,8 @@ def act(request: ProjectRequest, pk: int) -> HttpResponseBase:
     case, action = find_case(request, pk), request.POST.get("action")
     if action == "comment":
         actions.comment(case=case, member=request.member, text=storable(request.POST.get("text", "")))
+    elif action == "comment_with_draft":
+        actions.comment_with_draft(case=case, member=request.member)
     elif action == "assign":
         actions.assign(case=case, member=request.member, assignee=posted_assignee(request))
     elif action == "reopen":
@@ -124,7 +128,10 @@ def act(request: ProjectRequest, pk: int) -> HttpResponseBase:
 def undo(request: ProjectRequest) -> HttpResponse:
     if not can_undo(request):
         raise Refused("There is nothing to undo.")
-    last = request.session.pop(UNDO)
+    last = request.session[UNDO]
+    if request.POST.get("last", last.get("id")) != last.get("id", ""):
+        raise Refused(f"Nothing was undone: you have worked on case {last['case']} in another tab since.")
+    del request.session[UNDO]
     case = find_case(request, last["case"])
     if last["what"] == "verdict":
         verdicts.undo_verdict(
@@ -164,6 +171,7 @@ def _flow_url(request: ProjectRequest, name: str) -> str | None:
 
 def _done(request: ProjectRequest, case: Case, what: str, outcome: str, verdict: int | None = None) -> None:
     request.session[UNDO] = {
+        "id": f"{case.pk}:{what}:{verdict}",
         "project": request.project.pk,
         "case": case.pk,
         "what": what,

@@ -1,21 +1,18 @@
 """Groups of cases, and attributing several of one at once."""
 
-from contextlib import suppress
 from typing import Any
 
-from django.contrib import messages
 from django.db.models import Count, Q
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
-from django.template.defaultfilters import pluralize
 
 from triage.harvest.models import Case
 from triage.intake.values import storable
 from triage.projects.access import ProjectRequest, project_view
-from triage.projects.errors import Conflict, Refused
+from triage.projects.errors import Refused
 from triage.projects.models import Role
 from triage.review import seats
-from triage.review.blindness import sees_suggestion
+from triage.review.blindness import note_shown, sees_suggestion
 from triage.review.causes import causes_of
 from triage.review.evidence import Evidence
 from triage.review.filters import CaseFilter
@@ -24,6 +21,7 @@ from triage.review.models import Seat
 from triage.review.steps import steps_to
 from triage.review.suggestions import suggestion_of
 from triage.review.verdicts import give_verdict
+from triage.review.views.batches import do_to_each
 from triage.review.views.screen import find_case
 
 MOST_SHOWN = 40
@@ -43,14 +41,14 @@ def group(request: ProjectRequest, pk: int, *, by: str) -> HttpResponseBase:
     case = find_case(request, pk)
     cases = alike(case, by)
     if request.method == "POST":
-        ticked = set(request.POST.getlist("case"))
-        _attribute(
-            request, [each for each in cases.filter(status=Case.Status.OPEN) if str(each.pk) in ticked]
-        )
+        ticked = [pk for pk in request.POST.getlist("case") if pk.isdecimal() and len(pk) < 19]
+        _attribute(request, list(cases.filter(pk__in=map(int, ticked)).order_by("pk")))
         return redirect(request.path)
 
     open_first = cases.alias(is_open=Q(status=Case.Status.OPEN)).order_by("-is_open", "-time")
     shown = open_first.select_related("user", "suggestion").prefetch_related("verdicts")[:MOST_SHOWN]
+    if any(each.member_id == request.member.pk for case in shown for each in case.verdicts.all()):
+        note_shown(request.member, [case.pk for case in shown])
     context = {
         "by": by,
         "subject": suggestion_of(case).evidence.get(by),
@@ -65,6 +63,8 @@ def _row(request: ProjectRequest, case: Case) -> dict[str, Any]:
     verdicts, member = case.verdicts.all(), request.member
     is_judged = any(verdict.member_id == member.pk and not verdict.replaced for verdict in verdicts)
     can_judge = request.membership.can_review and case.status == Case.Status.OPEN and not is_judged
+    assignee = seats.displaced(case, member) if can_judge else None
+    can_judge = can_judge and not assignee
     evidence = None
     if can_judge:  # Their verdict will keep what this page showed them.
         seat, _ = Seat.objects.get_or_create(case=case, member=member)
@@ -74,6 +74,7 @@ def _row(request: ProjectRequest, case: Case) -> dict[str, Any]:
         "case": case,
         "evidence": evidence or Evidence.model_validate(suggestion_of(case).evidence),
         "can_judge": can_judge,
+        "assignee": assignee,
         "suggests": sees_suggestion(case, member, verdicts),
     }
 
@@ -82,12 +83,10 @@ def _attribute(request: ProjectRequest, cases: list[Case]) -> None:
     cause = causes_of(request.project).get(request.POST.get("cause", ""))
     if not cases or cause is None:
         raise Refused("Tick each case that you have read and that fits, and choose their cause.")
-    note, done = storable(request.POST.get("note", "")), 0
-    for case in cases:
-        with suppress(Conflict):
-            give_verdict(
-                case=case, member=request.member, steps=steps_to(cause.stage), cause=cause.key, note=note
-            )
-            done += 1
-    rest = f" Other reviewers hold the other {len(cases) - done}." if done < len(cases) else ""
-    messages.success(request, f"Gave your verdict on {done} case{pluralize(done)}.{rest}")
+    steps, note = steps_to(cause.stage), storable(request.POST.get("note", ""))
+
+    def judge(case: Case) -> None:
+        # The page offers only cases on which they have no verdict, so it revises none.
+        give_verdict(case=case, member=request.member, steps=steps, cause=cause.key, note=note, basis="")
+
+    do_to_each(request, cases, "Gave your verdict on", judge)

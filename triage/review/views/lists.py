@@ -1,6 +1,5 @@
 """The case list, what can be done to many cases at once, and the agreement report."""
 
-from contextlib import suppress
 from typing import Any
 
 from django.contrib import messages
@@ -13,14 +12,16 @@ from django.views.decorators.http import require_POST
 from triage.projects import audit
 from triage.projects.access import ProjectRequest, back, project_view
 from triage.projects.downloads import csv_download, json_download
-from triage.projects.errors import Conflict, Refused
+from triage.projects.errors import Refused
 from triage.projects.members import reviewers_of
 from triage.projects.models import Role
 from triage.review import actions
 from triage.review.agreement import agreement_of
+from triage.review.blindness import note_shown
 from triage.review.causes import causes_of
 from triage.review.filters import CaseFilter
 from triage.review.records import case_records, visible_suggestion, with_details
+from triage.review.views.batches import do_to_each
 from triage.review.views.case import posted_assignee
 
 PAGE = 50
@@ -49,6 +50,8 @@ def case_list(request: ProjectRequest) -> HttpResponse:
     page = Paginator(filters.cases().values_list("pk", flat=True), PAGE).get_page(request.GET.get("page"))
     # The page is found among bare ids, so that sorting does not drag every case's text along.
     cases = with_details(request.project.cases.all()).in_bulk(pks := list(page))
+    if any(each.member_id == request.member.pk for case in cases.values() for each in case.verdicts.all()):
+        note_shown(request.member, pks)
     context = {
         "filters": filters,
         "page": page,
@@ -73,6 +76,7 @@ def export(request: ProjectRequest, format: str) -> HttpResponseBase:
     cases = filters.cases()
     detail = f"{cases.count():,} as {format.upper()}"
     audit.record("exported cases", project=request.project, member=request.member, detail=detail)
+    note_shown(request.member, cases)
     records = case_records(cases, request.member)
     if format == "json":
         return json_download("cases", records)
@@ -99,13 +103,9 @@ def bulk(request: ProjectRequest) -> HttpResponseBase:
     if not cases:
         raise Refused("Tick the cases first.")
     if request.POST.get("action") == "dismiss":
-        done = 0
-        for case in cases:
-            with suppress(Conflict):
-                actions.dismiss(case=case, member=request.member)
-                done += 1
-        rest = f" The other {len(cases) - done} are not open or have a verdict." if done < len(cases) else ""
-        messages.success(request, f"Dismissed {done} case{pluralize(done)}.{rest}")
+        do_to_each(
+            request, cases, "Dismissed", lambda case: actions.dismiss(case=case, member=request.member)
+        )
     else:
         assignee = posted_assignee(request)
         for case in cases:

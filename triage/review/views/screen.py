@@ -13,14 +13,14 @@ from triage.intake.models import Message
 from triage.projects.access import ProjectRequest
 from triage.projects.members import reviewers_of
 from triage.review import seats
-from triage.review.blindness import is_blind, sees_suggestion
+from triage.review.blindness import is_blind, note_shown, sees_suggestion
 from triage.review.causes import causes_of
 from triage.review.evidence import Evidence
 from triage.review.groups import company_of
 from triage.review.models import STEPS, Activity, Cause, Seat, Stage, Verdict
 from triage.review.steps import OUTCOMES, steps_to
 from triage.review.suggestions import suggestion_of
-from triage.review.verdicts import deciding, draft_of, may_adjudicate
+from triage.review.verdicts import basis_of, deciding, draft_of, may_adjudicate
 
 TURNS_SHOWN = 6
 STAGE_KEYS = dict(zip(Stage.values, "erjnx", strict=True))
@@ -71,6 +71,9 @@ def screen(request: ProjectRequest, case: Case) -> dict[str, Any]:
         kept = kept or (deciding(standing) if case.stage else mine)
         evidence = Evidence.model_validate(kept.evidence if kept else suggestion_of(case).evidence)
 
+    if seat and not blind and not (seat.saw_suggestion and (seat.saw_verdicts or visible == [mine])):
+        note_shown(member, [case.pk])
+
     causes = causes_of(request.project)
     suggests = sees_suggestion(case, member, verdicts)
     context = {
@@ -97,8 +100,16 @@ def screen(request: ProjectRequest, case: Case) -> dict[str, Any]:
     }
     if mode and seat:
         suggested = _suggested(evidence, causes) if suggests and mode == "judge" else {}
-        own = draft_of(mine) if mine and mode == "revise" else suggested
+        ruling = next((each for each in standing if each.member_id == member.pk and each.adjudicates), None)
+        revised = {"revise": mine, "adjudicate": ruling}.get(mode)
+        own = draft_of(revised) if revised else suggested
         context |= _form(causes, seat.draft if "cause" in seat.draft else own | seat.draft)
+        assignee = None if revised else seats.awaited(case, member)
+        context |= {
+            "basis": basis_of(verdicts, member, adjudicates=mode == "adjudicate"),
+            "awaited": assignee,
+            "displaces": assignee and seats.displaced(case, member),
+        }
     return context
 
 

@@ -8,10 +8,12 @@ from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from triage.intake.values import hash64
 from triage.projects import audit
 from triage.projects.access import ProjectRequest, project_view
+from triage.projects.errors import Conflict
 from triage.projects.models import Role
-from triage.review.causes import causes_of
+from triage.review.causes import causes_of, wording_of
 from triage.review.models import Cause, Stage
 
 
@@ -50,13 +52,19 @@ def table(request: ProjectRequest) -> HttpResponse:
 @project_view(Role.ADMIN)
 def edit(request: ProjectRequest, pk: int | None = None) -> HttpResponse:
     cause = get_object_or_404(request.project.causes, pk=pk) if pk else Cause(project=request.project)
+    stored = wording_of(cause) | {"retired": cause.retired}
+    basis = str(hash64(*map(str, stored.values())))
     form = CauseForm(request.POST or None, instance=cause)
-    if form.is_valid():
+    is_outdated = request.POST.get("basis", basis) != basis
+    if form.is_valid() and not is_outdated:
         with transaction.atomic():
+            if pk and not Cause.objects.select_for_update().filter(pk=pk, **stored).exists():
+                raise Conflict("Somebody has just changed this cause, so yours was not saved.")
             form.save()
             kind = "changed a cause" if pk else "added a cause"
             detail = f"{cause.key}: {', '.join(form.changed_data) or 'nothing'}" if pk else cause.key
             audit.record(kind, project=request.project, member=request.member, detail=detail)
         messages.success(request, "Saved. Earlier verdicts keep the wording that they were made under.")
         return redirect("review:causes", request.project.slug)
-    return render(request, "review/cause.html", {"form": form})
+    context = {"form": form, "basis": basis, "theirs": is_outdated and stored}
+    return render(request, "review/cause.html", context)
