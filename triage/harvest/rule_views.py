@@ -17,6 +17,7 @@ from triage.harvest.models import SIGNAL_TITLES, Case, OwnPhrase, Signal, Source
 from triage.harvest.phrases import preview
 from triage.projects import audit
 from triage.projects.access import ProjectRequest, project_view
+from triage.projects.errors import Conflict
 from triage.projects.models import Project, Role
 
 LEAST_REVIEWED = 5
@@ -51,24 +52,42 @@ def rule_list(request: ProjectRequest) -> HttpResponse:
     context: dict[str, Any] = {"form": form, "phrases": project.phrases.all()}
     if form.is_valid():
         change = OwnPhrase(**form.cleaned_data)
-        if request.method == "POST":
-            with transaction.atomic():
-                saved, _ = project.phrases.update_or_create(text=change.text, defaults={"kind": change.kind})
-                _audit(request, "saved a harvest phrase", saved)
-                harvest_again(project=project)
+        if request.method == "POST" and _save(request, change):
             messages.success(request, f"Saved. {HARVESTING}")
             return redirect("harvest:rules", project.slug)
-        context |= {"change": change, "preview": preview(project, change)}
+        context |= {
+            "change": change,
+            "preview": preview(project, change),
+            "saved": project.phrases.filter(text=change.text).first(),
+        }
     return render(
         request, "harvest/rules.html", context | {"records": _records(project), "built_in": len(rules())}
     )
+
+
+@transaction.atomic
+def _save(request: ProjectRequest, change: OwnPhrase) -> bool:
+    """False if the phrase already has a meaning that the member's preview did not show."""
+    phrases = OwnPhrase.objects.select_for_update()
+    saved, _ = phrases.get_or_create(
+        project=request.project, text=change.text, defaults={"kind": change.kind}
+    )
+    if saved.kind not in (change.kind, request.POST.get("shown")):
+        return False
+    saved.kind = change.kind
+    saved.save(update_fields=["kind"])
+    _audit(request, "saved a harvest phrase", saved)
+    harvest_again(project=request.project)
+    return True
 
 
 @project_view(Role.ADMIN)
 @require_POST
 def remove_phrase(request: ProjectRequest, pk: int) -> HttpResponse:
     with transaction.atomic():
-        phrase = get_object_or_404(request.project.phrases, pk=pk)
+        phrase = get_object_or_404(request.project.phrases.select_for_update(), pk=pk)
+        if request.POST.get("shown", phrase.kind) != phrase.kind:
+            raise Conflict("Someone gave that phrase another meaning meanwhile, so it was not removed.")
         _audit(request, "removed a harvest phrase", phrase)
         phrase.delete()
         harvest_again(project=request.project)

@@ -1,5 +1,6 @@
 """Changing a project's settings, and bringing what was derived from the old ones up to date."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from django.db import models, transaction
@@ -8,6 +9,7 @@ from django.db.models.functions import TruncWeek
 from triage.harvest.harvest import harvest_again
 from triage.operations.retention import restart_expiry
 from triage.projects import audit
+from triage.projects.errors import Conflict
 from triage.projects.models import Member, Project
 from triage.projects.projects import change_settings
 from triage.review.suggestions import suggest_again
@@ -18,9 +20,27 @@ BEAR_ON_HARVEST = {"time_zone", "trace_sample", "audit_sample", "weak_score", "s
 BEAR_ON_HARVEST |= {"check_doubtful_turns"}
 
 
+class ChangedMeanwhile(Conflict):
+    def __init__(self, names: list[str]) -> None:
+        super().__init__(
+            "Someone else changed the same setting while this page was open, so nothing is saved yet."
+        )
+        self.names = names
+
+
 @transaction.atomic
-def configure(*, project: Project, changes: dict[str, Any], by: Member | None = None) -> None:
+def configure(
+    *,
+    project: Project,
+    changes: dict[str, Any],
+    by: Member | None = None,
+    shown: Mapping[str, Any] | None = None,
+) -> None:
+    """`shown` has the old values that the member saw. One that has moved since is not overwritten."""
+    project.settings = Project.objects.select_for_update(no_key=True).get(pk=project.pk).settings
     before = dict(project.settings)
+    if moved := [name for name, value in (shown or {}).items() if before[name] not in (value, changes[name])]:
+        raise ChangedMeanwhile(moved)
     change_settings(project=project, changes=changes)
     changed = {name for name, value in project.settings if value != before[name]}
     if changed:

@@ -9,8 +9,7 @@ from django.shortcuts import redirect, render
 
 from triage.intake.traces.preview import PRESETS, preview
 from triage.intake.traces.thumbs import is_thumb
-from triage.operations.configuring import configure
-from triage.operations.views import settings_form
+from triage.operations.views import save_edits, settings_form
 from triage.projects.access import ProjectRequest, project_view
 from triage.projects.errors import Refused
 from triage.projects.models import Project, Role
@@ -41,8 +40,7 @@ def trace_settings(request: ProjectRequest) -> HttpResponse:
         changes = {name: form.cleaned_data[name] for name in THUMB + MEMORY + PATHS}
         try:
             settings = settings.changed(changes)
-            if action == "save":
-                configure(project=request.project, changes=changes, by=request.member)
+            if action == "save" and save_edits(request, form):
                 messages.success(request, "Saved. Traces are read this way from now on.")
                 return redirect("operations:traces", request.project.slug)
             if action == "preview" or form.cleaned_data["payload"]:

@@ -1,11 +1,13 @@
 """The page of general settings."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from triage.operations.configuring import configure
+from triage.operations.configuring import ChangedMeanwhile, configure
 from triage.projects.access import ProjectRequest, project_view
 from triage.projects.errors import Refused
 from triage.projects.models import Role
@@ -45,8 +47,43 @@ def settings_form(request: ProjectRequest, names: list[str]) -> forms.Form:
             help_text=(about.description or "") + (" Only the owner can change it." if owners_only else ""),
             required=about.annotation in (int, float),
             disabled=owners_only or not request.membership.is_admin,
+            show_hidden_initial=True,
         )
     return form
+
+
+def save_edits(request: ProjectRequest, form: forms.Form) -> bool:
+    """Saves only what the member changed on their page. False if someone else has changed that too."""
+    shown = {name: _shown(form, name) for name in form.fields if name in ProjectSettings.model_fields}
+    changes = {
+        name: form.cleaned_data[name]
+        for name, value in shown.items()
+        if form.cleaned_data[name] != value and not form.fields[name].disabled
+    }
+    try:
+        shown = {name: shown[name] for name in changes}
+        configure(project=request.project, changes=changes, by=request.member, shown=shown)
+    except ChangedMeanwhile as conflict:
+        current = dict(request.project.settings)
+        # The page now shows their values, so saving it again is a choice.
+        form.data = request.POST.dict() | {
+            form[name].html_initial_name: current[name] for name in conflict.names
+        }
+        form.add_error(None, str(conflict))
+        for name in conflict.names:
+            form.add_error(
+                name, f"It was set to “{current[name]}” meanwhile. Save again to use yours instead."
+            )
+        return False
+    return True
+
+
+def _shown(form: forms.Form, name: str) -> Any:
+    """The value that the page was loaded with."""
+    try:
+        return form.fields[name].to_python(form.data[form[name].html_initial_name])
+    except (KeyError, forms.ValidationError):
+        return form.initial[name]
 
 
 def save_settings(request: ProjectRequest, form: forms.Form) -> bool:
@@ -54,7 +91,8 @@ def save_settings(request: ProjectRequest, form: forms.Form) -> bool:
     if not form.is_valid():
         return False
     try:
-        configure(project=request.project, changes=form.cleaned_data, by=request.member)
+        if not save_edits(request, form):
+            return False
     except Refused as refusal:
         form.add_error(None, str(refusal))
         return False
