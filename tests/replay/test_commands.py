@@ -75,9 +75,13 @@ def test_a_stored_set_replays_with_no_server(instance, folder):
     assert instance.json("set", "import", "core.yaml")["version"] == 1
     (folder / "back.yaml").write_text(instance.run("set", "export", "core@1").stdout)
     assert instance.json("set", "import", "back.yaml")["version"] == 1
-    instance.run("target", "add", "toy", "toy.py:Toy")
+    assert not instance.run("target", "add", "toy", "disk.py:OnDisk").stderr
+    said = instance.run("target", "add", "toy", "toy.py:Toy").stderr
+    assert "Replaced the target toy, which was disk.py:OnDisk" in said
     assert instance.json("replay", "core@1", "--target", "toy", status=1)["passed"] == 2
     assert instance.json("replay", "core", *TOY, "--baseline", "1")["comparison"]["compared"] == 3
+    said = " ".join(instance.run("set", "import", "held.json", "--name", "core").stderr.split())
+    assert "3 cases removed, 0 changed, 2 added. What it held is kept as core@1." in said
 
 
 @pytest.mark.one_mode

@@ -1,9 +1,16 @@
-import pytest
+from importlib import import_module
 
-from evals.setfile import parse_document
+import pytest
+from django.apps import apps
+
+from evals.setfile import parse_document, parse_set
+from tests.evals.toy import MOVED
 from tests.support.events import send, story, work
+from tests.support.tabs import Tab
 from tests.support.verdicts import judge
-from triage.replay.sets import put_case
+from triage.operations.erasure import request_erasure, subject_of
+from triage.replay.drafts import add_case
+from triage.replay.sets import import_set, put_case, remove_case
 from triage.replay.targets import Reach, register_target
 
 HOME = "/p/default/"
@@ -142,3 +149,67 @@ def test_an_experiment_counts_only_if_a_member_says_so(project, client, fix, rep
     assert "2 fixed cases fail" in client.get(url).text
     client.post(f"{url}regressed/")
     assert (project.fixes.get().state, statuses(fix)) == ("regressed", {"regressed"})
+
+
+def test_a_fix_whose_tests_are_gone_is_not_verified_until_they_are_back(project, client, fix, replay):
+    replay("before")
+    replay("after", "k=2")
+    proven, one = project.sets.get().content, fix.tests().first()
+    remove_case(regression_set=fix.set, key=one.key)
+    assert "nothing guards it" in client.get(fix.get_absolute_url()).text
+    import_set(project=project, content=parse_set(MOVED))
+    for url in (fix.get_absolute_url(), f"{HOME}fixes/"):
+        page = client.get(url).text
+        assert ("Verified</span>" in page, "Verified on" in page) == (False, False)
+        assert "Tests removed" in page
+
+    project.fixes.update(state="verified")  # As the first release left it.
+    import_module("triage.replay.migrations.0002_uploaded_versions_and_untested_fixes").mark_untested(
+        apps, None
+    )
+    assert project.fixes.get().state == "untested"
+
+    import_set(project=project, content=proven)
+    assert project.fixes.get().state == "verified"
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_fix_whose_tests_were_erased_is_not_verified(project, client, fix, replay):
+    replay("before")
+    replay("after", "k=2")
+    for case in list(fix.cases.select_related("user")):
+        request_erasure(
+            subject=subject_of(project, tenant=case.user.tenant, user=case.user.name), member=None
+        )
+    work(project)
+    assert "Tests removed" in client.get(fix.get_absolute_url()).text
+
+
+def test_a_fixed_case_that_is_added_again_guards_the_build(project, fix, replay):
+    replay("before")
+    replay("after", "k=2")
+    import_set(project=project, content=parse_set(MOVED))
+    test = add_case(case=fix.cases.first())
+    assert (project.fixes.get().state, project.sets.get().case(test.key).open) == ("verified", False)
+
+
+def test_a_stale_tab_does_not_replace_a_teammates_run(project, client, fix, replay):
+    stale = Tab(client, fix.get_absolute_url(), "step")
+    replay("before")
+    assert "was not started" in stale.submit().text
+    assert project.runs.count() == 1
+    stale = Tab(client, fix.get_absolute_url(), "step")
+    replay("after", "k=2")
+    assert "no replay was started" in stale.submit().text
+
+
+def test_a_stale_tab_does_not_undo_a_renaming(project, client, fix, replay):
+    replay("before")
+    url = fix.get_absolute_url()
+    untouched, renaming, menu = Tab(client, url, "step"), Tab(client, url, "step"), Tab(client, url, "name")
+    menu.submit(action="rename", name="Raise k")
+    asked = renaming.submit(name="Rerank")
+    assert ("named this fix “Raise k”" in asked.text, asked["name"]) == (True, "Rerank")
+    assert "named this fix" in menu.submit(action="rename", name="Other").text
+    untouched.submit()
+    assert (project.fixes.get().name, project.runs.count()) == ("Raise k", 2)

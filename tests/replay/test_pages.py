@@ -79,3 +79,15 @@ def test_a_viewer_only_reads_and_an_outsider_sees_nothing(
         assert signed_in(outsider).get(url.replace("default", "elsewhere")).status_code == 404
     for url in (NEW, f"{stored}freeze/", f"{stored}case/?id=pet", f"{HOME}sets/import/", f"{HOME}add/1/"):
         assert signed_in(viewer).post(url).status_code == 403
+
+
+def test_a_second_person_is_told_that_their_words_were_not_added(project, client, reviewer):
+    send(project, story(returned=True))
+    case = project.cases.get()
+    give_verdict(case=case, member=reviewer, steps=steps_to("judgement"), cause="ignored")
+    pages = [
+        client.post(f"{HOME}add/{case.pk}/", {"expected": words}, follow=True).text
+        for words in ("vegetarian", "vegetarian", "tofu")
+    ]
+    assert ["Added to the set" in page for page in pages] == [True, True, False]
+    assert "To expect “tofu” instead" in pages[-1]

@@ -73,3 +73,8 @@ def test_a_store_is_not_shrunk_if_what_a_pass_needs_is_unknown(project, client, 
         "shrinking might remove them" in client.post(f"{url}trial/?id=town", {"shrink": ""}, follow=True).text
     )
     assert not project.jobs.exists()
+
+
+def test_an_id_that_keeps_a_replaced_name_is_pointed_out(project, client):
+    url = url_of(project, CROWDED.replace("id: town", "id: ines-town"))
+    assert "runs: ines-town." in client.post(f"{url}rename/", {"replacements": "Ines = Al"}, follow=True).text

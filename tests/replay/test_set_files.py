@@ -140,7 +140,7 @@ def test_a_tables_answers_can_be_asked_of_the_search_instead():
 def test_a_table_can_name_a_user_whose_store_is_known(project):
     send(project, story(), harvest=False)
     imported = read("user,question,expected\nines,Dinner?,vegetarian\n", project=project)
-    version = store_imported(project=project, imported=imported)
+    version = store_imported(project=project, imported=imported).version
     assert version.set.origins.get().user.name == "ines"
     store = version.content.stores["ines"]
     assert {memory.text for memory in store.memories} == {"Plays the oboe", "Is vegetarian"}

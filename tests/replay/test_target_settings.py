@@ -1,6 +1,11 @@
 import pytest
 
+from evals.targets.protocol import new_scope
 from tests.support.embeddings import json_server
+from tests.support.events import work
+from tests.support.tabs import Tab
+from triage.replay.scopes import Ledger
+from triage.replay.targets import Reach, register_target, remove_target
 
 PAGE = "/p/default/settings/targets/"
 
@@ -53,3 +58,33 @@ def test_a_scheme_in_capitals_is_not_taken_for_a_secret(project, owner, url):
 def test_a_url_that_holds_a_secret_is_refused(project, owner, url):
     assert "cannot hold a password" in owner.post(PAGE, {"name": "x", "url": f"{url}?key=1"}).text
     assert not project.targets.exists()
+
+
+def test_a_name_that_is_taken_is_replaced_only_when_the_owner_says_so(project, owner, url, target):
+    asked = Tab(owner, PAGE, "url").submit(name="toy", url=url)
+    assert ("already a target named toy" in asked.text, asked["url"]) == (True, url)
+    assert project.targets.get().address == "toy.py:Toy"
+    stale = Tab(owner, PAGE, "remove")
+    asked.submit("replace")
+    assert "already a target named toy" in asked.submit("replace", url=f"{url}/other").text
+    assert "nothing was changed" in stale.submit("remove").text
+    assert project.targets.get().address == url
+
+
+@pytest.mark.parametrize("is_removed", [True, False])
+def test_scratch_scopes_are_dropped_from_a_target_that_lost_its_name(project, target, is_removed):
+    dropped, scope = [], new_scope()
+
+    def answer(request, body):
+        dropped.extend([body["scope"]] if request.path.endswith("/drop") else [])
+        return 200, {"capabilities": ["search", "drop"]}
+
+    with json_server(answer) as address:
+        old = register_target(project=project, name="old", reach=Reach(address))
+        Ledger(target=old).record([scope])
+        if is_removed:
+            remove_target(target=old)
+        else:
+            register_target(project=project, name="old", reach=Reach.of(target))
+        work(project)
+    assert (dropped, project.jobs.count()) == ([scope], 0)

@@ -2,10 +2,12 @@ import json
 
 import pytest
 
-from tests.evals.toy import MOVED, run_set
+from evals.setfile import parse_set
+from tests.evals.toy import MOVED, one_case, run_set
 from tests.support.events import send, story
 from tests.support.verdicts import judge
 from triage.replay.fixes import start_fix
+from triage.replay.sets import freeze, import_set, remove_case
 
 
 @pytest.fixture
@@ -49,3 +51,31 @@ def test_what_is_not_a_whole_run_is_refused(project, ci, monkeypatch):
     monkeypatch.setattr("triage.intake.bodies.MOST_BODY_BYTES", 100)
     assert report(ci, run).status_code == 413
     assert not project.runs.exists()
+
+
+def test_an_upload_does_not_refill_a_set_that_was_emptied(project, ci, version):
+    for case in version.content.cases:
+        remove_case(regression_set=version.set, key=case.id)
+    assert report(ci, run_set(MOVED).as_json()).status_code == 200
+    assert project.sets.get().size == 0
+
+
+def test_a_branchs_version_is_not_taken_for_the_sets_own(project, ci, version, signed_in, viewer):
+    branch = MOVED.replace("[Pip]", "[Rex]")
+    report(ci, run_set(branch).as_json())
+    assert freeze(regression_set=version.set) == version
+    assert "the same as version 1" in signed_in(viewer).get(version.set.get_absolute_url()).text
+    merged = import_set(project=project, content=parse_set(branch))
+    assert (merged.number, merged.uploaded) == (2, False)
+
+
+def test_a_file_that_only_shares_the_sets_name_and_ids_verifies_no_fix(project, ci, reviewer):
+    send(project, story())
+    judge(project.cases.get(), reviewer)
+    fix = start_fix(project=project, cause="below_cutoff", cases=project.cases.all())
+    key = fix.tests().get().key
+    other = one_case("not_recalled: [Porto]").replace("id: c,", f"id: {key},")
+    for options in ({}, {"recency": True}):
+        standing = report(ci, run_set(other, options=options).as_json(), f"?fix={fix.pk}").json()["fix"]
+    assert (standing["state"], project.cases.get().status) == ("started", "attributed")
+    assert standing["obstacles"] == {key: "Reported with another test than the set holds"}

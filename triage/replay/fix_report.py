@@ -57,6 +57,8 @@ def fix_report(fix: Fix) -> FixReport:
             "" if fix.verified else proof.obstacles.get(key, ""),
         )
         if (key := keys.get(case.pk))
+        else Line(case, problem="Its test was removed from the set, so nothing guards it.")
+        if fix.verified
         else _untested(case)
         for case in fix.cases.select_related("question", "user").order_by("pk")
     ]

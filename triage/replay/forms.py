@@ -3,17 +3,20 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django import forms
+from django.core import signing
 from django.forms.boundfield import BoundField
 from django.http import QueryDict
 
 from evals.errors import EvalsError
 from evals.runner import MOST_REPEATS
 from evals.scalars import option_text, read_options
-from evals.setfile import parse_document
+from evals.setfile import dump_document, parse_document
 from evals.targets.protocol import Option
+from triage.replay.editing import Excerpt
 from triage.replay.models import Run
 
 _OPTION = "option-"
+_SALT = "case-form"
 _K = Option(name="k", help="How many memories a search is asked for.")
 
 
@@ -105,3 +108,20 @@ class CaseForm(forms.Form):
     stores = _YamlField(
         strip=False, required=False, help_text="By name. Other cases that use a store see the change too."
     )
+    # What the page began with, compressed, so that saving can tell this member's changes from others'.
+    shown = forms.CharField(widget=forms.HiddenInput, required=False)
+    overruling = forms.BooleanField(widget=forms.HiddenInput, required=False)
+
+    @staticmethod
+    def filled(text: Excerpt, *, shown: Excerpt) -> dict[str, Any]:
+        return {
+            "case": dump_document(text.case),
+            "stores": dump_document(text.stores),
+            "shown": signing.dumps([shown.case, shown.stores], salt=_SALT, compress=True),
+        }
+
+    def excerpt_shown(self) -> Excerpt | None:
+        try:
+            return Excerpt(*signing.loads(self.data.get("shown", ""), salt=_SALT))
+        except signing.BadSignature:
+            return None

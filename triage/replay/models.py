@@ -54,8 +54,26 @@ class Set(Document):
     def __str__(self) -> str:
         return self.name
 
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        """Its origins and fixes follow its cases, whichever edit, import or erasure changed them."""
+        is_new = self._state.adding
+        super().save(*args, **kwargs)
+        if is_new:
+            return
+        keys = {case.id for case in self.content.cases}
+        turned = [origin for origin in self.origins.all() if origin.removed == (origin.key in keys)]
+        for origin in turned:
+            origin.removed = not origin.removed
+            origin.save(update_fields=["removed"])
+        for fix in self.fixes.exclude(verified=None) if turned else ():
+            fix.restate()
+
     def get_absolute_url(self) -> str:
         return reverse("replay:set", args=[self.project.slug, self.pk])
+
+    def newest_own(self) -> "Version | None":
+        """The latest version that the set itself has been."""
+        return self.versions.filter(uploaded=False).first()
 
 
 class Version(Document):
@@ -69,6 +87,7 @@ class Version(Document):
         null=True, help_text="When an erasure last took cases from it and its runs."
     )
     erased_cases = models.PositiveIntegerField(default=0)
+    uploaded = models.BooleanField(default=False, help_text="It came with a run, and the set never held it.")
 
     class Meta:
         ordering = ["-number"]
@@ -203,6 +222,7 @@ class Fix(models.Model):
         UNVERIFIED = "unverified", "Not verified"
         VERIFIED = "verified"
         REGRESSED = "regressed"
+        UNTESTED = "untested", "Tests removed"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="fixes")
     name = models.CharField(max_length=200, help_text="The one change.")
@@ -226,9 +246,22 @@ class Fix(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("replay:fix", args=[self.project.slug, self.pk])
 
+    @property
+    def progress(self) -> str:
+        """Changes whenever a run takes the place of one of its two."""
+        return f"{self.before_id}-{self.after_id}"
+
     def tests(self) -> models.QuerySet[RegressionCase]:
         """Its cases' regression cases. A case for which none could be drafted has none."""
         return self.set.origins.filter(case__fixes=self, removed=False).order_by("case_id")
+
+    def restate(self) -> None:
+        """The state of a fix that was once verified, from what has become of its cases and tests."""
+        if self.cases.filter(status=Case.Status.REGRESSED).exists():
+            self.state = Fix.State.REGRESSED
+        else:
+            self.state = Fix.State.VERIFIED if self.tests().exists() else Fix.State.UNTESTED
+        self.save(update_fields=["state"])
 
 
 class Experiment(models.Model):

@@ -23,7 +23,7 @@ from triage.projects.models import Member, Project
 from triage.replay.models import Fix, Run, Set, Version
 from triage.replay.refusals import refusing
 from triage.replay.sets import freeze
-from triage.replay.targets import Reach
+from triage.replay.targets import Reach, lane_of
 
 JOB_KIND = "replay"
 DROP_KIND = "drop-scopes"
@@ -101,10 +101,6 @@ def cancel_run(*, run: Run) -> None:
     jobs_of(run).exclude(state=Job.State.RUNNING).delete()
     if run.scopes.exists():
         enqueue_drop(run.project, run.address)
-
-
-def lane_of(address: str, share: int = 0) -> str:
-    return f"target-{sets.digest(address)[:16]}-{share}"
 
 
 def must_wait(job: Job) -> bool:

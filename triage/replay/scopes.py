@@ -11,6 +11,7 @@ from evals.errors import TargetError
 from evals.scopes import drop_all
 from evals.targets import Target
 from triage.jobs.models import Job
+from triage.jobs.queue import enqueue
 from triage.projects import models
 from triage.replay.models import Run, Scope
 from triage.replay.runs import enqueue_drop, jobs_of, must_wait, reach_of
@@ -65,6 +66,20 @@ def drop_left_behind(job: Job) -> None:
                 drop_scopes(target, scopes)
             if scopes.exists():
                 enqueue_drop(project, address, RETRY_EVERY)
+
+
+def drop_abandoned(job: Job) -> None:
+    """Drops what was left on a target that has since been removed or pointed elsewhere."""
+    if must_wait(job):
+        return
+    left = set(job.payload["scopes"])
+    with suppress(TargetError), Reach(**job.payload["reach"]).open() as target:
+        if not target.can("drop"):
+            return
+        left -= set(drop_all(target, left))
+    if left:
+        payload = job.payload | {"scopes": sorted(left)}
+        enqueue(job.kind, project=job.project, payload=payload, key=job.key, lane=job.lane, delay=RETRY_EVERY)
 
 
 def _forget(scopes: Collection[str]) -> None:

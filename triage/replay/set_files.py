@@ -3,7 +3,7 @@
 import json
 import re
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePath
 from typing import IO, Any
@@ -14,6 +14,7 @@ from evals.errors import SetError
 from evals.importers import locomo, longmemeval, table
 from evals.importers.imported import Choices, Data, Imported
 from evals.setfile import parse_set
+from evals.sets import digest
 from triage.intake.history import State
 from triage.intake.history.loading import load_history
 from triage.intake.history.memories import LATEST
@@ -23,7 +24,8 @@ from triage.intake.readers.records import Context, Record
 from triage.projects.errors import Refused
 from triage.projects.models import Member, Project
 from triage.replay.models import Version
-from triage.replay.sets import import_set
+from triage.replay.replacing import NameTaken, Replacement
+from triage.replay.sets import freeze, import_set, locked_set
 
 _CASES_KEY = re.compile(r"""^(\s*\{.*)?\s*["']?\bcases["']?\s*:""", re.MULTILINE)
 _NOT_IN_A_NAME = re.compile(r"[^\w .-]+")
@@ -57,18 +59,47 @@ def read_stream(
     return replace(imported, notices=(*context.notices, *imported.notices))
 
 
+@dataclass(frozen=True)
+class Stored:
+    """If it replaced a set, `kept` is the version that holds what was there."""
+
+    version: Version
+    replacement: Replacement | None
+    kept: Version | None
+
+    @property
+    def notice(self) -> str:
+        if not self.replacement:
+            return ""
+        return (
+            f"Replaced the set {self.version.set}: {self.replacement}. What it held is kept as {self.kept}."
+        )
+
+
 @transaction.atomic
 def store_imported(
-    *, project: Project, imported: Imported, name: str = "", member: Member | None = None
-) -> Version:
+    *,
+    project: Project,
+    imported: Imported,
+    name: str = "",
+    member: Member | None = None,
+    consent: str | None = None,
+) -> Stored:
+    """With `consent`, even an empty one, a set is replaced only if `NameTaken` asked about just that."""
     content = imported.set.model_copy(update={"name": name or imported.set.name})
+    stored, kept = locked_set(project, content.name), None
+    if replacement := Replacement.of(stored, content):
+        needed = digest([stored.pk, stored.hash, content.content_hash()])
+        if consent not in (None, needed):
+            raise NameTaken(stored, replacement, needed)
+        kept = freeze(regression_set=stored, member=member)
     version = import_set(project=project, content=content, member=member)
     # Erasing a user finds their words in a set by its origins.
     users = {user.name: user for user in project.users.filter(name__in=imported.copied)}
     for case in content.cases:
         if case.store in users:
             version.set.origins.update_or_create(key=case.id, defaults={"user": users[case.store]})
-    return version
+    return Stored(version, replacement, kept)
 
 
 def _only_part(file: File, stack: ExitStack, context: Context) -> File:

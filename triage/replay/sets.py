@@ -33,10 +33,15 @@ def find_set(project: Project, reference: str) -> Set | Version:
     raise Refused(f"The set {name} has no version {number!r}; it has {found.versions.count()}.")
 
 
-def locked_set(project: Project, name: str) -> Set:
-    """The set of that name, made if it is new, and held until the caller's transaction ends."""
+def _checked(name: str) -> str:
     if not _NAME.fullmatch(name):
         raise Refused(f"{name!r} cannot name a set. Use up to 100 letters, digits, spaces, dots and dashes.")
+    return name
+
+
+def locked_set(project: Project, name: str) -> Set:
+    """The set of that name, made if it is new, and held until the caller's transaction ends."""
+    _checked(name)
     empty = Set()
     empty.hold(sets.Set(name=name, cases=()))
     defaults = {"document": empty.document, "hash": empty.hash, "size": 0}
@@ -47,7 +52,7 @@ def locked_set(project: Project, name: str) -> Set:
 def import_set(*, project: Project, content: sets.Set, member: Member | None = None) -> Version:
     """Makes the content the set's newest version. Edits that it replaces are frozen first, and so kept."""
     stored = locked_set(project, content.name)
-    _refuse_erased(project, content.cases, content.stores)
+    refuse_erased(project, content.cases, content.stores)
     if stored.size:
         freeze(regression_set=stored, member=member)
     _save(stored, content)
@@ -60,8 +65,12 @@ def freeze(*, regression_set: Set, member: Member | None = None) -> Version:
     stored = locked_set(regression_set.project, regression_set.name)
     if not stored.size:
         raise Refused(f"The set {stored} has no cases yet.")
+    if (own := stored.newest_own()) and own.hash == stored.hash:
+        return own
     newest = stored.versions.first()
-    if newest and newest.hash == stored.hash:
+    if newest and newest.hash == stored.hash:  # The set has caught up with the branch that it came from.
+        newest.uploaded = False
+        newest.save(update_fields=["uploaded"])
         return newest
     number = newest.number + 1 if newest else 1
     return stored.versions.create(
@@ -72,14 +81,17 @@ def freeze(*, regression_set: Set, member: Member | None = None) -> Version:
 @transaction.atomic
 def version_of(*, project: Project, content: sets.Set, member: Member | None = None) -> Version:
     """The version with this content, made if there is none. A branch's edits do not change the set itself."""
+    is_new = not project.sets.filter(name=_checked(content.name)).exists()
     stored = locked_set(project, content.name)
-    if not stored.size:
+    if is_new and not stored.size:
         return import_set(project=project, content=content, member=member)
-    _refuse_erased(project, content.cases, content.stores)
+    refuse_erased(project, content.cases, content.stores)
+    if stored.size and stored.hash == content.content_hash():
+        return freeze(regression_set=stored, member=member)
     if known := stored.versions.filter(hash=content.content_hash()).first():
         return known
     newest = stored.versions.first()
-    version = Version(set=stored, number=newest.number + 1 if newest else 1, member=member)
+    version = Version(set=stored, number=newest.number + 1 if newest else 1, member=member, uploaded=True)
     version.hold(content)
     version.save()
     return version
@@ -114,12 +126,11 @@ def put_case(*, regression_set: Set, case: Any, stores: Mapping[str, Any], repla
         content = build_set(dict(stored.content, cases=cases, stores={**stored.content.stores, **stores}))
     for name in stores if not replacing else ():
         if name in stored.content.stores and stored.content.stores[name] != content.stores[name]:
-            raise Refused(f"The set already has a store named {name!r}. Rename yours, or leave it out.")
+            raise taken_store(name)
     if replacing and content.cases[place].id != replacing:
         raise Refused("A case keeps its id, which ties it to earlier runs. To rename it, add a new case.")
-    _refuse_erased(stored.project, [content.cases[place]], {name: content.stores[name] for name in stores})
+    refuse_erased(stored.project, [content.cases[place]], {name: content.stores[name] for name in stores})
     _save(stored, content)
-    stored.origins.filter(key=replacing).exclude(trial=RegressionCase.PENDING).update(trial="", trial_note="")
     return content.cases[place]
 
 
@@ -143,6 +154,27 @@ def close_cases(*, regression_set: Set, keys: Collection[str]) -> None:
     _save(stored, stored.content.model_copy(update={"cases": tuple(cases)}))
 
 
+def taken_store(name: str) -> Refused:
+    return Refused(f"The set already has a store named {name!r}. Rename yours, or leave it out.")
+
+
+def same_tests(one: sets.Set, other: sets.Set, keys: Collection[str]) -> set[str]:
+    """Those of the keys that name the same test in both: its input, stores and checks, but not its labels."""
+
+    def tests(content: sets.Set) -> dict[str, Any]:
+        return {
+            case.id: (
+                case.model_copy(update={"open": False, "tags": (), "split": None, "k": case.k or content.k}),
+                [content.stores[name] for name in case.store_names],
+            )
+            for case in content.cases
+            if case.id in keys
+        }
+
+    others = tests(other)
+    return {key for key, test in tests(one).items() if test == others.get(key)}
+
+
 def case_name(case: sets.Case) -> Name:
     """For its tombstone. Two users' cases may differ in nothing but their stores."""
     return "regression case", case.id, case.question, *case.store_names
@@ -153,7 +185,7 @@ def store_name(name: str, store: sets.Store) -> Name:
     return "store", name, sets.digest(store.as_dict())
 
 
-def _refuse_erased(project: Project, cases: Collection[sets.Case], stores: Mapping[str, sets.Store]) -> None:
+def refuse_erased(project: Project, cases: Collection[sets.Case], stores: Mapping[str, sets.Store]) -> None:
     if not (tombstones := Tombstones.of(project)):
         return
     names = [*map(case_name, cases), *(store_name(*named) for named in stores.items())]
@@ -166,10 +198,8 @@ def _refuse_erased(project: Project, cases: Collection[sets.Case], stores: Mappi
 
 
 def _save(stored: Set, content: sets.Set) -> None:
+    tried = dict(stored.origins.exclude(trial__in=["", RegressionCase.PENDING]).values_list("key", "pk"))
+    for key in tried.keys() - same_tests(stored.content, content, tried):
+        stored.origins.filter(pk=tried[key]).update(trial="", trial_note="")
     stored.hold(content)
     stored.save()
-    keys = {case.id for case in content.cases}
-    for origin in stored.origins.all():
-        if origin.removed == (origin.key in keys):
-            origin.removed = not origin.removed
-            origin.save(update_fields=["removed"])

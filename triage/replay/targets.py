@@ -10,14 +10,23 @@ from django.db import transaction
 from evals import targets
 from evals.errors import TargetError
 from evals.runs import revision_of
+from evals.sets import digest
 from triage.intake.models import User
-from triage.projects.errors import Refused
+from triage.jobs.queue import enqueue
+from triage.projects.errors import Conflict, Refused
 from triage.projects.models import Project, Target
 from triage.replay.models import TargetProfile
 from triage.replay.refusals import refusing
 
 TARGET_NAME = re.compile(r"\w[\w-]{0,99}")
 DESCRIBE_SECONDS = 10
+ABANDONED_KIND = "drop-abandoned"
+
+
+class TargetTaken(Conflict):
+    def __init__(self, name: str, registration: str) -> None:
+        super().__init__(f"The name {name} stands for {registration}, so nothing was changed.")
+        self.name, self.registration = name, registration
 
 
 @dataclass(frozen=True)
@@ -80,12 +89,32 @@ def live_scope(user: User) -> str:
     return user.name.join(part.replace("{tenant}", user.tenant) for part in parts)
 
 
-def register_target(*, project: Project, name: str, reach: Reach) -> Target:
-    """Adds a target that answers `describe`, or points an existing name at it."""
+def registration(target: Target) -> str:
+    """In words, all that registering its name again would replace."""
+    folder = f" in {target.profile.folder}" if hasattr(target, "profile") and target.profile.folder else ""
+    token = f", token from {target.token_variable}" if target.token_variable else ""
+    return f"{target.address}{folder}{token}, {target.concurrency} at once"
+
+
+def registration_of(project: Project, name: str) -> str:
+    """Empty if the name is free."""
+    target = project.targets.filter(name=name).first() if TARGET_NAME.fullmatch(name) else None
+    return registration(target) if target else ""
+
+
+def register_target(*, project: Project, name: str, reach: Reach, shown: str | None = None) -> Target:
+    """Adds a target that answers `describe`, or points an existing name at it.
+
+    With `shown`, even an empty one, it replaces only the registration that the member was shown.
+    """
     if not TARGET_NAME.fullmatch(name):
         raise Refused(f"{name!r} cannot name a target. Use up to 100 letters, digits and dashes.")
     reach.refuse_secrets()
     with refusing(), reach.open() as opened, transaction.atomic():
+        _lock(project, name, shown)
+        old = project.targets.filter(name=name).first()
+        if old and (old.address, Reach.of(old).folder) != (reach.address, reach.folder):
+            _hand_over_scopes(old)
         fields = {
             "address": reach.address,
             "token_variable": reach.token_variable,
@@ -96,9 +125,38 @@ def register_target(*, project: Project, name: str, reach: Reach) -> Target:
     return target
 
 
-def remove_target(*, target: Target) -> None:
+@transaction.atomic
+def remove_target(*, target: Target, shown: str | None = None) -> None:
     """Its runs stay, since each holds its own copy of the address."""
+    _lock(target.project, target.name, shown)
+    _hand_over_scopes(target)
     target.delete()
+
+
+def lane_of(address: str, share: int = 0) -> str:
+    return f"target-{digest(address)[:16]}-{share}"
+
+
+def _lock(project: Project, name: str, shown: str | None) -> None:
+    Project.objects.select_for_update(no_key=True).get(pk=project.pk)  # A free name has no row to lock.
+    if shown is not None and (current := registration_of(project, name)) not in ("", shown):
+        raise TargetTaken(name, current)
+
+
+def _hand_over_scopes(target: Target) -> None:
+    """Scratch scopes hold users' words, so those left at an address are dropped even once it has no name."""
+    if scopes := list(target.trial_scopes.values_list("name", flat=True)):
+        reach = Reach.of(target)
+        where = {"address": reach.address, "folder": reach.folder, "token_variable": reach.token_variable}
+        payload = {"reach": where, "scopes": scopes}
+        enqueue(
+            ABANDONED_KIND,
+            project=target.project,
+            payload=payload,
+            key=scopes[0],
+            lane=lane_of(reach.address),
+        )
+        target.trial_scopes.all().delete()
 
 
 def remember(target: Target, folder: str, description: targets.Description) -> None:

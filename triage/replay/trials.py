@@ -14,12 +14,13 @@ from triage.jobs.queue import enqueue
 from triage.projects import models
 from triage.projects.errors import Refused
 from triage.replay.models import RegressionCase
-from triage.replay.runs import lane_of, must_wait, rubric_judge_of
+from triage.replay.runs import must_wait, rubric_judge_of
 from triage.replay.scopes import Ledger, drop_later, drop_scopes
-from triage.replay.sets import locked_set, put_case
-from triage.replay.targets import Reach
+from triage.replay.sets import locked_set, put_case, same_tests
+from triage.replay.targets import Reach, lane_of
 
 TRIAL_KIND = "trial"
+_Tried = tuple[Outcome, str, sets.Store | None]  # With a note, and the shrunken store if there is one.
 
 
 @transaction.atomic
@@ -48,21 +49,27 @@ def run_trial(job: Job) -> None:
     registered = job.project.targets.filter(pk=job.payload["target"]).first()
     if test is None or must_wait(job):
         return
-    outcome, note = "", ""
-    if registered and not test.removed:
+    outcome, note, smaller = "", "", None
+    tried = test.set.content
+    if registered and any(case.id == test.key for case in tried.cases):
         ledger = Ledger(target=registered)
         try:
             with Reach.of(registered).open() as target:
                 drop_scopes(target, ledger.left_behind())
-                outcome, note = _try(job, test, target, ledger)
+                outcome, note, smaller = _try(job, test, target, ledger)
         except TargetError as error:
             outcome, note = Outcome.ERROR, str(error)
         drop_later(job.project, ledger)
     with holding(job):
+        now = locked_set(job.project, test.set.name).content
+        if outcome and not same_tests(tried, now, [test.key]):
+            outcome, note = "", "The case was edited while it ran, so it was left alone. Run it again."
+        elif smaller is not None:
+            note = _keep_smaller(test, now, smaller)
         RegressionCase.objects.filter(pk=test.pk).update(trial=outcome, trial_note=note)
 
 
-def _try(job: Job, test: RegressionCase, target: Target, ledger: Ledger) -> tuple[Outcome, str]:
+def _try(job: Job, test: RegressionCase, target: Target, ledger: Ledger) -> _Tried:
     content, case = test.set.content, test.set.case(test.key)
     name, store = case.store or "", content.store_of(case)
 
@@ -74,15 +81,18 @@ def _try(job: Job, test: RegressionCase, target: Target, ledger: Ledger) -> tupl
 
     result = attempt(store)
     if not result.outcome.is_measured:
-        return result.outcome, "A full replay says why."  # The target's own words may quote the user's.
+        return result.outcome, "A full replay says why.", None  # The target's own words may quote the user's.
     if not job.payload["shrinking"] or result.outcome is Outcome.PASSED:
-        return result.outcome, ""
+        return result.outcome, "", None
     smaller = shrink(case, store, result, attempt)
     if smaller == store:
-        return result.outcome, "No memory could be removed."
-    with holding(job):
-        now = locked_set(job.project, test.set.name).content
-        if case not in now.cases or now.store_of(case) != store or why_not_shrink(now, case):
-            return result.outcome, "The case was edited meanwhile, so its store was left alone."
-        put_case(regression_set=test.set, case=case, stores={name: smaller}, replacing=case.id)
-    return result.outcome, f"Shrunk from {len(store.seeds)} memories to {len(smaller.seeds)}."
+        return result.outcome, "No memory could be removed.", None
+    return result.outcome, "", smaller
+
+
+def _keep_smaller(test: RegressionCase, now: sets.Set, smaller: sets.Store) -> str:
+    case = next(case for case in now.cases if case.id == test.key)
+    if reason := why_not_shrink(now, case):
+        return reason
+    put_case(regression_set=test.set, case=case, stores={case.store or "": smaller}, replacing=case.id)
+    return f"Shrunk from {len(now.store_of(case).seeds)} memories to {len(smaller.seeds)}."

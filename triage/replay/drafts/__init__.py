@@ -10,7 +10,7 @@ from triage.harvest.models import Case
 from triage.intake.history import State
 from triage.intake.models import User
 from triage.intake.tombstones import Tombstones, owner_names
-from triage.projects.errors import Refused
+from triage.projects.errors import Conflict, Refused
 from triage.replay.drafts import scenes
 from triage.replay.drafts.expectations import Drafter, Layer, layer_of, results_of
 from triage.replay.models import RegressionCase
@@ -43,6 +43,12 @@ def add_case(*, case: Case, set_name: str = DEFAULT_SET, expected: str = "") -> 
         regression_set = locked_set(case.project, set_name)
         origin = regression_set.origins.filter(case=case).first()
         if origin and not origin.removed:
+            held = regression_set.case(origin.key).expect
+            if expected.strip() and held != sets.Expect.model_validate(draft.case["expect"]):
+                raise Conflict(
+                    f"This case is already in the set {set_name} with other checks, which were kept. "
+                    f"To expect “{expected.strip()}” instead, edit its test, {origin.key}."
+                )
             return origin
         # An imported set may already use this name, for a case or a store from elsewhere.
         taken = {*regression_set.content.stores, *(other.id for other in regression_set.content.cases)}
@@ -55,6 +61,8 @@ def add_case(*, case: Case, set_name: str = DEFAULT_SET, expected: str = "") -> 
         fields = {"case": case, "user": case.user, "removed": False}
         origin, _ = regression_set.origins.update_or_create(key=key, defaults=fields)
         origin.neighbours.add(*draft.neighbours)
+        for fix in regression_set.fixes.filter(cases=case).exclude(verified=None):
+            fix.restate()
     return origin
 
 
@@ -93,7 +101,7 @@ def draft_case(case: Case, *, expected: str = "") -> Draft:
         "time": evidence.time,
         "forget": forgotten,
         "tags": [case.cause, *(["changed-fact"] if case.cause in _CHANGED_FACT else [])],
-        "open": True,
+        "open": case.status != Case.Status.FIXED,
         "expect": Drafter(layer, case.cause, evidence, memories, forgotten, expected.strip()).expect(),
     }
     if layer is Layer.ANSWER and case.question:

@@ -16,7 +16,7 @@ from triage.replay.drafts import DEFAULT_SET, add_case
 from triage.replay.fixes.proof import Proof, prove
 from triage.replay.models import Fix, RegressionCase, Run
 from triage.replay.runs import start_run
-from triage.replay.sets import close_cases, locked_set
+from triage.replay.sets import close_cases, locked_set, same_tests
 from triage.replay.targets import Reach
 from triage.review.causes import causes_of
 from triage.review.models import STEPS
@@ -62,12 +62,20 @@ def _set_name_for(pile: list[Case]) -> str:
     return most[0] if most else DEFAULT_SET
 
 
-def rename_fix(*, fix: Fix, name: str) -> None:
+def rename_fix(*, fix: Fix, name: str, shown: str | None = None) -> None:
+    """`shown` is the name that the member's page began with. If they left it, a later one holds."""
     name = " ".join(name.split())
     if not (0 < len(name) <= LONGEST_NAME and name.isprintable()):
         raise Refused(f"Name the one change in a line of up to {LONGEST_NAME} characters.")
-    fix.name = name
-    fix.save(update_fields=["name"])
+    if name == shown:
+        return
+    row = Fix.objects.filter(pk=fix.pk)
+    is_renamed = (row if shown is None else row.filter(name__in=[shown, name])).update(name=name)
+    fix.refresh_from_db(fields=["name"])
+    if not is_renamed:
+        raise Conflict(
+            f"Someone named this fix “{fix}” meanwhile. To call it “{name}” instead, send that again."
+        )
 
 
 @transaction.atomic
@@ -95,9 +103,15 @@ def replay_fix(
     options: Mapping[str, Any] | None = None,
     repeats: int = 1,
     member: Member | None = None,
+    shown: str | None = None,
 ) -> Run:
-    """The before run takes the set as it is now, and the after run takes the very same version."""
+    """The before run takes the set as it is now, and the after run takes the very same version.
+
+    `shown` is the fix's `progress` on the member's page, which a teammate may have moved on from.
+    """
     fix = _under_way(fix)
+    if shown not in (None, fix.progress):
+        raise Conflict("Someone replayed this fix after you opened it, so your replay was not started.")
     before = fix.before if is_after else None
     if is_after and not (before and before.finished):
         raise Refused("Replay the set as things are first, so that there is something to compare with.")
@@ -123,7 +137,12 @@ def attach_run(*, fix: Fix, run: Run, is_after: bool) -> None:
 
 def proof_of(fix: Fix) -> Proof:
     before, after = (run.as_baseline() if run and run.finished else None for run in (fix.before, fix.after))
-    return prove([test.key for test in fix.tests()], before, after)
+    keys, foreign = [test.key for test in fix.tests()], set[str]()
+    if before and fix.before and fix.before.version.uploaded:
+        # Any file can use the set's name and ids. Only a run of the set's own tests may close them.
+        ran = before.results.keys() & keys
+        foreign = ran - same_tests(fix.before.version.content, fix.set.content, ran)
+    return prove(keys, before, after, foreign)
 
 
 @transaction.atomic

@@ -1,6 +1,6 @@
 """Whether two runs prove a fix, and what differed between them. No database is read here."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -16,6 +16,7 @@ class Obstacle(StrEnum):
 
     BROKE = "Broken by the change"
     UNCHECKED = "Passed before, and not measured the same way after"
+    FOREIGN = "Reported with another test than the set holds"
     NOT_RUN = "Not measured by the before run"
     NOT_REPRODUCED = "Did not fail before the change"
     REWRITTEN = "Not the same test in both runs"
@@ -28,11 +29,13 @@ class Proof:
     obstacles: dict[str, Obstacle] = field(default_factory=dict)  # By the case's id in the set.
 
 
-def prove(keys: Sequence[str], before: Baseline | None, after: Baseline | None) -> Proof:
+def prove(
+    keys: Sequence[str], before: Baseline | None, after: Baseline | None, foreign: Collection[str] = ()
+) -> Proof:
     """Verified only if each of the fix's cases failed before and passes now, and no other case broke."""
     if before is None or not keys:
         return Proof(Fix.State.STARTED)
-    found = {key: _own_obstacle(key, before, after) for key in keys}
+    found = {key: Obstacle.FOREIGN if key in foreign else _own_obstacle(key, before, after) for key in keys}
     if after:
         found |= {key: harm for key in before.results if (harm := _harm(key, before, after))}
     obstacles = {key: kind for kind in Obstacle for key, obstacle in found.items() if obstacle is kind}

@@ -81,6 +81,4 @@ def _flipped(test: RegressionCase, run: Run, alike: list[int]) -> bool:
 def _mark(cases: Collection[int], status: Case.Status) -> None:
     Case.objects.filter(pk__in=cases).update(status=status)
     for fix in Fix.objects.filter(cases__in=cases).exclude(verified=None).distinct():
-        has_relapsed = fix.cases.filter(status=Case.Status.REGRESSED).exists()
-        fix.state = Fix.State.REGRESSED if has_relapsed else Fix.State.VERIFIED
-        fix.save(update_fields=["state"])
+        fix.restate()

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from triage.projects.access import ProjectRequest, project_view
-from triage.projects.errors import Refused
+from triage.projects.errors import Conflict, Refused
 from triage.projects.models import Role, Target
 from triage.replay.drafts import add_case
 from triage.replay.fix_report import fix_report
@@ -52,6 +52,11 @@ def fix_detail(request: ProjectRequest, pk: int) -> HttpResponse:
     has_before = bool(fix.before and fix.before.finished)
     is_after = has_before and fix.state != Fix.State.STARTED and "again" not in request.GET
     context: dict[str, Any] = {"fix": fix, "running": running, "is_after": is_after}
+    if request.method == "POST" and (fix.verified or running):
+        reason = "This fix has been verified" if fix.verified else f"{running} is under way"
+        messages.error(request, f"{reason}, so no replay was started.")
+        return redirect(fix)
+    context["shown_name"] = request.POST.get("shown_name", fix.name)
     if request.membership.can_review and not (fix.verified or running):
         try:
             context |= _run_form(request, fix)
@@ -59,6 +64,8 @@ def fix_detail(request: ProjectRequest, pk: int) -> HttpResponse:
                 _replay(request, fix, context["form"], context["target"])
                 return redirect(fix)
         except Refused as refusal:
+            if isinstance(refusal, Conflict) and request.POST.get("name") != context["shown_name"]:
+                context["shown_name"] = fix.name  # They have been told, so sending it again is meant.
             context["problem"] = str(refusal)
     context |= {
         "cause": causes_of(request.project).get(fix.cause),
@@ -71,7 +78,7 @@ def fix_detail(request: ProjectRequest, pk: int) -> HttpResponse:
 
 def _run_form(request: ProjectRequest, fix: Fix) -> dict[str, Any]:
     """It starts from the before run's options, so that whatever is changed is the only difference."""
-    project, named = request.project, request.GET.get("target")
+    project, named = request.project, request.POST.get("target") or request.GET.get("target")
     target = find_target(project, named) if named else (fix.before and fix.before.target)
     target = target or usual_target(project)
     if target is None:
@@ -85,7 +92,7 @@ def _replay(request: ProjectRequest, fix: Fix, form: RunForm, target: Target) ->
     # The form says which step it was shown for, since a teammate may have moved the fix on.
     is_after = request.POST.get("step") == "after"
     if is_after:
-        rename_fix(fix=fix, name=request.POST.get("name", fix.name))
+        rename_fix(fix=fix, name=request.POST.get("name", fix.name), shown=request.POST.get("shown_name"))
     replay_fix(
         fix=fix,
         is_after=is_after,
@@ -93,6 +100,7 @@ def _replay(request: ProjectRequest, fix: Fix, form: RunForm, target: Target) ->
         options=form.options(),
         repeats=form.cleaned_data["repeats"],
         member=request.member,
+        shown=request.POST.get("progress"),
     )
 
 
@@ -106,7 +114,7 @@ def edit_fix(request: ProjectRequest, pk: int) -> HttpResponse:
         messages.success(request, "The fix is discarded. Its tests and runs are kept.")
         return redirect("replay:fixes", request.project.slug)
     if action == "rename":
-        rename_fix(fix=fix, name=request.POST.get("name", ""))
+        rename_fix(fix=fix, name=request.POST.get("name", ""), shown=request.POST.get("shown_name"))
         return redirect(fix)
     case = get_object_or_404(fix.cases, pk=int(number) if number.isdecimal() else None)
     if action == "leave_out":

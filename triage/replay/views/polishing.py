@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from evals.renaming import read_replacements
+from evals.renaming import Renamer, read_replacements
 from triage.projects.access import ProjectRequest, back, project_view
 from triage.projects.errors import Refused
 from triage.projects.models import Role
@@ -15,6 +15,8 @@ from triage.replay.refusals import refusing
 from triage.replay.sets import replace_names
 from triage.replay.targets import usual_target
 from triage.replay.trials import start_trial
+
+_IDS_SHOWN = 10
 
 
 @project_view(Role.VIEWER, post=Role.REVIEWER)
@@ -43,4 +45,12 @@ def rename(request: ProjectRequest, pk: int) -> HttpResponseBase:
     counts = replace_names(regression_set=stored, replacements=replacements)
     tally = ", ".join(f"“{old}” {count} time(s)" for old, count in counts.items())
     messages.success(request, f"Replaced {tally}. Earlier versions keep the old words.")
+    renamer = Renamer(replacements)
+    if ids := [case.id for case in stored.content.cases if renamer(case.id) != case.id]:
+        more = f" and {len(ids) - _IDS_SHOWN} more" if len(ids) > _IDS_SHOWN else ""
+        messages.warning(
+            request,
+            f"These ids still hold the old words, since an id ties a case to its runs: "
+            f"{', '.join(ids[:_IDS_SHOWN])}{more}. Write each again as a new case, and remove the old one.",
+        )
     return back(request)

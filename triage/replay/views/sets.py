@@ -1,15 +1,18 @@
 from io import BytesIO
+from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRedirect
 
 from evals import sets
 from evals.checks import labelled
 from evals.coverage import coverage
 from evals.importers.imported import Choices
+from evals.scalars import option_text
 from evals.setdiff import diff_sets
 from evals.setfile import dump_document, export_set
 from triage.projects.access import ProjectRequest, back, project_view
@@ -18,10 +21,12 @@ from triage.projects.errors import Refused
 from triage.projects.models import Role
 from triage.replay.auditing import record_set
 from triage.replay.drafts import DEFAULT_SET, add_case
+from triage.replay.editing import EditConflict, Excerpt, edit_case, remove_shown_case
 from triage.replay.forms import CaseForm
 from triage.replay.models import Set, Version
+from triage.replay.replacing import NameTaken
 from triage.replay.set_files import read_stream, store_imported
-from triage.replay.sets import freeze, put_case, remove_case
+from triage.replay.sets import freeze, put_case
 from triage.replay.targets import usual_target
 from triage.replay.trials import start_trial
 
@@ -49,12 +54,14 @@ def set_detail(request: ProjectRequest, pk: int) -> HttpResponse:
     page = Paginator(content.cases, 50).get_page(request.GET.get("page"))
     origins = dict(stored.origins.filter(key__in=[case.id for case in page]).values_list("key", "case"))
     versions = list(stored.versions.defer("document").select_related("member"))
+    own = next((each for each in versions if not each.uploaded), None)
     context = {
         "set": stored,
         "version": version,
         "content": content,
         "versions": versions,
-        "is_frozen": bool(versions) and versions[0].hash == stored.hash,
+        "own": own,
+        "is_frozen": own and own.hash == stored.hash,
         "page": page,
         "rows": [(case, labelled(case.expect), origins.get(case.id)) for case in page],
     }
@@ -66,7 +73,8 @@ def set_diff(request: ProjectRequest, pk: int) -> HttpResponse:
     """From the version `since`, by default the one before, to `version` or the set as it is now."""
     stored, version, content = _shown(request, pk)
     since = request.GET.get("since", "")
-    earlier = stored.versions.filter(number__lt=version.number) if version else stored.versions.all()
+    earlier = stored.versions.order_by("uploaded", "-number")
+    earlier = earlier.filter(number__lt=version.number) if version else earlier
     old = (stored.versions.filter(number=int(since)) if since.isdecimal() else earlier).first()
     if old is None:
         raise Refused("There is no such earlier version to compare with.")
@@ -91,23 +99,27 @@ def set_case(request: ProjectRequest, pk: int) -> HttpResponse:
     """One case with its stores; with no `id`, a new one."""
     stored, version, content = _shown(request, pk)
     key = request.GET.get("id", "")
-    initial = _NEW_CASE
-    if key:
-        case = next((case for case in content.cases if case.id == key), None)
-        if case is None:
-            raise Http404
-        stores = {name: content.stores[name].as_dict() for name in case.store_names}
-        initial = {"case": dump_document(case.as_dict()), "stores": dump_document(stores)}
-    form = CaseForm(request.POST if request.method == "POST" else None, initial=initial)
-    if form.is_bound and version:
+    current, is_post = Excerpt.of(content, key), request.method == "POST"
+    if is_post and version:
         raise Refused("A version never changes. Edit the set, and freeze it again.")
+    form = CaseForm(request.POST) if is_post else CaseForm(initial=_NEW_CASE)
+    shown = form.excerpt_shown() or current
+    if key and not (current.case or form.excerpt_shown()):
+        raise Http404
+    if key and not is_post:
+        form = CaseForm(initial=CaseForm.filled(current, shown=current))
     if "remove" in request.POST:
-        remove_case(regression_set=stored, key=key)
-        messages.success(request, f"Removed {key}. Earlier versions keep it.")
+        remove_shown_case(regression_set=stored, key=key, shown=shown)
+        messages.success(request, f"Removed {key}. Any version that holds it keeps it.")
         return redirect(stored)
+    conflict = None
     if form.is_valid():
         try:
-            saved = put_case(regression_set=stored, replacing=key, **form.cleaned_data)
+            saved = _save_case(request, stored, key, shown, form.cleaned_data)
+        except EditConflict as found:
+            conflict, overruling = found, bool(found.clashes) or form.cleaned_data["overruling"]
+            initial = CaseForm.filled(found.merged, shown=found.current)
+            form = CaseForm(initial=initial | {"overruling": overruling})
         except Refused as refusal:
             form.add_error(None, str(refusal))
         else:
@@ -119,8 +131,36 @@ def set_case(request: ProjectRequest, pk: int) -> HttpResponse:
         "key": key,
         "form": form,
         "origin": stored.origins.filter(key=key).first(),
+        "is_removed": not current.case,
+        "conflict": conflict,
+        "clashes": [
+            (" › ".join(clash.place), _as_typed(clash.theirs), _as_typed(clash.mine))
+            for clash in (conflict.clashes if conflict else ())
+        ],
     }
-    return render(request, "replay/case.html", context)
+    return render(request, "replay/case.html", context, status=conflict.status if conflict else 200)
+
+
+def _save_case(
+    request: ProjectRequest, stored: Set, key: str, shown: Excerpt, data: dict[str, Any]
+) -> sets.Case:
+    if not key:
+        return put_case(regression_set=stored, case=data["case"], stores=data["stores"])
+    return edit_case(
+        regression_set=stored,
+        key=key,
+        shown=shown,
+        case=data["case"],
+        stores=data["stores"],
+        overruling=data["overruling"],
+        member=request.member,
+    )
+
+
+def _as_typed(value: Any) -> str:
+    if value is None:
+        return ""
+    return dump_document(value) if isinstance(value, dict | list) else option_text(value)
 
 
 @project_view(Role.VIEWER)
@@ -150,12 +190,26 @@ def upload(request: ProjectRequest) -> HttpResponse:
     imported = read_stream(
         BytesIO(file.read()), name=file.name or "", choices=choices, project=request.project
     )
-    version = store_imported(project=request.project, imported=imported, member=request.member)
-    record_set("imported a set", version, member=request.member)
-    messages.success(request, f"Imported as {version}.")
+    name = request.POST.get("asked" if "replace" in request.POST else "name", "").strip()
+    try:
+        stored = store_imported(
+            project=request.project,
+            imported=imported,
+            name=name,
+            member=request.member,
+            consent=request.POST.get("replace", ""),
+        )
+    except Refused as refusal:
+        if not (name or isinstance(refusal, NameTaken)):
+            raise
+        page = "replay/import_form.html#question" if request.htmx else "replay/import.html"
+        return render(request, page, {"taken" if isinstance(refusal, NameTaken) else "problem": refusal})
+    record_set("imported a set", stored.version, member=request.member)
+    messages.success(request, f"Imported as {stored.version}. {stored.notice}".strip())
     if imported.notices:
         messages.warning(request, " ".join(imported.notices))
-    return redirect(version.set)
+    address = stored.version.set.get_absolute_url()
+    return HttpResponseClientRedirect(address) if request.htmx else redirect(address)
 
 
 @project_view(Role.REVIEWER)

@@ -12,7 +12,15 @@ from triage.projects import audit
 from triage.projects.access import ProjectRequest, project_view
 from triage.projects.errors import Refused
 from triage.projects.models import Role
-from triage.replay.targets import DESCRIBE_SECONDS, Reach, find_target, register_target, remove_target
+from triage.replay.targets import (
+    DESCRIBE_SECONDS,
+    Reach,
+    TargetTaken,
+    find_target,
+    register_target,
+    registration,
+    remove_target,
+)
 
 
 class TargetForm(forms.Form):
@@ -48,21 +56,27 @@ def target_list(request: ProjectRequest) -> HttpResponse:
     if "remove" in request.POST:
         with transaction.atomic():
             target = find_target(project, request.POST["remove"])
-            remove_target(target=target)
+            remove_target(target=target, shown=request.POST.get("shown"))
             audit.record("removed a target", project=project, member=request.member, detail=target.name)
         messages.success(request, "The target is removed. Its runs are kept.")
         return redirect("replay:targets", project.slug)
     form = TargetForm(request.POST if request.method == "POST" else None)
+    taken = None
     if form.is_valid():
         name, url, variable, concurrency = (form.cleaned_data[field] for field in form.fields)
         reach = Reach(url, token_variable=variable, concurrency=concurrency, timeout=DESCRIBE_SECONDS)
+        # The answer counts only for the name that was asked about, which can still be edited.
+        shown = request.POST.get("replace", "") if request.POST.get("asked") == name else ""
         try:
-            register_target(project=project, name=name, reach=reach)
+            register_target(project=project, name=name, reach=reach, shown=shown)
+        except TargetTaken as question:
+            taken = question
         except Refused as refusal:
             form.add_error(None, str(refusal))
         else:
             audit.record("registered a target", project=project, member=request.member, detail=name)
             messages.success(request, f"Registered {name}. Test it with: badcase target check {name}")
             return redirect("replay:targets", project.slug)
-    context = {"form": form, "targets": project.targets.select_related("profile")}
+    targets = project.targets.select_related("profile")
+    context = {"form": form, "taken": taken, "targets": [(one, registration(one)) for one in targets]}
     return render(request, "replay/targets.html", context)

@@ -14,9 +14,8 @@ from triage.jobs.models import Job
 from triage.jobs.queue import enqueue
 from triage.projects.models import Target
 from triage.replay.models import Experiment
-from triage.replay.runs import lane_of
 from triage.replay.scopes import Ledger, drop_later, drop_scopes
-from triage.replay.targets import Reach
+from triage.replay.targets import Reach, lane_of
 
 
 def queue(experiment: Experiment) -> None:

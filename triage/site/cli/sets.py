@@ -43,9 +43,11 @@ def import_(
     imported = read_path(file, choices=Choices(memories, answers), project=project)
     for notice in imported.notices:
         err.print(notice)
-    version = store_imported(project=project, imported=imported, name=name)
-    record_set("imported a set", version, member=None)
-    _announce(version, as_json)
+    stored = store_imported(project=project, imported=imported, name=name)
+    record_set("imported a set", stored.version, member=None)
+    if stored.notice:
+        err.print(stored.notice, style="yellow")
+    _announce(stored.version, as_json)
 
 
 @set_.command()

@@ -14,7 +14,7 @@ from evals.scopes import FileLedger
 from evals.targets import DEFAULT_TIMEOUT, Target, is_url
 from triage.projects import audit
 from triage.replay.refusals import refusing
-from triage.replay.targets import TARGET_NAME, Reach, find_target, register_target
+from triage.replay.targets import TARGET_NAME, Reach, find_target, register_target, registration_of
 from triage.site.cli.common import AsJson, Exit, ProjectName, err, open_project, out, print_json
 
 target = typer.Typer(
@@ -89,7 +89,11 @@ def add(
 ) -> None:
     """Register a target under a name, so that members can replay against it."""
     reach = replace(_here(address), concurrency=concurrency, token_variable=token_variable)
-    added = register_target(project=open_project(project_name), name=name, reach=reach)
+    project = open_project(project_name)
+    before = registration_of(project, name)
+    added = register_target(project=project, name=name, reach=reach)
+    if before not in ("", registration_of(project, name)):
+        err.print(f"Replaced the target {added}, which was {before}.", style="yellow")
     audit.record("registered a target", project=added.project, member=None, detail=added.name)
     out.print(f"Registered {added}. Test it with: badcase target check {added}")
 
