@@ -524,6 +524,52 @@ def test_the_route_never_widens_a_slip_to_a_whole_tenant(project, admin, with_to
     assert api.get(f"/api/v1/erasures/{reply.json()['id']}").json()["removed"]["cases"] == 1
 
 
+@pytest.mark.parametrize("ids", [{"user": "zelda ", "tenant": "\tacme"}, {"user": None, "tenant": "acme\n"}])
+def test_spaces_around_an_id_do_not_save_them(project, ids):
+    send(project, hers(tenant="acme"))
+    assert receipt_of(erase(project, **ids)).removed["messages"] == 5
+    assert not tables_with(*MARKS)
+
+
+def test_an_id_that_is_stored_with_spaces_is_its_own_user_however_often_it_is_erased(project):
+    send(project, [*hers("zelda "), *story("zelda")])
+    first, second = erase(project, "zelda "), erase(project, "zelda ")
+    assert [user.name for user in project.users.all()] == ["zelda"]
+    assert "differs only in case or spaces" in " ".join(receipt_of(first).out_of_reach)
+    assert (first.matched, second.matched) == (True, False)
+
+
+def test_an_id_that_nearly_matches_is_refused_and_the_stored_one_named(project):
+    send(project, [message("c", "user", "Hi", user="Zelda ", tenant="acme")], harvest=False)
+    for tenant, user in [("acme", "Zelda"), ("acme", "zelda "), ("acme", "\u200bZelda"), ("ACME", "Zelda ")]:
+        with pytest.raises(Refused, match=r"there is .*(“Zelda ”|tenant acme)"):
+            subject_of(project, tenant=tenant, user=user)
+    with pytest.raises(Refused, match="there is the tenant acme"):
+        subject_of(project, tenant="Acme", user=None)
+    with pytest.raises(Refused, match="id is empty"):
+        subject_of(project, tenant="acme", user=" ")
+
+
+def test_every_route_takes_ids_as_intake_does_and_says_when_nobody_matched(
+    project, admin, signed_in, with_token
+):
+    long = "z" * 300
+    send(project, [message("c", "user", "Hi", user=0), message("d", "user", "Hi", user="jo")])
+    post(with_token(), exchange("t", ["Hello"], "Hello", user=long))
+    api, client = with_token(admin), signed_in(admin)
+    asked = [
+        api.post("/api/v1/erasures", {"user": one}, content_type="application/json") for one in (0, long, "x")
+    ]
+    client.post("/p/default/settings/privacy/erase/", {"user": "jo ", "again": "jo"})
+    work(project)
+    receipts = [api.get(f"/api/v1/erasures/{reply.json()['id']}").json() for reply in asked]
+    assert ([one["matched"] for one in receipts], project.users.count()) == ([True, True, False], 0)
+    page = client.post("/p/default/settings/privacy/erase/", {"user": "x", "again": "x"}).url
+    work(project)
+    assert "nobody was erased" in client.get(page).text
+    assert client.get("/p/default/settings/privacy/").text.count("matched nobody") == 2
+
+
 def test_the_command_leaves_no_trace_in_the_data_folder_while_the_server_runs(instance):
     chatter = [
         message(f"{user}/{n % 9}", "user", f"{n} {word} " * (n % 400), user=user, id=str(n))
@@ -539,6 +585,7 @@ def test_the_command_leaves_no_trace_in_the_data_folder_while_the_server_runs(in
     assert instance.json("erase", "--user", "zelda", "--yes")["removed"]["messages"] == 605
     assert api.post("/api/v1/events", content=file.read_bytes()).json()["accepted"] == 0
     assert settled(api)["messages"] == 605
+    assert "matched nobody" in instance.run("erase", "--user", "zelda", "--yes").stdout
     stored = b"".join(path.read_bytes() for path in (instance.folder / "home").rglob("*") if path.is_file())
     assert [mark for mark in MARKS if mark.encode() in stored] == []
     assert instance.is_team or b"wombat" in stored

@@ -146,3 +146,12 @@ def test_what_was_not_harvested_yet_is_counted_before_it_goes(project):
     assert Message.objects.count() == 5
     keep_from(project, 28)
     assert (Message.objects.count(), count_piles(Period.whole(project)).cases) == (0, 1)
+
+
+def test_a_conversation_with_no_message_and_no_time_expires_too(project):
+    recall = {"type": "recall", "conversation": "c", "user": "ines", "query": "Quokkas", "results": []}
+    send(project, [recall, {"type": "feedback", "conversation": "d", "rating": "up", "comment": "Quokkas"}])
+    project.imports.update(created=START)
+    send(project, story("jo"))
+    keep_from(project, 7)
+    assert not tables_with("quokka")

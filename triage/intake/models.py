@@ -19,6 +19,16 @@ class Ledger(models.Model):
     key = models.CharField(
         max_length=64, blank=True, help_text="Keys the tombstones. Set by the first erasure."
     )
+    other_keys: "models.JSONField[list[str]]" = models.JSONField(
+        default=list, help_text="Those of the tombstones that a restore brought from another database."
+    )
+
+
+class Revived(TypedDict):
+    conversations: list[int]
+    """Theirs, though the backup does not say so."""
+    counts: dict[str, int]
+    """What its receipt said before the restore."""
 
 
 class Erasure(models.Model):
@@ -34,12 +44,21 @@ class Erasure(models.Model):
     created = models.DateTimeField(default=timezone.now)
     finished = models.DateTimeField(null=True)
     lifted = models.DateTimeField(null=True, help_text="Since when their events are accepted again.")
+    revived: "models.JSONField[Revived | None]" = models.JSONField(
+        null=True, help_text="Set while it is applied again to a restored backup."
+    )
 
     class Meta:
         ordering = ["-pk"]
 
     def __str__(self) -> str:
         return f"Erasure {self.pk}"
+
+    @property
+    def matched(self) -> bool | None:
+        """Whether anything of theirs was stored, once that is known. Three counts are of others' data."""
+        others = {"uploads", "namesakes", "lookalikes"}
+        return any(self.counts[name] for name in self.counts.keys() - others) if self.finished else None
 
 
 class Tombstone(models.Model):

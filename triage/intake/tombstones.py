@@ -40,7 +40,8 @@ class Tombstones:
     """A project's. Until its first erasure this is false, and costs no query."""
 
     def __init__(self, ledger: Ledger | None) -> None:
-        self._key = ledger.key.encode() if ledger else b""
+        self.project = ledger.pk if ledger else 0
+        self._keys = [key.encode() for key in (ledger.key, *ledger.other_keys) if key] if ledger else []
         self._erasures: dict[Name, int | None] = {}
 
     @classmethod
@@ -53,14 +54,15 @@ class Tombstones:
         return cls(Ledger.objects.select_for_update().filter(project=project).first())
 
     def __bool__(self) -> bool:
-        return bool(self._key)
+        return bool(self._keys)
 
     def look_up(self, names: Iterable[Name]) -> None:
         """Reads ahead, so that asking about each of a batch takes no more queries."""
         unread = (name for name in names if name not in self._erasures)
-        while self and (page := {self.mark(name): name for name in islice(unread, _PAGE)}):
-            found = dict(Tombstone.objects.filter(mark__in=page).values_list("mark", "erasure"))
-            self._erasures.update({name: found.get(mark) for mark, name in page.items()})
+        while self and (page := {mark: name for name in islice(unread, _PAGE) for mark in self.marks(name)}):
+            found = Tombstone.objects.filter(mark__in=page).values_list("mark", "erasure")
+            self._erasures.update(dict.fromkeys(page.values()))
+            self._erasures.update({page[mark]: erasure for mark, erasure in found})
 
     def erasure_of(self, *names: Name) -> int | None:
         if not self:
@@ -75,6 +77,10 @@ class Tombstones:
         self._erasures.update(new)
 
     def mark(self, name: Name) -> int:
-        return int.from_bytes(
-            blake2b(json.dumps(name).encode(), key=self._key, digest_size=8).digest(), signed=True
-        )
+        """What a new tombstone for it holds."""
+        return self.marks(name)[0]
+
+    def marks(self, name: Name) -> list[int]:
+        text = json.dumps(name).encode()
+        digests = (blake2b(text, key=key, digest_size=8).digest() for key in self._keys)
+        return [int.from_bytes(digest, signed=True) for digest in digests]

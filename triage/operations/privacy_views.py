@@ -6,9 +6,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django_htmx.http import HttpResponseClientRefresh
 
 from triage.intake.ledger import horizon_of
-from triage.intake.models import ID_LENGTH, Message, Write
+from triage.intake.models import Message, Write
 from triage.operations.erasure import jobs_of, lift, request_erasure, subject_of
-from triage.operations.erasure.receipt import receipt_of
+from triage.operations.erasure.receipt import NOBODY, receipt_of
 from triage.operations.erasure.subject import Subject
 from triage.operations.retention import first_kept_week
 from triage.operations.views import save_settings, settings_form
@@ -21,8 +21,8 @@ ERASURES_SHOWN = 50
 
 
 class SubjectForm(forms.Form):
-    user = forms.CharField(max_length=ID_LENGTH, required=False, strip=False)
-    tenant = forms.CharField(max_length=ID_LENGTH, required=False, strip=False)
+    user = forms.CharField(required=False, strip=False)
+    tenant = forms.CharField(required=False, strip=False)
 
 
 @project_view(Role.ADMIN)
@@ -79,5 +79,5 @@ def erasure(request: ProjectRequest, pk: int) -> HttpResponse:
     if request.htmx:
         return HttpResponseClientRefresh() if found.finished else HttpResponse(status=204)
     job = jobs_of(found).exclude(error="").first()
-    context = {"erasure": found, "receipt": receipt_of(found), "holdup": job and job.error}
+    context = {"erasure": found, "receipt": receipt_of(found), "holdup": job and job.error, "nobody": NOBODY}
     return render(request, "operations/erasure.html", context)

@@ -89,8 +89,12 @@ def _close_weeks(job: Job, first_kept: date) -> int:
 
 def _drop_events(job: Job, horizon: datetime) -> int:
     project, total, last = job.project, 0, 0
-    sent_before = Message.objects.filter(conversation=OuterRef("pk"), time=None, origin__created__lt=horizon)
-    old = project.conversations.filter(Q(started__lt=horizon) | Q(Exists(sent_before))).order_by("pk")
+    is_old = Q(started__lt=horizon)
+    for model in (Message, Recall, Feedback):
+        is_old |= Q(
+            Exists(model.objects.filter(conversation=OuterRef("pk"), time=None, origin__created__lt=horizon))
+        )
+    old = project.conversations.filter(is_old).order_by("pk")
     while page := list(old.filter(pk__gt=last).values_list("pk", flat=True)[:PAGE]):
         last = page[-1]
         with holding(job):

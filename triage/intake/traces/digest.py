@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from triage.intake.loose import as_dict
@@ -21,6 +22,7 @@ CONVERSATION = [
     *("langfuse.session.id", "session.id", "gen_ai.conversation.id"),
     *(f"{_ASSOCIATED}session_id", f"{_ASSOCIATED}thread_id"),
 ]
+_METADATA = ["metadata.", "langsmith.metadata.", "ai.telemetry.metadata."]
 RELEASE = ["langfuse.release", "service.version"]
 
 
@@ -29,6 +31,8 @@ def digest_span(raw: RawSpan, settings: ProjectSettings) -> list[Span]:
     call = call_of(raw)
     span = Span(raw.trace, raw.id, raw.parent, start=raw.start or raw.end, end=max(raw.start, raw.end))
     _identify(span, raw.attributes)
+    if not span.user:
+        _note_owner(span, raw.attributes, call)
     payload = {"input": call.input, "output": call.output, "metadata": call.metadata}
     if settings.tenant_path:
         payload["metadata"] = raw.attributes | as_dict(decoded(call.metadata))
@@ -52,6 +56,22 @@ def _identify(span: Span, attributes: Attributes) -> None:
     span.conversation = as_id(first(attributes, CONVERSATION))
     span.release = as_id(first(attributes, RELEASE))
     span.response = as_id(attributes.get("gen_ai.response.id"))
+
+
+def _note_owner(span: Span, attributes: Attributes, call: Call) -> None:
+    """LangChain and LangSmith have no field for the user, so apps put theirs in a run's metadata."""
+    metadata = as_dict(decoded(attributes.get("metadata"))) | as_dict(decoded(call.metadata))
+
+    def noted(keys: list[str]) -> str:
+        return as_id(first(metadata, keys) or first(attributes, _flattened(*keys)))
+
+    if user := noted(["user_id", "userId"]):
+        span.noted_user, span.noted_tenant = user, noted(["tenant_id", "tenantId"])
+
+
+@cache
+def _flattened(*keys: str) -> list[str]:
+    return [prefix + key for prefix in _METADATA for key in keys]
 
 
 def _memory_operation(span: Span, call: Call, settings: ProjectSettings) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from triage.intake.leaks import owner_of
+from triage.intake.leaks import Described, is_erased
 from triage.intake.ledger import Rejected
 from triage.intake.models import Trace
 from triage.intake.owners import OWNER_ERASED
@@ -43,7 +43,7 @@ def leave_out(
             tombstones.add(erasure, [trace_name(key)])
             Trace.objects.filter(pk=row.pk).delete()
         else:
-            if tombstones.erasure_of(*_mentioned(spans[key].values(), row.tenant)):
+            if any(is_erased(one, row.tenant, tombstones) for one in _mentioned(spans[key].values())):
                 row.spans, row.events, row.sealed = "", [], True
             kept[key] = row
     return kept
@@ -54,10 +54,8 @@ def _names(row: Trace, default_user: str) -> Sequence[Name]:
     return [conversation_name(row.conversation, row.tenant, user), *owner_names(row.tenant, user)]
 
 
-def _mentioned(spans: Iterable[Span], tenant: str) -> Iterator[Name]:
+def _mentioned(spans: Iterable[Span]) -> Iterator[Described]:
     for span in spans:
-        for owned in [
-            vars(span),
-            *(result for event in span.events for result in event.get("results") or ()),
-        ]:
-            yield from owner_names(*owner_of(owned, tenant))
+        yield {"tenant": span.tenant, "user": span.user}
+        yield {"tenant": span.noted_tenant, "user": span.noted_user}
+        yield from (result for event in span.events for result in event.get("results") or ())

@@ -54,14 +54,14 @@ def recalled(records: list[Any] | None) -> dict[str, Any]:
     """The `results` and `trimmed` of a recall."""
     if records is None:
         return {}
-    found = [_result(record) for record in records]
+    found = [as_result(record) for record in records]
     results = [result for result in found if "text" in result or "id" in result]
     if isinstance(records, Cut) or not all("text" in result for result in found):
         return {"trimmed": True} | ({"results": results} if results else {})
     return {"results": results}
 
 
-def _result(record: Any) -> dict[str, Any]:
+def as_result(record: Any) -> dict[str, Any]:
     if isinstance(record, list) and len(record) == 2:  # LangChain pairs a document with its score.
         record = as_dict(record[0]) | {"score": record[1]}
     metadata = as_dict(decoded(as_dict(record).get("metadata")))
@@ -70,8 +70,8 @@ def _result(record: Any) -> dict[str, Any]:
         "id": as_id(first(record, ID_KEYS)) or as_id(first(metadata, ID_KEYS)),
         "text": _text(record),
         "score": number(first(fields, ["score", "similarity", "relevance_score"])),
-        "user": as_id(first(fields, ["user_id", "user"])),
-        "tenant": as_id(first(fields, ["tenant_id", "tenant"])),
+        "user": as_id(first(fields, ["user_id", "userId", "user"])),
+        "tenant": as_id(first(fields, ["tenant_id", "tenantId", "tenant"])),
     }
     return {name: value for name, value in result.items() if value not in (None, "")}
 

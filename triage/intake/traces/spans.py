@@ -75,6 +75,9 @@ class Span:
     end: int = 0
     tenant: str = ""
     user: str = ""
+    noted_tenant: str = ""
+    noted_user: str = ""
+    """From its metadata. They count only if no span of the trace names a user."""
     conversation: str = ""
     release: str = ""
     response: str = ""

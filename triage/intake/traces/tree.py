@@ -34,6 +34,8 @@ class Tree:
             self.spans, key=lambda span: (span.kind == "score" or span.weak, len(self.above(span)))
         )
         self.owner = _named_by(outermost_first, Owner())
+        if not self.owner.user and (noted := next((one for one in outermost_first if one.noted_user), None)):
+            self.owner = self.owner.filled_from(Owner(user=noted.noted_user, tenant=noted.noted_tenant))
 
     def above(self, span: Span) -> list[Span]:
         """From its parent outwards."""

@@ -1,4 +1,7 @@
-"""Restores a backup in one transaction: its own schema, its rows, then the migrations since."""
+"""Restores a backup in one transaction: its own schema, its rows, then the migrations since.
+
+What the replaced database had erased or withdrawn is carried over in the same transaction.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -8,7 +11,9 @@ from django.core.exceptions import ValidationError
 from django.db import DatabaseError, DataError, connection, transaction
 
 from triage.operations.backups import schema, tables
+from triage.operations.backups.access import read_access, withdraw_again
 from triage.operations.backups.archive import Reader, Row
+from triage.operations.erasure.revival import erase_again, read_erasures
 from triage.projects import audit
 from triage.projects.errors import Conflict, Refused
 from triage.projects.models import Project
@@ -32,8 +37,11 @@ def restore_backup(
                     "This database already holds data, which a restore would delete. "
                     "Back it up if you may want it, then run the command again with --replace."
                 )
+            erasures, access = read_erasures(), read_access()
             mended = _load(backup, schema.rebuild_as(manifest.migrations), progress)
             schema.migrate_forward()
+            withdraw_again(access, backed_up=manifest.created)
+            erase_again(erasures, backed_up=manifest.created)
             detail = f"From a backup of {manifest.created:%Y-%m-%d %H:%M} UTC."
             for project in Project.objects.all():
                 audit.record("restored", project=project, member=None, detail=detail)

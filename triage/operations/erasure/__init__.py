@@ -2,6 +2,7 @@
 
 import secrets
 from collections import Counter
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
@@ -12,49 +13,28 @@ from django.utils import timezone
 
 from triage.intake import ledger
 from triage.intake.ledger import CASES_LANE
-from triage.intake.models import ID_LENGTH, Erasure, Import, Ledger, Recall, Tombstone
+from triage.intake.models import Erasure, Import, Ledger, Recall, Tombstone
 from triage.intake.tombstones import Tombstones, owner_names
-from triage.intake.values import storable
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
 from triage.jobs.queue import enqueue, retry
-from triage.operations.erasure import mentions, rewriting, traffic
+from triage.operations.erasure import mentions, rewriting, ties, traffic
+from triage.operations.erasure.naming import ids_behind, subject_of
+from triage.operations.erasure.phrases import phrases_only_they_said
 from triage.operations.erasure.regressions import remove_regressions
 from triage.operations.erasure.subject import Subject
 from triage.operations.undoing import HAS_NOTHING
 from triage.projects import audit
-from triage.projects.errors import Conflict, Refused
+from triage.projects.errors import Conflict
 from triage.projects.models import Member, Project
 from triage.reports.past import count_out
+
+__all__ = ["JOB_KIND", "erase", "jobs_of", "lift", "request_erasure", "request_job", "subject_of"]
 
 JOB_KIND = "erase"
 _TURN = timedelta(seconds=1)
 _PAUSE = timedelta(seconds=3)
 _LOG_IN_USE = "Their rows are deleted. It waits for a long read, such as a backup, to leave the log."
-
-
-def subject_of(project: Project, *, tenant: str, user: str | None) -> Subject:
-    """Refuses what is probably a slip, since a receipt for nobody would reassure."""
-    if user == "":  # Such as a script's unset variable, which must not widen it to the whole tenant.
-        raise Refused("The user's id is empty. To erase a whole tenant, leave the user out.")
-    user = user or ""
-    if not (tenant or user):
-        raise Refused("Name a user, a tenant, or a user and their tenant.")
-    if any(len(name) > ID_LENGTH or storable(name) != name for name in (tenant, user)):
-        raise Refused(f"An id is text of at most {ID_LENGTH} characters. Copy it from the Users page.")
-    subject = Subject(project, tenant, user)
-    namesakes = project.users.filter(name=user) if user else project.users.none()
-    tenants = sorted(namesakes.exclude(pk__in=namesakes.filter(HAS_NOTHING)).values_list("tenant", flat=True))
-    if (
-        tenants
-        and tenant not in tenants
-        and not Tombstones.of(project).erasure_of(*owner_names(tenant, user))
-    ):
-        known = ", ".join(f"the tenant {one}" if one else "no tenant" for one in tenants[:5])
-        raise Refused(
-            f"Nothing is stored for {subject}, but there is a user of that name with {known}. Say which."
-        )
-    return subject
 
 
 @transaction.atomic
@@ -65,16 +45,30 @@ def request_erasure(*, subject: Subject, member: Member | None = None) -> Erasur
     locked.key = locked.key or secrets.token_hex(32)
     Ledger.objects.filter(project=project).update(key=locked.key)
     tombstones, name = Tombstones(locked), owner_names(subject.tenant, subject.user)[0]
-    new = {"member": member, "tenant": subject.tenant, "user": subject.user, "is_of_tenant": not subject.user}
-    erasure, _ = project.erasures.get_or_create(mark=tombstones.mark(name), finished=None, defaults=new)
+    mark = _share_mark(subject)
+    erasure = project.erasures.filter(mark=mark, finished=None, lifted=None).first()
+    erasure = erasure or project.erasures.create(
+        mark=mark, member=member, tenant=subject.tenant, user=subject.user, is_of_tenant=not subject.user
+    )
     tombstones.add(erasure.pk, [name])
     detail = f"{erasure}, of a {'user' if subject.user else 'tenant'}"
     audit.record("erased", project=project, member=member, detail=detail)
+    request_job(erasure)
+    return erasure
+
+
+def _share_mark(subject: Subject) -> int:
+    """Their erasures are lifted together, also those that a restore brought under another key."""
+    marks = Tombstones.of(subject.project).marks(owner_names(subject.tenant, subject.user)[0])
+    subject.project.erasures.filter(mark__in=marks[1:]).update(mark=marks[0])
+    return marks[0]
+
+
+def request_job(erasure: Erasure) -> None:
     if job := jobs_of(erasure).first():
         retry(job=job)
     else:
         _enqueue(erasure)
-    return erasure
 
 
 @transaction.atomic
@@ -106,18 +100,35 @@ def erase(job: Job) -> None:
         traffic.remove_latecomers(job, job.payload["conversations"])
         return
     erasure = project.erasures.get(pk=job.payload["erasure"])
-    if erasure.tenant or erasure.user:
+    if is_removing := bool(erasure.tenant or erasure.user or erasure.revived):
         if project.jobs.filter(kind="import").exclude(state=Job.State.FAILED).exists():
             _enqueue(erasure, _TURN)  # A confirmed upload is kept as it came until it has been read.
             return
-        _remove(job, erasure, Subject(project, erasure.tenant, erasure.user))
-    if not settings.EMBEDDED or _overwrite(job, erasure):
+        _remove(job, erasure, _subject(erasure))
+    is_rewritten = bool(job.payload.get("rewritten")) and not is_removing
+    if not settings.EMBEDDED or _overwrite(job, erasure, is_rewritten=is_rewritten):
         project.erasures.filter(pk=erasure.pk, finished=None).update(finished=timezone.now())
 
 
-def _overwrite(job: Job, erasure: Erasure) -> bool:
+def _subject(erasure: Erasure) -> Subject:
+    """After a restore there may be only hashes to go by. If no row names them, a made-up id stands in."""
+    if not (erasure.tenant or erasure.user):
+        erasure.tenant, erasure.user = ids_behind(erasure) or ("", secrets.token_hex(16))
+        erasure.save(update_fields=["tenant", "user"])
+    subject = Subject(erasure.project, erasure.tenant, erasure.user)
+    _share_mark(subject)
+    return subject
+
+
+def _knowing(subject: Subject, erasure: Erasure) -> Subject:
+    """With the erasure's tombstones so far. They outlast the rows that they were made from."""
+    tombstones, marks = Tombstones.of(subject.project), set(erasure.tombstones.values_list("mark", flat=True))
+    return replace(subject, known=lambda name: bool(name and not marks.isdisjoint(tombstones.marks(name))))
+
+
+def _overwrite(job: Job, erasure: Erasure, *, is_rewritten: bool) -> bool:
     """False if a later job has to finish it."""
-    if not job.payload.get("rewritten"):
+    if not is_rewritten:
         rewriting.rewrite_file()
     if rewriting.empty_log():
         return True
@@ -127,19 +138,46 @@ def _overwrite(job: Job, erasure: Erasure) -> bool:
     return False
 
 
+def _claim(job: Job, erasure: Erasure, subject: Subject) -> Subject:
+    """Follows their ids to what left out their name or their tenant, while their own rows are still there."""
+    project = job.project
+    names = ties.memory_names(subject, ties.memories_of(subject))
+    with holding(job):
+        Tombstones.of(project).add(erasure.pk, names)
+    strays = ties.stray_conversations(_knowing(subject, erasure))
+    if erasure.revived:
+        revived = project.conversations.filter(pk__in=erasure.revived["conversations"])
+        strays |= {pk: subject.user or user or "" for pk, user in revived.values_list("pk", "user__name")}
+    with holding(job):
+        locked = ledger.advance(project)
+        ties.adopt(subject, strays)
+        Tombstones(locked).add(erasure.pk, traffic.names_of(subject))
+        users = project.users.all() if erasure.revived else subject.namesakes
+        writes, memories = ties.remove_stray_memories(_knowing(subject, erasure), users, locked.revision)
+        Tombstones(locked).add(erasure.pk, ties.memory_names(subject, memories))
+        _note(erasure, Counter(writes=writes, stray_memories=len(memories)))
+    return _knowing(subject, erasure)
+
+
 def _remove(job: Job, erasure: Erasure, subject: Subject) -> None:
     project, note = job.project, partial(_note, erasure)
-    suspects = mentions.leaking_recalls(subject)
+    subject = _claim(job, erasure, subject)
+    suspects, phrases = mentions.leaking_recalls(subject), phrases_only_they_said(subject)
+    copies = mentions.copies_in_metadata(subject)
     traffic.unname_imports(subject)
     with holding(job):
         revision = ledger.advance(project).revision
         recalls = Recall.objects.filter(pk__in=suspects).select_related("conversation")
+        for model, pk, metadata in copies:
+            model.objects.filter(pk=pk).update(metadata=metadata)
         found = [cases for recall in recalls if (cases := mentions.blank_leaks(subject, recall)) is not None]
         removed = remove_regressions(subject, {case for cases in found for case in cases})
         Tombstones.of(project).add(erasure.pk, removed.names)
         if shared := mentions.unlink_shared(subject):
             project.users.filter(tenant=subject.tenant, name="").update(revision=revision)
-        traffic.remove_traces(erasure, subject, recalls)
+        traces = traffic.remove_traces(erasure, subject, recalls)
+        project.phrases.filter(pk__in=[phrase.pk for phrase in phrases]).delete()
+        note(Counter(traces=traces, phrases=len(phrases), metadata=len(copies)))
         note(
             removed.counts
             + Counter(leaks=len(found), shared_memories=shared, uploads=_discard_uploads(project))
@@ -153,10 +191,15 @@ def _remove(job: Job, erasure: Erasure, subject: Subject) -> None:
         note(Counter(users=subject.users.exclude(name="").count()))
         # These are left when a conversation names its user first and its tenant later.
         subject.namesakes.filter(HAS_NOTHING, tenant="").delete()
-        note(Counter(namesakes=subject.namesakes.filter(tenant="").count()))
+        namesakes = subject.namesakes.filter(tenant="").count()
+        lookalikes = sum(bool(one.tenant or one.user != subject.user) for one in subject.lookalikes())
+        note(Counter(namesakes=namesakes, lookalikes=lookalikes))
         subject.users.delete()
         _forget_what_was_derived(project)
-        project.erasures.filter(pk=erasure.pk).update(tenant="", user="")
+        if erasure.lifted:  # It only had to clear a restored backup.
+            erasure.tombstones.all().delete()
+        counts = Counter(erasure.counts) | Counter(erasure.revived["counts"] if erasure.revived else {})
+        project.erasures.filter(pk=erasure.pk).update(tenant="", user="", revived=None, counts=counts)
 
 
 def _note(erasure: Erasure, counts: Counter[str]) -> None:

@@ -1,6 +1,6 @@
 """Follows an erased user's cases and stores through the edits of a set, and their copies in other sets."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from evals import sets
@@ -19,6 +19,10 @@ class Lineage:
     """The names of the stores that go."""
     _cases: dict[Name, tuple[str, list[str]]] = field(default_factory=dict)
     _stores: dict[Name, str] = field(default_factory=dict)
+
+    @property
+    def names(self) -> list[Name]:
+        return [*self._cases, *self._stores]
 
     def read(self, content: sets.Set) -> None:
         self._cases |= {case_name(case): (case.id, case.store_names) for case in content.cases}
@@ -43,9 +47,9 @@ class Lineage:
         return content.model_copy(update={"cases": kept, "stores": stores})
 
 
-def follow(lineages: Collection[Lineage], drafted: set[str]) -> set[Name]:
+def follow(lineages: Collection[Lineage], drafted: set[str], is_known: Callable[[Name], bool]) -> set[Name]:
     """All that is theirs, for its tombstones. It takes rounds, since an edited copy may have been copied."""
-    known = set[Name]()
+    known = {name for lineage in lineages for name in lineage.names if is_known(name)}
     while new := {name for lineage in lineages for name in lineage.claim(known, drafted)} - known:
         known |= new
     return known

@@ -1,18 +1,28 @@
 """Takes an erased user out of others' data: recalls that leaked their memories, and shared memories."""
 
+import re
 from collections.abc import Callable, Collection
+from functools import partial
+from typing import Any
 
-from django.db.models import Q, QuerySet, TextField
-from django.db.models.functions import Cast
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from triage.harvest.models import Case, Signal
-from triage.intake.leaks import blanked
-from triage.intake.models import Listing, Recall, Write
+from triage.harvest.cases import describe
+from triage.harvest.models import Case, Reading, Signal
+from triage.intake.exchanges import load_transcripts
+from triage.intake.leaks import blanked, is_unique, without_memories
+from triage.intake.models import Conversation, Feedback, Listing, Message, Recall, Snapshot, Write
 from triage.intake.tombstones import ERASED
 from triage.operations.erasure.subject import Subject, unnamer
 from triage.review.evidence.shapes import Evidence, Result
 from triage.review.models import Activity, Seat, Suggestion, Verdict
+
+Clean = Callable[[str], str]
+EventModel = type[Message | Recall | Feedback | Write | Snapshot]
+
+_TYPED = {"note", "comment", "fact"}
+_QUOTE = re.compile("(?<=“)([^“”]+?)…?(?=”)")
 
 
 def leaking_recalls(subject: Subject) -> list[int]:
@@ -20,74 +30,164 @@ def leaking_recalls(subject: Subject) -> list[int]:
     others = Recall.objects.filter(conversation__project=subject.project).exclude(
         conversation__in=subject.conversations
     )
-    # A tenant may have too many users to search for each.
-    naming = subject.in_json("json") | (Q() if subject.user else Q(json__contains='"user": '))
-    suspects = others.alias(json=Cast("results", TextField())).filter(naming)
     return [
         pk
-        for pk, results, tenant in suspects.values_list("pk", "results", "conversation__tenant").iterator()
+        for pk, results, tenant in others.values_list("pk", "results", "conversation__tenant").iterator()
         if any(subject.owns(result, tenant) for result in results or ())
     ]
 
 
+def copies_in_metadata(subject: Subject) -> list[tuple[EventModel, int, Any]]:
+    """Others' events whose metadata holds one of their memories, each with what is left of it."""
+    found: list[tuple[EventModel, int, Any]] = []
+    for model in (Message, Recall, Feedback, Write, Snapshot):
+        is_stored = model in (Write, Snapshot)
+        of, theirs = ("user", subject.users) if is_stored else ("conversation", subject.conversations)
+        rows = model.objects.filter(metadata__isnull=False, **{f"{of}__project": subject.project})
+        others = rows.exclude(**{f"{of}__in": theirs}).values_list("pk", "metadata", f"{of}__tenant")
+        for pk, metadata, tenant in others.iterator():
+            if (kept := without_memories(metadata, partial(subject.owns, tenant=tenant))) != metadata:
+                found.append((model, pk, kept))
+    return found
+
+
 def blank_leaks(subject: Subject, recall: Recall) -> list[Case] | None:
-    """The cases that showed the recall, or None if it held nothing of theirs after all."""
-    tenant, conversation = recall.conversation.tenant, recall.conversation
-    leaked = [result for result in recall.results or [] if subject.owns(result, tenant)]
+    """The cases that showed their memory, or None if the recall held nothing of theirs after all."""
+    conversation = recall.conversation
+    leaked = [result for result in recall.results or [] if subject.owns(result, conversation.tenant)]
     if not leaked:
         return None
     texts = {result["text"] for result in leaked if "text" in result}
     ids = {result["id"] for result in leaked if "id" in result}
-    owners = {" / ".join(filter(None, [one.get("tenant"), one.get("user") or "shared"])) for one in leaked}
+    named = [one for one in leaked if one.get("tenant") or one.get("user")]
+    owners = {" / ".join(filter(None, [one.get("tenant"), one.get("user") or "shared"])) for one in named}
+    ownerless = {(one.get("id", ""), one.get("text", "")) for one in leaked if one not in named}
+    quotes = {*texts, *(text.rstrip(".。") for text in texts), *filter(is_unique, ids)}
+    unquoted = unnamer(quotes)
+    clean = unnamer({*quotes, *owners, subject.name, *(one.get("user", "") for one in leaked)})
+
     recall.results = [blanked(result) if result in leaked else result for result in recall.results or []]
-    recall.save(update_fields=["results"])
-    unnamed = unnamer({subject.name, *(result.get("user", "") for result in leaked)})
+    recall.metadata, recall.error = None, clean(recall.error)  # Metadata often has the store's whole reply.
+    recall.save(update_fields=["results", "metadata", "error"])
+    for reading in Reading.objects.filter(recall=recall):
+        reading.memories = [memory for memory in reading.memories if memory not in ids]
+        reading.save(update_fields=["memories"])
+    was_repeated = _unquote_events(conversation, unquoted)
 
-    def clean(text: str) -> str:
-        for secret in sorted(texts | {owner for owner in owners if " / " in owner}, key=len, reverse=True):
-            text = text.replace(secret, ERASED)
-        return unnamed(text)
-
-    def without_leak(evidence: Evidence) -> Evidence:
-        if not any(result.owner in owners for search in evidence.recalls for result in search.results or ()):
-            return evidence
-        return _without_results(evidence, owners, clean)
-
-    cases = _rewrite_evidence(conversation.cases.all(), without_leak)
-    Signal.objects.filter(case__conversation=conversation, kind="wrong_user", memory__in=ids).update(
-        memory=""
-    )
-    _clean_notes(cases, clean)
-    return cases
-
-
-def _without_results(evidence: Evidence, owners: Collection[str], clean: Callable[[str], str]) -> Evidence:
-    def shown(result: Result) -> Result:
-        if result.owner not in owners:
-            return result
-        return Result(
-            text=ERASED, owner=ERASED, rank=result.rank, score=result.score, injected=result.injected
+    def is_leak(result: Result) -> bool:
+        return result.owner in owners or any(
+            result.id == memory and text in ("", result.text) for memory, text in ownerless
         )
 
-    recalls = [
-        search.model_copy(update={"results": search.results and tuple(map(shown, search.results))})
+    cases = conversation.cases.all()
+    change = partial(_without_leak, is_leak=is_leak, texts=texts, unquoted=unquoted, clean=clean)
+    changed = _rewrite_evidence(cases, change)
+    Signal.objects.filter(case__in=cases, memory__in=ids, kind__in=["wrong_user", "duplicates"]).update(
+        memory=""
+    )
+    Suggestion.objects.filter(case__in=changed, memory__in=ids).update(memory="")
+    Suggestion.objects.filter(case__in=changed).update(opinion=None)
+    _clean_notes(cases, clean)
+    transcript = load_transcripts([conversation.pk])[conversation.pk]
+    for case in cases.all():
+        if signals := list(case.signals.all()):
+            describe(case, transcript.exchange(case.answer_id), conversation, signals)
+            case.save(update_fields=["words"])
+    return list(cases) if was_repeated else changed
+
+
+def _unquote_events(conversation: Conversation, unquoted: Clean) -> bool:
+    """A prompt or an answer may repeat a memory word for word. The other user's own words stay."""
+    was_repeated = False
+    for message in conversation.messages.exclude(role=Message.Role.USER):
+        if (text := unquoted(message.text)) != message.text:
+            conversation.messages.filter(pk=message.pk).update(text=text)
+            was_repeated = True
+    for model in (Message, Recall, Feedback):
+        rows = model.objects.filter(conversation=conversation, metadata__isnull=False)
+        for pk, metadata in rows.values_list("pk", "metadata"):
+            if (kept := _cleaned(metadata, unquoted)) != metadata:
+                rows.filter(pk=pk).update(metadata=kept)
+    return was_repeated
+
+
+def _cleaned(value: Any, clean: Clean) -> Any:
+    if isinstance(value, dict):
+        return {name: _cleaned(item, clean) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_cleaned(item, clean) for item in value]
+    return clean(value) if isinstance(value, str) else value
+
+
+def _without_leak(
+    evidence: Evidence,
+    *,
+    is_leak: Callable[[Result], bool],
+    texts: Collection[str],
+    unquoted: Clean,
+    clean: Clean,
+) -> Evidence:
+    secrets = [" ".join(text.split()) for text in texts]
+    changes: dict[str, Any] = {"complaint": clean(evidence.complaint), "expected": clean(evidence.expected)}
+    changes["choice"] = evidence.choice.model_copy(update={"fact": clean(evidence.choice.fact)})
+    fact, is_reworded = evidence.fact, any(new != getattr(evidence, name) for name, new in changes.items())
+    forgotten: dict[str, Any] = {}
+    # A fact is cut from a complaint, so it can be a piece of their memory. So can the words in a conflict.
+    if fact and is_reworded and fact.origin in ("comment", "expected", "reviewer"):
+        secrets.append(" ".join(fact.text.split()))
+        changes["fact"], forgotten = fact.model_copy(update={"text": ERASED}), {"conflict": None}
+        changes["memories"] = tuple(one.model_copy(update=forgotten) for one in evidence.memories)
+    if (answer := unquoted(evidence.answer.text)) != evidence.answer.text:
+        changes["answer"] = evidence.answer.model_copy(update={"text": answer, "spans": ()})
+
+    def shown(result: Result) -> Result:
+        if not is_leak(result):
+            return result.model_copy(update=forgotten)
+        owner = result.owner and ERASED
+        return Result(
+            text=ERASED, owner=owner, rank=result.rank, score=result.score, injected=result.injected
+        )
+
+    changes["recalls"] = tuple(
+        search.model_copy(
+            update={
+                "results": search.results and tuple(map(shown, search.results)),
+                "error": clean(search.error),
+            }
+        )
         for search in evidence.recalls
-    ]
-    steps = {
-        name: step.model_copy(update={"summary": clean(step.summary)})
-        for name, step in evidence.steps.items()
-    }
-    suggestion = evidence.suggestion.model_copy(update={"reason": clean(evidence.suggestion.reason)})
-    return evidence.model_copy(update={"recalls": tuple(recalls), "suggestion": suggestion, **steps})
+    )
+    if evidence.model_copy(update=changes) == evidence:
+        return evidence
+
+    def retold(sentence: str) -> str:
+        """A sentence of ours quotes only the start of a long text."""
+        return clean(
+            _QUOTE.sub(lambda it: ERASED if any(it[1] in one for one in secrets) else it[0], sentence)
+        )
+
+    for name, step in evidence.steps.items():
+        changes[name] = step.model_copy(update={"summary": retold(step.summary)})
+    suggestion = evidence.suggestion
+    leaks = {one.id for search in evidence.recalls for one in search.results or () if is_leak(one)}
+    memory = None if suggestion.memory in leaks else suggestion.memory
+    changes["suggestion"] = suggestion.model_copy(
+        update={"reason": retold(suggestion.reason), "need": retold(suggestion.need), "memory": memory}
+    )
+    return evidence.model_copy(update=changes)
 
 
-def _clean_notes(cases: list[Case], clean: Callable[[str], str]) -> None:
+def _clean_notes(cases: QuerySet[Case], clean: Clean) -> None:
     for verdict in Verdict.objects.filter(case__in=cases).exclude(note=""):
         Verdict.objects.filter(pk=verdict.pk).update(note=clean(verdict.note))
-    for activity in Activity.objects.filter(case__in=cases, kind=Activity.Kind.COMMENTED):
+    for activity in Activity.objects.filter(case__in=cases).exclude(kind=Activity.Kind.ASSIGNED):
         Activity.objects.filter(pk=activity.pk).update(text=clean(activity.text))
-    for seat in Seat.objects.filter(case__in=cases, draft__has_key="note"):
-        Seat.objects.filter(pk=seat.pk).update(draft=seat.draft | {"note": clean(seat.draft["note"])})
+    for seat in Seat.objects.filter(case__in=cases):
+        typed = {
+            column: {name: _cleaned(one, clean) if name in _TYPED else one for name, one in kept.items()}
+            for column, kept in (("draft", seat.draft), ("choice", seat.choice))
+        }
+        Seat.objects.filter(pk=seat.pk).update(**typed)
     for signal in Signal.objects.filter(case__in=cases, kind="flagged"):
         Signal.objects.filter(pk=signal.pk).update(text=clean(signal.text), expected=clean(signal.expected))
 

@@ -12,7 +12,10 @@ from django.utils import timezone
 from evals import sets
 from evals.checks import quoted
 from triage.harvest.models import Case
+from triage.intake.leaks import memory_name
+from triage.intake.models import Message
 from triage.intake.tombstones import ERASED, Name
+from triage.intake.values import fingerprint
 from triage.operations.erasure.copies import Lineage, follow
 from triage.operations.erasure.subject import Subject
 from triage.replay.models import Probe, RegressionCase, Result, Run, Set, Version
@@ -30,21 +33,31 @@ class Removed:
 
 def remove_regressions(subject: Subject, leaks: Collection[Case]) -> Removed:
     """Theirs is a case that was drafted from their traffic or from a leak of it, a copy of one in another
-    set, and any case on a store that has their name. Runs in the caller's transaction.
+    set, and any case on a store that has their name, or one of their memories or messages. Runs in the
+    caller's transaction.
     """
     project, users, removed = subject.project, subject.users, Removed()
     theirs = Q(user__in=users) | Q(neighbours__in=users) | Q(case__in=leaks)
     theirs |= Q(case__conversation__in=subject.conversations)
     origins = RegressionCase.objects.filter(theirs, set__project=project)
     drafted = set(origins.values_list("set", "key"))
-    stores = _store_names(subject)
+    stores, said = _store_names(subject), _said_only_by(subject)
+    # A store that was drafted from another user, or is named after one, is that user's whatever it holds.
+    others = {name for user in project.users.exclude(pk__in=users) for name in (user.name, str(user))}
+    foreign = RegressionCase.objects.filter(set__project=project, user__isnull=False).exclude(theirs)
+    others.update(foreign.values_list("key", flat=True))
 
     lineages: dict[int, Lineage] = {}
     for stored, document in _documents(project.sets.all()):
         if stored.pk not in lineages:
             lineages[stored.pk] = Lineage({key for pk, key in drafted if pk == stored.pk}, set(stores))
         lineages[stored.pk].read(document.content)
-    removed.names = follow(lineages.values(), {key for _, key in drafted})
+        lineages[stored.pk].stores.update(
+            name
+            for name, store in document.content.stores.items()
+            if name not in others and _holds_theirs(subject, store, said)
+        )
+    removed.names = follow(lineages.values(), {key for _, key in drafted}, subject.known)
     gone = set[str]()
     for stored, document in _documents(project.sets.filter(pk__in=lineages)):
         before = document.content
@@ -83,6 +96,25 @@ def _store_names(subject: Subject) -> set[str]:
     return bare | {
         f"{subject.tenant}{slash}{name}" for name in users for slash in ("/", " / ") if subject.tenant
     }
+
+
+def _said_only_by(subject: Subject) -> set[tuple[str, int]]:
+    """The id and the fingerprint of each of their messages, unless another user has one just like it."""
+    if not subject.project.sets.exists():
+        return set()
+    spoken = Message.objects.filter(conversation__project=subject.project, role=Message.Role.USER)
+    spoken = spoken.only("key", "identity", "text")
+    theirs = spoken.filter(conversation__in=subject.conversations)
+    alike = spoken.filter(text__in=theirs.values("text")).exclude(conversation__in=subject.conversations)
+    own, shared = (
+        {(one.public_id, fingerprint(one.text)) for one in rows.iterator()} for rows in (theirs, alike)
+    )
+    return own - shared
+
+
+def _holds_theirs(subject: Subject, store: sets.Store, said: set[tuple[str, int]]) -> bool:
+    has_memory = any(subject.known(memory_name("", one.id, one.text)) for one in store.seeds)
+    return has_memory or any((one.id, fingerprint(one.text)) in said for one in store.messages)
 
 
 def _texts(content: sets.Set) -> set[str]:

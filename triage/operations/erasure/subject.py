@@ -2,18 +2,23 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from triage.intake.leaks import owner_of
+from triage.intake.leaks import Described, may_be_a_namesakes, owner_of, result_name
 from triage.intake.models import Conversation, User
-from triage.intake.tombstones import ERASED
+from triage.intake.tombstones import ERASED, Name
 from triage.operations.undoing import HAS_NOTHING
-from triage.projects.models import Project
+from triage.projects.models import Project, folded
+
+# Thai, Chinese, Japanese and Korean put no space between a name and the next word.
+_SPACED_LETTER = r"[^\W_\u0e00-\u0eff\u2e80-\ud7ff]"
+
+Known = Callable[[Name | None], bool]
+"""Whether this erasure has a tombstone for the name."""
 
 
 @dataclass(frozen=True)
@@ -23,11 +28,12 @@ class Subject:
     project: Project
     tenant: str
     user: str
+    known: Known = lambda name: False
 
     def __str__(self) -> str:
         if not self.user:
-            return f"the tenant {self.tenant}"
-        return f"the user {self.user}" + (f" of {self.tenant}" if self.tenant else "")
+            return f"the tenant {_shown(self.tenant)}"
+        return f"the user {_shown(self.user)}" + (f" of {_shown(self.tenant)}" if self.tenant else "")
 
     @property
     def name(self) -> str:
@@ -43,6 +49,11 @@ class Subject:
             Q(user__in=self.users) if self.user else Q(tenant=self.tenant)
         )
 
+    @property
+    def is_stored(self) -> bool:
+        users = self.users
+        return users.exclude(pk__in=users.filter(HAS_NOTHING)).exists() or self.conversations.exists()
+
     @cached_property
     def user_ids(self) -> set[str]:
         return {self.user} if self.user else set(self.users.exclude(name="").values_list("name", flat=True))
@@ -53,26 +64,47 @@ class Subject:
         ids = [self.user] if self.user else self.users.exclude(name="").values("name")
         return self.project.users.filter(name__in=ids).exclude(tenant=self.tenant)
 
-    def owns(self, result: Mapping[str, Any], tenant: str) -> bool:
+    def lookalikes(self) -> list["Subject"]:
+        """Those with this id in another tenant or in none, or but for case, spaces or invisible marks."""
+        wanted, found = folded(self.name), set[tuple[str, str]]()
+        for tenant, user in self.project.users.values_list("tenant", "name").iterator():
+            if folded(user if self.user else tenant) == wanted:
+                found.add((tenant, user if self.user else ""))
+        others = (Subject(self.project, *one) for one in sorted(found - {(self.tenant, self.user)}))
+        return [one for one in others if one.is_stored]
+
+    def owns(self, result: Described, tenant: str) -> bool:
         """Of a recall in that tenant. Their bare id means them, unless the tenant has such a user too."""
         owner = owner_of(result, tenant)
-        if owner[0] == self.tenant:
-            return not self.user or owner[1] == self.user
-        return not result.get("tenant") and owner[1] in self.user_ids and owner not in self._others
+        if any(owner) and owner[0] == self.tenant and self.user in ("", owner[1]):
+            return True
+        if not result.get("tenant") and owner[1] in self.user_ids and owner not in self._others:
+            return True
+        return self.known(result_name(result)) and not may_be_a_namesakes(result, tenant, self.project.pk)
 
     @cached_property
     def _others(self) -> set[tuple[str, str]]:
         empty = self.namesakes.filter(HAS_NOTHING)
         return set(self.namesakes.exclude(pk__in=empty).values_list("tenant", "name"))
 
-    def in_json(self, column: str, *, separator: str = ": ") -> Q:
-        """Finds JSON text that names them as an owner. Only PostgreSQL keeps other scripts unescaped."""
-        key = "user" if self.user else "tenant"
-        spellings = {json.dumps(self.name, ensure_ascii=escape) for escape in (True, False)}
-        return Q(*((f"{column}__contains", f'"{key}"{separator}{one}') for one in spellings), _connector=Q.OR)
+    def in_spans(self) -> Q:
+        """Finds the traces whose spans name them as an owner."""
+        name = json.dumps(self.name, ensure_ascii=False)
+        keys = ("user", "noted_user") if self.user else ("tenant", "noted_tenant")
+        return Q(*(("spans__contains", f'"{key}":{name}') for key in keys), _connector=Q.OR)
+
+
+def _shown(name: str) -> str:
+    return name if name == name.strip() else f"“{name}”"
 
 
 def unnamer(names: Iterable[str]) -> Callable[[str], str]:
     """Takes these out of a text, where they stand as words."""
-    words = "|".join(map(re.escape, sorted(filter(None, names), key=len, reverse=True)))
-    return partial(re.compile(rf"(?<![^\W_])(?:{words})(?![^\W_])", re.IGNORECASE).sub, ERASED)
+
+    def as_word(name: str) -> str:
+        before = f"(?<!{_SPACED_LETTER})" if re.match(_SPACED_LETTER, name[0]) else ""
+        after = f"(?!{_SPACED_LETTER})" if re.match(_SPACED_LETTER, name[-1]) else ""
+        return before + re.escape(name) + after
+
+    words = map(as_word, sorted(filter(None, map(str.strip, names)), key=len, reverse=True))
+    return partial(re.compile("|".join([re.escape(ERASED), *words]), re.IGNORECASE).sub, ERASED)

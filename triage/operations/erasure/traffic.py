@@ -14,10 +14,12 @@ from triage.intake.models import (
     Listing,
     Message,
     Recall,
+    Repeat,
     Snapshot,
+    Trace,
     Write,
 )
-from triage.intake.tombstones import Tombstones, conversation_name, conversation_names, trace_name
+from triage.intake.tombstones import Name, Tombstones, conversation_name, conversation_names, trace_name
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
 from triage.operations.erasure.subject import Subject, unnamer
@@ -25,6 +27,7 @@ from triage.projects.models import Project
 
 PAGE = 200
 ROWS = 5000
+_CLEARED = "An erasure removed this import's notices, since they can quote its files."
 _NOUNS = {
     Message: "messages",
     Recall: "recalls",
@@ -41,14 +44,12 @@ def remove_conversations(job: Job, erasure: Erasure, subject: Subject, note: Not
     project = job.project
     while page := list(subject.conversations.values_list("pk", flat=True)[:PAGE]):
         with holding(job):
-            locked = ledger.advance(project)
-            tombstones, going = Tombstones(locked), project.conversations.filter(pk__in=page)
+            tombstones, going = Tombstones(ledger.advance(project)), project.conversations.filter(pk__in=page)
             tombstones.add(erasure.pk, (name for one in _owned(going) for name in conversation_names(*one)))
             tombstones.add(erasure.pk, map(trace_name, _delete_traces(project, going)))
-            strays = _delete_stray_writes(project, going, locked.revision) if subject.tenant else 0
             deleted = going.delete()[1]
             counts = Counter({noun: deleted.get(model._meta.label, 0) for model, noun in _NOUNS.items()})
-            note(counts + Counter(conversations=deleted.get(Conversation._meta.label, 0), writes=strays))
+            note(counts + Counter(conversations=deleted.get(Conversation._meta.label, 0)))
 
 
 def remove_latecomers(job: Job, conversations: list[int]) -> None:
@@ -82,35 +83,29 @@ def _delete_traces(project: Project, conversations: QuerySet[Conversation]) -> l
     return keys
 
 
-def _delete_stray_writes(project: Project, conversations: QuerySet[Conversation], revision: int) -> int:
-    """A write that leaves out the tenant is stored under a namesake, though it was made from their words."""
-    theirs = {(user, key) for key, _, user in _owned(conversations) if user}
-    total = 0
-    for namesake in project.users.filter(tenant="", name__in={user for user, _ in theirs}):
-        keys = {key for user, key in theirs if user == namesake.name}
-        keys -= set(namesake.conversations.values_list("key", flat=True))
-        strays = [
-            pk
-            for pk, key, sources in namesake.writes.values_list("pk", "conversation", "sources")
-            if keys.intersection([key, *(source["conversation"] for source in sources)])
-        ]
-        if strays:
-            total += Write.objects.filter(pk__in=strays).delete()[0]
-            project.users.filter(pk=namesake.pk).update(revision=revision)
-            if namesake.conversations.update(revision=revision):
-                ledger.request_harvest(project)
-    return total
+def _traces_of(subject: Subject) -> QuerySet[Trace]:
+    return subject.project.traces.filter(Q(user=subject.user) if subject.user else Q(), tenant=subject.tenant)
 
 
-def remove_traces(erasure: Erasure, subject: Subject, leaks: QuerySet[Recall]) -> None:
+def names_of(subject: Subject) -> Iterator[Name]:
+    """Of their conversations and traces."""
+    for one in _owned(subject.conversations):
+        yield from conversation_names(*one)
+    yield from map(trace_name, _traces_of(subject).values_list("key", flat=True))
+
+
+def remove_traces(erasure: Erasure, subject: Subject, leaks: QuerySet[Recall]) -> int:
     """Under the ledger's lock. Somebody else's trace that mentions them loses its spans early."""
-    project = subject.project
-    theirs = project.traces.filter(Q(user=subject.user) if subject.user else Q(), tenant=subject.tenant)
+    project, theirs = subject.project, _traces_of(subject)
     Tombstones.of(project).add(erasure.pk, map(trace_name, theirs.values_list("key", flat=True)))
-    theirs.delete()
+    total = theirs.delete()[0]
+    if erasure.revived:  # The span that named them may have come after the backup.
+        keys = [key for key in project.traces.values_list("key", flat=True) if subject.known(trace_name(key))]
+        for start in range(0, len(keys), ROWS):
+            total += project.traces.filter(key__in=keys[start : start + ROWS]).delete()[0]
     leaked = Q(conversation__in=leaks.values("conversation__key"))
-    mentioning = project.traces.filter(subject.in_json("spans", separator=":") | leaked)
-    mentioning.update(spans="", events=[], sealed=True)
+    project.traces.filter(subject.in_spans() | leaked).update(spans="", events=[], sealed=True)
+    return total
 
 
 def remove_stores(job: Job, subject: Subject, note: Note) -> None:
@@ -123,25 +118,43 @@ def remove_stores(job: Job, subject: Subject, note: Note) -> None:
 
 
 def unname_imports(subject: Subject) -> None:
-    """A file of theirs is often called after them."""
-    pks = set[int]()
-    for spoken in (Message, Recall, Feedback):
-        pks.update(
-            spoken.objects.filter(conversation__in=subject.conversations)
-            .values_list("origin", flat=True)
-            .distinct()
-        )
-    for stored in (Write, Snapshot):
-        pks.update(stored.objects.filter(user__in=subject.users).values_list("origin", flat=True).distinct())
+    """A file of theirs is often called after them, and a notice quotes its paths and its first row."""
     files = subject.project.imports.exclude(source=Import.Source.API)
     ids, unnamed = subject.user_ids, unnamer({subject.name, *subject.user_ids})
-    pks.update(pk for pk, user in files.values_list("pk", "default_user") if user in ids)
-    for origin in files.filter(Q(pk__in=pks) | Q(accepted=0) | Q(state=Import.State.UNDONE)):
-        origin.name, origin.error = unnamed(origin.name)[-255:], unnamed(origin.error)
-        origin.notices = list(map(unnamed, origin.notices))
-        if origin.is_finished and origin.default_user in ids:
-            origin.default_user = ""
-        origin.save(update_fields=["name", "error", "notices", "default_user"])
+    theirs = _imports_with(subject) | {
+        pk for pk, user in files.values_list("pk", "default_user") if user in ids
+    }
+    is_only_one = not subject.namesakes.exclude(tenant="").exists()
+    for origin in files.all():
+        is_unknown = not (origin.accepted or origin.duplicates) or origin.state == Import.State.UNDONE
+        if origin.pk in theirs or is_unknown:
+            origin.name = unnamed(origin.name)[-255:]
+            origin.notices = [_CLEARED] if origin.notices else []
+            if origin.is_finished:
+                origin.choices = {}
+                origin.default_user = "" if origin.default_user in ids else origin.default_user
+        elif is_only_one:  # Their file in it may have been passed over or rejected.
+            origin.notices = list(map(unnamed, origin.notices))
+        else:
+            continue
+        origin.error = unnamed(origin.error)
+        origin.save(update_fields=["name", "error", "notices", "choices", "default_user"])
         for rejection in origin.rejections.all():
-            rejection.file, rejection.reason = unnamed(rejection.file), unnamed(rejection.reason)
-            rejection.save(update_fields=["file", "reason"])
+            cleared = unnamed(rejection.file), unnamed(rejection.reason)
+            if cleared != (rejection.file, rejection.reason):
+                origin.rejections.filter(pk=rejection.pk).update(file=cleared[0], reason=cleared[1])
+
+
+def _imports_with(subject: Subject) -> set[int]:
+    """Those that stored an event of theirs, or sent one again."""
+    pks = set(_traces_of(subject).values_list("origin", flat=True))
+    for model in (Message, Recall, Feedback, Write, Snapshot):
+        is_stored = model in (Write, Snapshot)
+        owner = Q(user__in=subject.users) if is_stored else Q(conversation__in=subject.conversations)
+        origins = dict(model.objects.filter(owner).values_list("pk", "origin"))
+        pks.update(origins.values())
+        repeats = Repeat.objects.filter(origin__project=subject.project, model=model.__name__)
+        pks.update(
+            pk for pk, rows in repeats.values_list("origin", "rows").iterator() if origins.keys() & rows
+        )
+    return pks

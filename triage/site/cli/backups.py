@@ -17,6 +17,7 @@ from filelock import Timeout
 from rich.filesize import decimal
 from rich.progress import Progress
 
+from triage.intake.models import Erasure
 from triage.operations.backups.archive import Manifest, Reader
 from triage.operations.backups.restoring import restore_backup
 from triage.operations.backups.saving import record_backup, replacing, write_backup
@@ -24,6 +25,7 @@ from triage.projects.errors import Refused
 from triage.projects.models import Project
 from triage.site import database, home
 from triage.site.cli.common import AsJson, err, out, print_json, unwind_on_sigterm
+from triage.site.cli.erase import wait_for
 
 STREAM = Path("-")
 PARTING_SECONDS = 2
@@ -57,7 +59,9 @@ def backup(
 
 def restore(
     file: Annotated[Path, typer.Argument(help="A backup from either mode. - reads standard input.")],
-    replace: Annotated[bool, typer.Option("--replace", help="Delete all that the database holds.")] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Delete its data. Its erasures still hold.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Make this instance what a backup holds. Stop the server and the workers first."""
@@ -67,13 +71,26 @@ def restore(
         # No `database.prepare()`: going back from a newer release is one reason to restore.
         with _undisturbed(), _progress("Restoring", manifest.rows) as advance:
             mended = restore_backup(backup=found, replace=replace, progress=advance)
+    erasures = _finish_erasures()
     if mended:
         err.print(f"{mended:,} value(s) held a character that PostgreSQL cannot store. It is now U+FFFD.")
     if as_json:
-        print_json(_summary(file, manifest) | {"mended": mended})
+        print_json(_summary(file, manifest) | {"mended": mended, "erasures": erasures})
     else:
         out.print(f"Restored {manifest.rows:,} rows, as of {manifest.created:%Y-%m-%d %H:%M} UTC.")
-        out.print("Erase again any user who was erased since then.")
+        if erasures:
+            out.print(f"Applied {len(erasures):,} erasure(s) again, so that the backup revives nobody.")
+        out.print("If another database recorded erasures or withdrew access since then, repeat that here.")
+
+
+def _finish_erasures() -> list[int]:
+    """The restore committed their jobs, so a worker finishes them if this command is stopped."""
+    owed = list(Erasure.objects.filter(finished=None).order_by("pk"))
+    if owed:
+        database.prepare()
+    for erasure in owed:
+        wait_for(erasure, then="retry its job on the Status page. The backup itself is restored")
+    return [erasure.pk for erasure in owed]
 
 
 def _shown(file: Path) -> str:

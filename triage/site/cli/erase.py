@@ -10,7 +10,7 @@ from triage.intake.models import Erasure
 from triage.jobs.models import Job
 from triage.jobs.sweeper import drain
 from triage.operations.erasure import JOB_KIND, jobs_of, request_erasure, subject_of
-from triage.operations.erasure.receipt import receipt_of
+from triage.operations.erasure.receipt import NOBODY, receipt_of
 from triage.projects.errors import Refused
 from triage.site.cli.common import AsJson, ProjectName, err, open_project, out, print_json
 
@@ -31,22 +31,21 @@ def erase(
     if not yes and not (sys.stdin.isatty() and typer.confirm(f"Erase {subject} for good?", err=True)):
         raise Refused(f"Nothing was erased. To erase {subject} for good, add --yes.")
     erasure = request_erasure(subject=subject)
-    _wait_for(erasure)
+    wait_for(erasure, then="run this again")
     receipt = receipt_of(erasure)
-    if not any(receipt.removed.values()):
-        err.print(
-            f"Nothing was stored for them in the project {subject.project}. Check the id.", style="yellow"
-        )
+    if not receipt.matched:
+        err.print(NOBODY, style="yellow")
     if as_json:
         print_json(receipt.model_dump(mode="json"))
         return
-    out.print(f"{erasure} is done. Their events are refused from now on.")
+    outcome = "is done" if receipt.matched else f"matched nobody in the project {subject.project}"
+    out.print(f"{erasure} {outcome}. Events with this id are refused from now on.")
     for title, count in receipt.lines:
         out.print(f"{count:>10,}  {title}")
     out.print("\nIt cannot reach:", *(f"- {line}" for line in receipt.out_of_reach), sep="\n")
 
 
-def _wait_for(erasure: Erasure) -> None:
+def wait_for(erasure: Erasure, *, then: str) -> None:
     told = ""
     while True:
         drain(erasure.project, kinds=["import", JOB_KIND])
@@ -55,7 +54,7 @@ def _wait_for(erasure: Erasure) -> None:
             return
         if held_up := jobs_of(erasure).exclude(error="").first():
             if held_up.state == Job.State.FAILED:
-                raise Refused(f"{erasure} has stopped: {held_up.error} Mend that, and run this again.")
+                raise Refused(f"{erasure} has stopped: {held_up.error} Mend that, and {then}.")
             if held_up.error != told:
                 told = held_up.error
                 err.print(f"{erasure} is held up: {told}", style="yellow")
