@@ -20,7 +20,8 @@ MAKE_PROJECTS = """
 from triage.projects import credentials, members, projects
 for number in range(10):
     project, owner = projects.project_named(f"p{number}"), members.instance_owner()
-    link = credentials.create_link(member=owner, purpose=Link.Purpose.SIGN_IN, project=project)
+    member = members.add_member(project=project, name=project.slug, role="viewer")
+    link = credentials.create_link(member=member, purpose=Link.Purpose.SIGN_IN, project=project)
     print(project.pk, project.slug, credentials.create_token(project=project, member=owner), link)
 """
 PRINT_STATE = """

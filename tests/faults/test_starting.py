@@ -2,6 +2,8 @@
 
 import socket
 
+import httpx
+import pytest
 from django.conf import settings
 
 from tests.support.services import free_port
@@ -34,3 +36,12 @@ if settings.EMBEDDED:  # A team may run several on one database.
         assert f"Another server is using {site.env['BADCASE_HOME']}" in said
         assert "set BADCASE_HOME" in said
         assert sender.api.get("/api/v1/status").status_code == 200
+
+
+@pytest.mark.one_mode
+def test_only_the_newest_starts_sign_in_link_works(instance):
+    earlier = instance.serve()
+    instance.server.terminate()
+    instance.server.wait()
+    newest = instance.serve()
+    assert [httpx.get(link, trust_env=False).status_code for link in (earlier, newest)] == [410, 302]

@@ -45,7 +45,9 @@ def test_an_expired_link_does_not_work(project):
 
 
 def test_an_invited_member_chooses_a_password_and_gets_their_role(project, admin, signed_in):
-    link = link_in(signed_in(admin).post("/p/default/settings/members/", {"name": "nia", "role": "viewer"}))
+    link = link_in(
+        signed_in(admin).post("/p/default/settings/members/", {"name": "nia", "role": "viewer"}, follow=True)
+    )
     guest = Client()
     assert "too short" in guest.post(link, {"new_password1": "short", "new_password2": "short"}).text
     assert guest.post(link, PASSWORD, follow=True).request["PATH_INFO"] == "/p/default/"
@@ -55,7 +57,9 @@ def test_an_invited_member_chooses_a_password_and_gets_their_role(project, admin
 
 def test_an_admins_reset_replaces_the_password_and_ends_old_sessions(project, admin, reviewer, signed_in):
     old_session, membership = signed_in(reviewer), reviewer.memberships.get()
-    page = signed_in(admin).post(f"/p/default/settings/members/{membership.pk}/", {"action": "link"})
+    page = signed_in(admin).post(
+        f"/p/default/settings/members/{membership.pk}/", {"action": "link"}, follow=True
+    )
     Client().post(link_in(page), PASSWORD)
     assert can_sign_in("rui", "plum tree lantern")
     assert old_session.get("/p/default/").status_code == 302
@@ -63,7 +67,7 @@ def test_an_admins_reset_replaces_the_password_and_ends_old_sessions(project, ad
 
 def test_an_admin_cannot_take_over_a_member_of_another_project(project, admin, outsider, signed_in):
     client = signed_in(admin)
-    client.post("/p/default/settings/members/", {"name": "OTTO", "role": "viewer"})
+    client.post("/p/default/settings/members/", {"name": "OTTO", "role": "viewer", "agreed": "elsewhere"})
     client.post(
         f"/p/default/settings/members/{project.memberships.get(member=outsider).pk}/", {"action": "link"}
     )
@@ -72,7 +76,9 @@ def test_an_admin_cannot_take_over_a_member_of_another_project(project, admin, o
 
 
 def test_an_old_link_does_not_open_a_project_that_its_member_joins_later(project, admin, signed_in):
-    link = link_in(signed_in(admin).post("/p/default/settings/members/", {"name": "nia", "role": "viewer"}))
+    link = link_in(
+        signed_in(admin).post("/p/default/settings/members/", {"name": "nia", "role": "viewer"}, follow=True)
+    )
     add_member(project=project_named("secret"), name="nia", role=Role.ADMIN)
     assert Client().get(link).status_code == 410
 
@@ -99,7 +105,7 @@ def test_a_removed_member_loses_their_pages_and_tokens(project, admin, reviewer,
     signed_in(admin).post(
         f"/p/default/settings/members/{reviewer.memberships.get().pk}/", {"action": "remove"}
     )
-    assert (api.get("/api/v1/cases").status_code, client.get("/p/default/").status_code) == (401, 404)
+    assert (api.get("/api/v1/cases").status_code, client.get("/p/default/").status_code) == (401, 302)
 
 
 def test_a_token_is_stored_hashed_and_can_be_revoked(project, admin, signed_in):

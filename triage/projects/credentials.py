@@ -44,12 +44,29 @@ def revoke_token(*, token: Token, by: Member | None = None) -> None:
         audit.record("revoked a token", project=token.project, member=by, detail=_described(token))
 
 
-def create_link(*, member: Member, purpose: Link.Purpose, project: Project | None = None) -> str:
-    """Returns the link's path."""
+@transaction.atomic
+def create_link(
+    *, member: Member, purpose: Link.Purpose, project: Project | None = None, by: Member | None = None
+) -> str:
+    """Returns the link's path. The member's earlier links for that purpose stop working."""
+    end_links(member=member, purpose=purpose)
+    return add_link(member=member, purpose=purpose, project=project, by=by)
+
+
+def add_link(
+    *, member: Member, purpose: Link.Purpose, project: Project | None = None, by: Member | None = None
+) -> str:
+    """Returns the path of a link that works beside the member's others."""
     now, secret = timezone.now(), secrets.token_hex(20)
     Link.objects.filter(expires__lt=now).delete()
-    member.links.create(purpose=purpose, project=project, digest=_digest(secret), expires=now + LINK_LIFETIME)
+    member.links.create(
+        purpose=purpose, project=project, maker=by, digest=_digest(secret), expires=now + LINK_LIFETIME
+    )
     return reverse("link", args=[secret])
+
+
+def end_links(*, member: Member, purpose: Link.Purpose) -> None:
+    member.links.filter(purpose=purpose).delete()
 
 
 def find_link(secret: str) -> Link | None:

@@ -5,7 +5,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from triage.projects import audit
-from triage.projects.credentials import create_link
+from triage.projects.credentials import create_link, end_links
 from triage.projects.errors import Forbidden, Refused
 from triage.projects.models import Link, Member, Membership, Project, Role, folded
 
@@ -43,16 +43,32 @@ def find_member(project: Project, name: str) -> Member:
     return member
 
 
+def role_of(member: Member, project: Project) -> Role | None:
+    role = project.memberships.filter(member=member).values_list("role", flat=True).first()
+    return Role(role) if role else None
+
+
+def holder_of(name: str, *, project: Project, by: Member | None = None) -> Member | None:
+    """Whom `add_member` would take that name to mean, if anyone. It refuses what `add_member` refuses."""
+    if folded(name) == OWNER_NAME:
+        raise Refused("The owner is already an admin of every project. Choose another name.")
+    if member := Member.objects.named(name):
+        _refuse_own_change(member, by)
+        if not member.is_active and not role_of(member, project):
+            raise Refused(f"{member} is a fictional reviewer, who cannot sign in. Choose another name.")
+    return member
+
+
 @transaction.atomic
 def add_member(*, project: Project, name: str, role: Role, by: Member | None = None) -> Member:
     """Adds a new or known member to the project, or changes their role."""
-    if folded(name) == OWNER_NAME:
-        raise Refused("The owner is already an admin of every project. Choose another name.")
-    member = _member_named(name)
-    _refuse_own_change(member, by)
+    member = _locked(holder_of(name, project=project, by=by) or _member_named(name))
+    _close_account_if_unused(member)  # Stored data may hold the open account of somebody who was removed.
     _, joined = Membership.objects.update_or_create(project=project, member=member, defaults={"role": role})
     if joined:  # Another project's admin may still hold a link that they made for this member.
-        member.links.filter(purpose=Link.Purpose.PASSWORD).delete()
+        end_links(member=member, purpose=Link.Purpose.PASSWORD)
+    if role != Role.ADMIN:
+        _end_links_made_by(member, project)
     kind = "added a member" if joined else "changed a role"
     audit.record(kind, project=project, member=by, detail=f"{member} as {role}")
     return member
@@ -62,10 +78,34 @@ def add_member(*, project: Project, name: str, role: Role, by: Member | None = N
 def remove_member(*, project: Project, member: Member, by: Member | None = None) -> None:
     """Their verdicts stay, under their name."""
     _refuse_own_change(member, by)
+    member = _locked(member)
     project.memberships.filter(member=member).delete()
     project.tokens.filter(member=member).delete()
     member.links.filter(project=project).delete()
+    _end_links_made_by(member, project)
+    _close_account_if_unused(member)
     audit.record("removed a member", project=project, member=by, detail=member.name)
+
+
+def _locked(member: Member) -> Member:
+    """Or else a removal and an invitation to another project could each miss the other."""
+    return Member.objects.select_for_update(no_key=True).get(pk=member.pk)
+
+
+def _close_account_if_unused(member: Member) -> None:
+    """Whoever is given the name next may be somebody else. A changed password also ends every session."""
+    if member.is_owner or member.memberships.exists():
+        return
+    member.set_unusable_password()
+    member.last_login = None
+    member.save(update_fields=["password", "last_login"])
+    member.links.all().delete()
+    member.tokens.all().delete()
+
+
+def _end_links_made_by(member: Member, project: Project) -> None:
+    """A former admin has seen these links, and could come back in as the colleagues that they are for."""
+    member.links_made.filter(Q(project=project) | Q(member__memberships__project=project)).delete()
 
 
 def _refuse_own_change(member: Member, by: Member | None) -> None:
@@ -86,6 +126,5 @@ def password_link(*, project: Project, member: Member, by: Member | None = None)
     """The path of a link that lets the member choose a password: an invitation, or a reset."""
     if by and not may_reset(by, member):
         raise Forbidden(f"{member} also belongs to a project that you do not run. Ask the owner for a link.")
-    member.links.filter(purpose=Link.Purpose.PASSWORD).delete()
     audit.record("made a password link", project=project, member=by, detail=f"for {member}")
-    return create_link(member=member, purpose=Link.Purpose.PASSWORD, project=project)
+    return create_link(member=member, purpose=Link.Purpose.PASSWORD, project=project, by=by)

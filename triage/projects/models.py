@@ -73,6 +73,10 @@ class Role(models.TextChoices):
     REVIEWER = "reviewer"
     ADMIN = "admin"
 
+    @property
+    def with_article(self) -> str:
+        return f"an {self}" if self == Role.ADMIN else f"a {self}"
+
 
 class Membership(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="memberships")
@@ -115,6 +119,9 @@ class Link(models.Model):
 
     member = models.ForeignKey(Member, models.CASCADE, related_name="links")
     project = models.ForeignKey(Project, models.CASCADE, null=True, help_text="Where it leads.")
+    maker = models.ForeignKey(
+        Member, models.CASCADE, null=True, related_name="links_made", help_text="Null: a command."
+    )
     purpose = models.CharField(max_length=10, choices=Purpose)
     digest = models.CharField(max_length=64, unique=True)
     expires = models.DateTimeField()

@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from triage.projects import credentials, members
+from triage.projects import credentials, handover, members
 from triage.projects.access import ProjectRequest, project_view
 from triage.projects.models import Member, Role, Token
 
@@ -27,16 +27,30 @@ def member_list(request: ProjectRequest) -> HttpResponse:
     form = MemberForm(request.POST or None)
     if not form.is_valid():
         return _members_page(request, form)
-    member = members.add_member(project=request.project, by=request.member, **form.cleaned_data)
-    if member.has_usable_password() or not members.may_reset(request.member, member):
-        if member.has_usable_password():
-            messages.success(request, f"{member} already has an account, and can now open this project.")
-        else:
-            messages.warning(
-                request, f"{member} is added, but is also invited elsewhere. Ask the owner for their link."
-            )
-        return redirect("projects:members", request.project.slug)
-    return _members_page(request, MemberForm(), invited=member)
+    project, name, role = request.project, form.cleaned_data["name"], form.cleaned_data["role"]
+    holder = members.holder_of(name, project=project, by=request.member)
+    old_role = members.role_of(holder, project) if holder else None
+    if old_role == role:
+        messages.info(request, f"{holder} is already {role.with_article} here, so nothing was changed.")
+        return redirect("projects:members", project.slug)
+    if holder:
+        # The answer names the question, so that it does not count if the facts have changed since.
+        asked = old_role or ("elsewhere" if holder.memberships.exists() else "removed")
+        if request.POST.get("agreed") != asked:
+            context = {"holder": holder, "old_role": old_role, "role": role, "asked": asked}
+            return render(request, "projects/name_taken.html", context)
+    member = members.add_member(project=project, name=name, role=role, by=request.member)
+    if old_role:
+        messages.success(request, f"{member} now has the {role} role.")
+    elif member.has_usable_password():
+        messages.success(request, f"{member} can now open this project, with the password that they have.")
+    elif members.may_reset(request.member, member):
+        return _hand_over_link(request, member)
+    else:
+        messages.warning(
+            request, f"{member} is added, but is also invited elsewhere. Ask the owner for their link."
+        )
+    return redirect("projects:members", project.slug)
 
 
 @project_view(Role.ADMIN)
@@ -45,7 +59,7 @@ def change_member(request: ProjectRequest, pk: int) -> HttpResponse:
     member = get_object_or_404(request.project.memberships, pk=pk).member
     action, role = request.POST.get("action"), request.POST.get("role")
     if action == "link":
-        return _members_page(request, MemberForm(), invited=member)
+        return _hand_over_link(request, member)
     if action == "remove":
         members.remove_member(project=request.project, member=member, by=request.member)
         messages.success(request, f"{member} is no longer a member.")
@@ -55,18 +69,21 @@ def change_member(request: ProjectRequest, pk: int) -> HttpResponse:
     return redirect("projects:members", request.project.slug)
 
 
-def _members_page(request: ProjectRequest, form: MemberForm, invited: Member | None = None) -> HttpResponse:
+def _hand_over_link(request: ProjectRequest, member: Member) -> HttpResponse:
+    path = members.password_link(project=request.project, member=member, by=request.member)
+    link = request.build_absolute_uri(path)
+    return handover.redirect_with(request, "projects:members", invited=member.name, link=link)
+
+
+def _members_page(request: ProjectRequest, form: MemberForm) -> HttpResponse:
     memberships = request.project.memberships.select_related("member").order_by("member__name")
-    context = {"form": form, "memberships": memberships, "roles": Role.choices, "invited": invited}
-    if invited:
-        path = members.password_link(project=request.project, member=invited, by=request.member)
-        context["link"] = request.build_absolute_uri(path)
-    return render(request, "projects/members.html", context)
+    context = {"form": form, "memberships": memberships, "roles": Role.choices}
+    return handover.render_once(request, "projects/members.html", context)
 
 
 @project_view(Role.VIEWER)
 def token_list(request: ProjectRequest) -> HttpResponse:
-    form, secret = TokenForm(request.POST or None), None
+    form = TokenForm(request.POST or None)
     if not request.membership.is_admin:
         form.fields["scope"] = forms.ChoiceField(label="It can", choices={"member": "Act as me"})
     if form.is_valid():
@@ -74,9 +91,8 @@ def token_list(request: ProjectRequest) -> HttpResponse:
         secret = credentials.create_token(
             project=request.project, member=member, label=form.cleaned_data["label"], by=request.member
         )
-    return render(
-        request, "projects/tokens.html", {"form": form, "secret": secret, "tokens": _tokens(request)}
-    )
+        return handover.redirect_with(request, "projects:tokens", secret=secret)
+    return handover.render_once(request, "projects/tokens.html", {"form": form, "tokens": _tokens(request)})
 
 
 @project_view(Role.VIEWER)

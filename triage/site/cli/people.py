@@ -9,7 +9,7 @@ from triage.projects import members
 from triage.projects.address import base_url
 from triage.projects.credentials import create_token
 from triage.projects.errors import Refused
-from triage.projects.models import Role
+from triage.projects.models import Link, Role
 from triage.site.cli.common import AsJson, ProjectName, err, open_project, out, print_json, wait_for_cases
 
 member = typer.Typer(help="Add the people who sign in here, and reset their passwords.", no_args_is_help=True)
@@ -28,15 +28,29 @@ def add_member(
 ) -> None:
     """Add a member or change their role. A new member gets a link to choose a password."""
     found = open_project(project_name)
+    holder = members.holder_of(name, project=found)
+    old_role = members.role_of(holder, found) if holder else None
+    is_known = holder is not None and holder.memberships.exists()
+    had_link = is_known and Link.objects.filter(member=holder, purpose=Link.Purpose.PASSWORD).exists()
     added = members.add_member(project=found, name=name, role=role)
     link = None
     if not added.has_usable_password():
         link = base_url() + members.password_link(project=found, member=added)
+
+    notes = err if as_json else out
     if as_json:
-        print_json({"member": added.name, "role": role, "link": link})
-        return
-    out.print(f"{added} is now {'an' if role == Role.ADMIN else 'a'} {role} of {found}.")
-    if link:
+        print_json({"member": added.name, "role": role, "previous_role": old_role, "link": link})
+    else:
+        out.print(f"{added} is now {role.with_article} of {found}.")
+    if old_role and old_role != role:
+        notes.print(f"That replaces their role of {old_role}.")
+    elif is_known and not old_role:
+        notes.print(f"This is the same {added} who belongs to another project.")
+    elif holder and not is_known:
+        notes.print(f"{added} was a member before. The verdicts stay theirs, but not the old password.")
+    if had_link and (link or not old_role):
+        notes.print("Their earlier link has stopped working.")
+    if link and not as_json:
         out.print(f"Send them this link to choose a password. It works once, within a week:\n\n  {link}")
 
 

@@ -15,7 +15,7 @@ from django.core.management import execute_from_command_line
 from filelock import Timeout
 
 from triage.projects import address
-from triage.projects.credentials import create_link
+from triage.projects.credentials import add_link, end_links
 from triage.projects.errors import Refused
 from triage.projects.members import instance_owner
 from triage.projects.models import Link
@@ -56,8 +56,10 @@ def serve(
     server = server_on(listener, is_secure=url.startswith("https:"))
 
     def link() -> str:
-        return url + create_link(member=owner, purpose=Link.Purpose.SIGN_IN, project=project)
+        return url + add_link(member=owner, purpose=Link.Purpose.SIGN_IN, project=project)
 
+    # An earlier start's link may be in a log or a terminal that others can read.
+    end_links(member=owner, purpose=Link.Purpose.SIGN_IN)
     if settings.EMBEDDED or demo or not owner.has_usable_password():
         out.print(f"Sign in with this link, which works once:\n\n  {link()}\n")
         if not no_browser:  # With a link of its own, so that the printed one still works.
