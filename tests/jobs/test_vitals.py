@@ -2,16 +2,17 @@
 
 import socket
 import threading
+from contextlib import closing
 from datetime import timedelta
 from types import SimpleNamespace
 
 import pytest
 from celery import current_app
-from django.db import OperationalError, connection
+from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
 from tests.support.services import Redis
-from triage.jobs import broker, leases, sweeper, vitals
+from triage.jobs import broker, leases, probe, sweeper, vitals
 from triage.jobs.models import Heartbeat, Job
 from triage.projects.projects import project_named
 
@@ -31,6 +32,7 @@ def names(reply):
 def disk(monkeypatch):
     usage = SimpleNamespace(free=10 << 30)
     monkeypatch.setattr(vitals.shutil, "disk_usage", lambda _: usage)
+    monkeypatch.setattr(probe, "TRUSTED_SECONDS", 0)
     return usage
 
 
@@ -117,16 +119,31 @@ def test_a_database_that_is_down_is_a_503(db, client):
     assert "db.internal" not in reply.text
 
 
-def test_what_cannot_commit_events_is_down(swept, client, settings, disk):
-    if settings.EMBEDDED:
-        disk.free = 100 << 20
-        assert (client.get("/healthz").status_code, names(client.get("/healthz"))) == (200, ["disk_low"])
-        disk.free = 0
-    else:
-        connection.cursor().execute("SET TRANSACTION READ ONLY")
-    reply = client.get("/healthz")
-    assert (reply.status_code, reply.json()["status"]) == (503, "down")
-    assert names(reply) == ["disk_full" if settings.EMBEDDED else "database_read_only"]
+def test_a_read_only_database_is_down(swept, client, settings):
+    run = connection.cursor().execute
+    with transaction.atomic():
+        run("PRAGMA query_only = ON" if settings.EMBEDDED else "SET TRANSACTION READ ONLY")
+        reply = client.get("/healthz")
+        run("PRAGMA query_only = OFF" if settings.EMBEDDED else "SELECT 1")
+        transaction.set_rollback(True)
+    assert (reply.status_code, reply.json()["status"], names(reply)) == (503, "down", ["database_read_only"])
+    assert client.get("/healthz").status_code == 200
+
+
+def test_a_check_leaves_no_table_and_does_not_take_a_busy_database_for_down(transactional_db, client):
+    tables = connection.introspection.table_names()
+    with closing(connection.copy()) as other:
+        other.cursor().execute("BEGIN")
+        other.cursor().execute("DELETE FROM jobs_heartbeat")
+        assert client.get("/healthz").status_code == 200
+    assert connection.introspection.table_names() == tables
+
+
+def test_a_data_folder_that_runs_out_of_room_is_first_low_and_then_down(swept, client, settings, disk):
+    settings.EMBEDDED = True
+    for disk.free, expected in [(100 << 20, (200, ["disk_low"])), (0, (503, ["disk_full"]))]:
+        reply = client.get("/healthz")
+        assert (reply.status_code, names(reply)) == expected
 
 
 def test_a_queue_is_old_only_if_a_job_could_have_started(swept, project, client):

@@ -5,17 +5,16 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from django.conf import settings
-from django.db import DatabaseError, InterfaceError, connection, models
+from django.db import DatabaseError, InterfaceError, models
 from django.db.models import Exists, Q, QuerySet
 from django.utils import timezone
 
-from triage.jobs import broker, sweeper
+from triage.jobs import broker, outages, probe, sweeper
 from triage.jobs.models import Heartbeat, Job
 from triage.projects.models import Project
 
 OLD_QUEUE = timedelta(minutes=5)
 LOW_DISK = 256 << 20
-FULL_DISK = 1 << 20
 
 
 class Problem(models.TextChoices):
@@ -41,15 +40,17 @@ class Problem(models.TextChoices):
 _ADVICE = {
     Problem.DATABASE_DOWN: "Start it, or check its disk. Senders are told to try again meanwhile.",
     Problem.DATABASE_READ_ONLY: "Point BADCASE_DATABASE_URL at a server that takes writes.",
-    Problem.DISK_FULL: "Free some space beside the data folder. Senders are told to try again meanwhile.",
+    Problem.DISK_FULL: "Free some space on PostgreSQL's disk. Senders are told to try again meanwhile.",
     Problem.DISK_LOW: "Free some space beside the data folder, or turn on retention.",
-    Problem.BROKER_DOWN: "Start it, or check BADCASE_REDIS_URL. Events are still stored, and work waits.",
+    Problem.BROKER_DOWN: "Start it, or check BADCASE_REDIS_URL and any certificate. Events are still stored.",
     Problem.NO_WORKER: "Start one with “badcase worker”. Events are still stored, and work waits.",
     Problem.NO_BEAT: "Start it with “badcase beat”. Without it, jobs can stall and a dead worker is missed.",
     Problem.OLD_QUEUE: "A job that could start has waited for minutes. If the workers are busy, add one.",
     Problem.PARKED_JOBS: "It is parked in its project's list of jobs. Mend its error, and try it again.",
 }
 _EMBEDDED_ADVICE = {
+    Problem.DATABASE_READ_ONLY: "Check the data folder's disk, and that the server may write to its files.",
+    Problem.DISK_FULL: "Free some space beside the data folder. Senders are told to try again meanwhile.",
     Problem.NO_WORKER: "The server restarts its worker by itself. If this lasts, read the server's log.",
     Problem.OLD_QUEUE: "A job that could start has waited for minutes. If that is usual, move to team mode.",
 }
@@ -79,7 +80,7 @@ def vitals(project: Project | None = None) -> Vitals:
     """Given a project, the queue's age and the parked jobs are that project's alone."""
     mine = Q(project=project) if project else Q()
     try:
-        is_read_only = _is_read_only()
+        obstacle = probe.obstacle()
         heartbeat = Heartbeat.objects.values_list("time", flat=True).first()
         oldest_due = sweeper.startable().filter(mine).values_list("due", flat=True).first()
         parked = Job.objects.filter(mine, state=Job.State.FAILED).count()
@@ -96,10 +97,11 @@ def vitals(project: Project | None = None) -> Vitals:
 
     # The sweep needs beat, Redis and a free thread. What is left in the queue says which is missing.
     is_unattended = settings.EMBEDDED or (backlog is not None and not backlog.is_empty)
+    is_full = obstacle == outages.FULL or (free is not None and free < probe.ROOM_BYTES)
     found = {
-        Problem.DATABASE_READ_ONLY: is_read_only,
-        Problem.DISK_FULL: free is not None and free < FULL_DISK,
-        Problem.DISK_LOW: free is not None and FULL_DISK <= free < LOW_DISK,
+        Problem.DATABASE_READ_ONLY: obstacle == outages.UNWRITABLE and not is_full,
+        Problem.DISK_FULL: is_full,
+        Problem.DISK_LOW: free is not None and free < LOW_DISK and not is_full,
         Problem.BROKER_DOWN: not settings.EMBEDDED and backlog is None,
         Problem.NO_WORKER: is_silent and is_unattended and not is_working,
         Problem.NO_BEAT: is_silent and backlog is not None and not backlog.has_fresh_sweep,
@@ -135,11 +137,3 @@ def delay(project: Project) -> str:
 def _leased() -> QuerySet[Job]:
     """Jobs whose leases are being renewed. They show a live worker that has no thread left to sweep with."""
     return Job.objects.filter(state=Job.State.RUNNING, by_worker=True, due__gt=timezone.now())
-
-
-def _is_read_only() -> bool:
-    if connection.vendor != "postgresql":
-        return False
-    with connection.cursor() as cursor:
-        cursor.execute("SHOW transaction_read_only")
-        return bool(cursor.fetchone() == ("on",))
