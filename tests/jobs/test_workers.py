@@ -1,5 +1,6 @@
 """How team mode's workers share the hints."""
 
+import json
 import time
 
 import pytest
@@ -9,6 +10,10 @@ from tests.support.instance import Instance
 from tests.support.services import Postgres, until
 
 SEND_THREE_HINTS = "from triage.jobs.queue import hint; assert all(map(hint, range(3)))"
+RESTORE_OVERDUE = """
+from triage.site.celery import app
+app.connection_for_read().default_channel.qos.restore_visible(interval=1)
+"""
 WAITING = "SELECT 1 FROM pg_locks WHERE NOT granted"
 
 
@@ -29,3 +34,12 @@ def test_a_busy_worker_leaves_hints_for_the_others(team):
             time.sleep(0.5)
             assert broker.llen("badcase") == 2
         until(lambda: not broker.llen("badcase"))
+
+
+def test_a_worker_leaves_alone_what_another_app_on_the_same_redis_is_doing(team):
+    with redis.Redis.from_url(team.redis.url) as broker:
+        message = {"body": "", "headers": {}, "properties": {"delivery_info": {}, "delivery_tag": "theirs"}}
+        broker.hset("unacked", "theirs", json.dumps([message, "", "celery"]))
+        broker.zadd("unacked_index", {"theirs": time.time() - 2 * 3600})
+        team.run("manage", "shell", "-c", RESTORE_OVERDUE)
+        assert (broker.hkeys("unacked"), broker.llen("celery")) == ([b"theirs"], 0)

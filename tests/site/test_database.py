@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.instance import Instance
 
 SQLITE = "SELECT tbl_name, sql FROM sqlite_master WHERE type = 'index' AND sql IS NOT NULL UNION " + (
@@ -24,3 +26,14 @@ def test_a_new_database_is_what_the_migrations_would_make(tmp_path, postgres_url
     with Instance(tmp_path, postgres_url=postgres_url) as new:
         new.run("status")
         assert schema_of(new) == schema_of(migrated)
+
+
+@pytest.mark.one_mode
+def test_other_accounts_cannot_read_a_database_in_a_folder_that_was_already_there(instance):
+    home = instance.folder / "home"
+    home.chmod(0o755)
+    (home / "badcase.sqlite3").chmod(0o644)
+    with instance.connect() as reader:  # Keeps the log and its index in being.
+        reader.execute("SELECT * FROM projects_project")
+        instance.run("status")
+        assert [path.stat().st_mode & 0o777 for path in home.glob("badcase.sqlite3*")] == [0o600] * 3

@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psycopg
 import redis
@@ -60,6 +61,8 @@ class Service:
 
 
 class Redis(Service):
+    options = ()
+
     def __init__(self):
         self.program = shutil.which("redis-server") or shutil.which("valkey-server")
         if not self.program:
@@ -70,10 +73,34 @@ class Redis(Service):
         return f"redis://127.0.0.1:{self.port}/0"
 
     def start(self):
-        command = [self.program, "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        command = [self.program, "--bind", "127.0.0.1", "--port", str(self.port), "--save", "", *self.options]
         self.process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL)
         with redis.Redis.from_url(self.url) as client:
             until(client.ping, ignore=redis.ConnectionError)
+
+
+class SecureRedis(Redis):
+    """Also speaks TLS, on a second port, with a self-signed certificate for 127.0.0.1 or another name."""
+
+    def __init__(self, name="IP:127.0.0.1"):
+        super().__init__()
+        self.name = name
+
+    @property
+    def secure_url(self):
+        return f"rediss://127.0.0.1:{self.secure_port}/0"
+
+    def set_up(self):
+        self.secure_port, self.certificate, key = (
+            free_port(),
+            self.folder / "cert.pem",
+            self.folder / "key.pem",
+        )
+        request = ["openssl", "req", "-x509", "-nodes", "-newkey", "rsa:2048", "-subj", "/CN=test"]
+        files = ["-addext", f"subjectAltName={self.name}", "-keyout", key, "-out", self.certificate]
+        subprocess.run([*request, *files], check=True, capture_output=True)
+        self.options = ["--tls-port", str(self.secure_port), "--tls-auth-clients", "no"]
+        self.options += ["--tls-cert-file", self.certificate, "--tls-key-file", key]
 
 
 class Postgres(Service):
@@ -117,3 +144,31 @@ class Postgres(Service):
         command = [self.programs / program, "-D", self.folder, *options]
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         return subprocess.Popen(command, user=self.account, cwd=self.folder, **quiet)
+
+
+class PgBouncer(Service):
+    """In transaction mode. It takes its connections in turn, so that a client rarely gets one twice."""
+
+    def __init__(self, postgres_url):
+        self.program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+        if not self.program:
+            raise Missing("Install PgBouncer: `apt-get install pgbouncer` or `brew install pgbouncer`.")
+        self.behind = urlsplit(postgres_url)
+        self.account = "nobody" if os.geteuid() == 0 else None  # It too refuses to run as root.
+
+    def url_of(self, database):
+        return f"postgresql://badcase@127.0.0.1:{self.port}/{database}"
+
+    def set_up(self):
+        if self.account:
+            shutil.chown(self.folder, self.account)
+        (self.folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host={self.behind.hostname} port={self.behind.port} user=badcase\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            "auth_type = any\npool_mode = transaction\nserver_round_robin = 1\n"
+        )
+
+    def start(self):
+        options = {"user": self.account, "cwd": self.folder, "stderr": subprocess.DEVNULL}
+        self.process = subprocess.Popen([self.program, "pgbouncer.ini"], **options)
+        until(lambda: psycopg.connect(self.url_of("postgres")), ignore=psycopg.OperationalError).close()

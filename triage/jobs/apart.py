@@ -8,9 +8,8 @@ import subprocess
 import sys
 import threading
 from importlib import import_module
-from pathlib import Path
 
-import django
+from triage.jobs.startup import set_up_django
 
 
 def run_child(module: str, *arguments: object) -> int:
@@ -33,6 +32,5 @@ def end_with_parent() -> None:
 
 if __name__ == "__main__":
     end_with_parent()
-    sys.path.insert(0, str(Path(__file__).parents[2]))  # Our `evals`, before one on the caller's PYTHONPATH.
-    django.setup()
+    set_up_django()
     import_module("triage.jobs.leases").perform_claimed(*map(int, sys.argv[1:]))

@@ -6,14 +6,14 @@ from functools import cache
 
 from django.apps import apps
 from django.conf import settings
-from django.core.management import call_command
-from django.db import connection
+from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
+from triage.operations.backups.schema import migrate_forward
 from triage.projects.errors import Refused
 from triage.site import home, planner
 
-_MIGRATION_LOCK = 0xBADCA5E
+_MIGRATION_LOCK = 0xBADCA5ED
 
 
 @cache
@@ -28,7 +28,7 @@ def prepare() -> None:
         if not loader.applied_migrations:
             _create(executor)
         elif executor.migration_plan(loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+            migrate_forward()
         if settings.EMBEDDED:
             planner.inform()
 
@@ -52,9 +52,7 @@ def _alone() -> Iterator[None]:
         with home.lock("migrate"):
             yield
         return
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
-        try:
-            yield
-        finally:
-            cursor.execute("SELECT pg_advisory_unlock(%s)", [_MIGRATION_LOCK])
+    # The lock is a transaction's, because behind a pooler nothing else is sure to stay in one session.
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_MIGRATION_LOCK])
+        yield

@@ -1,25 +1,10 @@
 """The `badcase` command. Django has to be set up before the commands can be imported."""
 
 import gc
-import os
-import sys
 from importlib import import_module
-from pathlib import Path
 from types import ModuleType
 
-import django
-from django.core.exceptions import ImproperlyConfigured
-
-
-def set_up_django() -> None:
-    # The caller's PYTHONPATH may hold an `evals` of their own. Ours is beside `triage`.
-    sys.path.insert(0, str(Path(__file__).parents[2]))
-    os.environ["DJANGO_SETTINGS_MODULE"] = "triage.site.settings"
-    try:
-        django.setup()
-    except ImproperlyConfigured as error:
-        print(error, file=sys.stderr)
-        raise SystemExit(2) from None
+from triage.jobs.startup import set_up_django
 
 
 def load(module: str) -> ModuleType:

@@ -1,15 +1,17 @@
-"""Reads the variables that say how the server is reached. A mistake in one stops every command."""
+"""Reads the variables that say how the server and Redis are reached. A mistake in one stops every command."""
 
 import re
 from ipaddress import ip_address
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
 LOOPBACK_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 _HOST = re.compile(r"[a-z0-9-]+(\.[a-z0-9-]+)*|\[[0-9a-f:.]+\]")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
+_TLS_CHECKS = {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"}
+_CERT_REQS = re.compile("required|optional|none|CERT_(REQUIRED|OPTIONAL|NONE)")
 
 
 def public_url(text: str) -> str:
@@ -31,6 +33,24 @@ def public_url(text: str) -> str:
         "BADCASE_URL takes http:// or https://, a host and perhaps a port, with no path or password. "
         "For example: https://badcase.example.com"
     )
+
+
+def redis_url(text: str) -> str:
+    """With rediss://, Celery checks no certificate unless the URL asks. It takes several, between `;`."""
+    return ";".join(map(_verified, text.strip().split(";")))
+
+
+def _verified(url: str) -> str:
+    if not url.lower().startswith("rediss://"):
+        return url
+    address, _, query = url.partition("?")
+    options = _TLS_CHECKS | dict(parse_qsl(query))
+    if not _CERT_REQS.fullmatch(options["ssl_cert_reqs"]):
+        raise ImproperlyConfigured(
+            "In BADCASE_REDIS_URL, ssl_cert_reqs takes required, optional or none. "
+            "Leave it out to have the certificate checked."
+        )
+    return f"{address}?{urlencode(options)}"
 
 
 def host_of(url: str) -> str:

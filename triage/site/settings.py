@@ -14,7 +14,7 @@ from triage.site import home, network
 
 HOME = home.HOME
 DATABASE_URL = os.environ.get("BADCASE_DATABASE_URL", "")
-REDIS_URL = os.environ.get("BADCASE_REDIS_URL", "")
+REDIS_URL = network.redis_url(os.environ.get("BADCASE_REDIS_URL", ""))
 PUBLIC_URL = network.public_url(os.environ.get("BADCASE_URL", ""))
 EMBEDDED = not DATABASE_URL
 if bool(DATABASE_URL) != bool(REDIS_URL):
@@ -121,7 +121,7 @@ DATABASES: dict[str, Any]
 if EMBEDDED:
     DATABASES = {
         "default": {
-            "ENGINE": "django.db.backends.sqlite3",
+            "ENGINE": "triage.site.sqlite",
             "NAME": home.HOME / "badcase.sqlite3",
             "CONN_MAX_AGE": None,
             "OPTIONS": {
@@ -134,6 +134,9 @@ if EMBEDDED:
     }
 else:
     DATABASES = {"default": dj_database_url.parse(DATABASE_URL, conn_max_age=300, conn_health_checks=True)}
+    if DATABASES["default"]["ENGINE"] != "django.db.backends.postgresql":
+        raise ImproperlyConfigured("BADCASE_DATABASE_URL takes a postgresql:// URL. Unset it to use SQLite.")
+    DATABASES["default"]["ENGINE"] = "triage.site.postgresql"
     DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from typing import Any
 
 from celery.beat import EmbeddedService
 from django.db import connection
@@ -20,12 +21,13 @@ POLL_SECONDS = 0.1
 
 
 def run_worker(*, concurrency: int = THREADS) -> None:
-    options = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-    app.worker_main(["--quiet", "worker", "--pool=threads", f"--concurrency={concurrency}", *options])
+    # Not through Celery's command line, which takes a broker and more from the environment.
+    alone: dict[str, Any] = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
+    app.Worker(pool_cls="threads", concurrency=concurrency, quiet=True, **alone).start()
 
 
 def run_beat() -> None:
-    app.start(["--quiet", "beat"])
+    app.Beat(quiet=True).run()
 
 
 def run_embedded() -> None:

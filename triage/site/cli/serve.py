@@ -20,7 +20,7 @@ from triage.projects.errors import Refused
 from triage.projects.members import instance_owner
 from triage.projects.models import Link
 from triage.projects.projects import project_named, projects_of
-from triage.site import database, embedded, home, workers
+from triage.site import company, database, embedded, home, workers
 from triage.site.cli.common import err, out
 from triage.site.server import server_on
 
@@ -53,6 +53,8 @@ def serve(
         project = projects_of(owner).first() or project_named("default")
     if settings.EMBEDDED:
         embedded.supervise()
+    else:
+        company.stay_visible()
     server = server_on(listener, is_secure=url.startswith("https:"))
 
     def link() -> str:
@@ -86,6 +88,7 @@ def worker(
 ) -> None:
     """Run a worker (team mode). Start as many as you need."""
     _prepare_team_mode()
+    company.stay_visible()
     workers.run_worker(concurrency=concurrency)
 
 
