@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from triage.harvest.cases import reconcile
 from triage.harvest.examining import Examined, examine
 from triage.harvest.models import Cursor
+from triage.harvest.moves import follow_moves
 from triage.harvest.readings import save_readings
 from triage.harvest.sampling import redraw, request_samples
 from triage.intake.ledger import CASES_LANE, request_harvest
@@ -88,6 +89,7 @@ def _after(cursor: Cursor) -> list[Conversation]:
 
 def _save(project: Project, conversations: Sequence[Conversation], batch: Sequence[Examined]) -> None:
     pks = [conversation.pk for conversation in conversations]
+    follow_moves(pks)
     changed = save_readings(pks, [reading for examined in batch for reading in examined.readings])
     request_samples(project, (each.week for each in changed if each.rules or project.settings.audit_sample))
     reconcile(project, pks, [found for examined in batch for found in examined.answers])

@@ -132,7 +132,9 @@ def import_records(
         for first in items:
             size = ledger.BATCH if isinstance(first, Record) else EVENTS_IN_A_COMMIT
             batch = [first, *islice(items, size - 1)]
-            wait = HARVEST_WAIT if len(batch) == size else timedelta()
+            while size <= len(batch) < size * 1.2 and _lacks_user(batch[-1]) and (more := next(items, None)):
+                batch.append(more)  # Its id may clash with another user's until its own user is named.
+            wait = HARVEST_WAIT if len(batch) >= size else timedelta()
             give_way()
             with atomic():
                 outcome = _store(origin, batch, recent, wait)
@@ -151,6 +153,10 @@ def import_records(
     if is_waiting:
         ledger.request_harvest(origin.project)
     return receipt
+
+
+def _lacks_user(item: Item) -> bool:
+    return isinstance(item, Identified) and not item.event.user
 
 
 def _adopt(origin: Import, name: str, receipt: Receipt) -> None:

@@ -17,7 +17,8 @@ from triage.intake.events import BadRecord, Event, SnapshotEvent, WriteEvent
 from triage.intake.identity import Identified
 from triage.intake.leaks import without_leaks
 from triage.intake.models import Conversation, Import, Ledger, Listing, Message, Repeat, Snapshot, User
-from triage.intake.owners import OWNER_ERASED, Owners
+from triage.intake.owners import AMBIGUOUS, OWNER_ERASED, Owners
+from triage.intake.refiling import refile
 from triage.intake.tombstones import Tombstones, conversation_names, owner_names
 from triage.jobs.queue import enqueue
 from triage.projects.models import Project
@@ -42,6 +43,7 @@ class _Stored(NamedTuple):
     digest: int
     pk: int = 0
     origin: int = 0
+    names_user: bool = True
 
 
 @dataclass
@@ -66,7 +68,7 @@ def store(
     project, outcome = origin.project, Outcome()
     ledger = advance(project)
     revision, tombstones = ledger.revision, Tombstones(ledger)
-    owners = Owners(project, [item.event for item in batch], tombstones, recent)
+    owners = Owners(origin, [item.event for item in batch], tombstones, recent)
 
     placed: list[tuple[Identified, Scope]] = []
     for item in batch:
@@ -74,6 +76,11 @@ def store(
             placed.append((item, _scope(item.event, owners, ledger.horizon)))
         except BadRecord as error:
             outcome.rejected.append(Rejected(item.line, str(error), item.file))
+    placed = refile(placed, owners)
+    outcome.rejected += [
+        Rejected(one.line, AMBIGUOUS, one.file) for one, at in placed if at is owners.nowhere
+    ]
+    placed = [(item, scope) for item, scope in placed if scope is not owners.nowhere]
     if tombstones:
         placed = _without_erased(placed, owners.erased, tombstones, outcome)
         _request_erasure(project, [conversation.pk for conversation in owners.erased if conversation.pk])
@@ -105,9 +112,8 @@ def adopt_ownerless(*, origin: Import, name: str) -> int:
             )
             erased += keys
         else:
-            theirs.update(
-                user=project.users.get_or_create(tenant=tenant, name=name)[0], revision=ledger.revision
-            )
+            user = project.users.get_or_create(tenant=tenant, name=name)[0]
+            theirs.update(user=user, is_given=True, revision=ledger.revision)
             request_harvest(project)
     _request_erasure(project, erased)
     return len(erased)
@@ -155,9 +161,11 @@ def _scope(event: Event, owners: Owners, horizon: datetime | None) -> Scope:
             raise BadRecord(
                 "Its week is past the project's retention, and closed. Use a project that keeps it."
             )
-        return owners.conversation(event.conversation, event.tenant, event.user)
+        return owners.conversation(event.conversation, event.tenant, event.user, event.time)
     if isinstance(event, WriteEvent) and event.conversation and event.user:
-        owners.conversation(event.conversation, event.tenant, event.user)
+        cited = owners.conversation(event.conversation, event.tenant, event.user, event.time)
+        if cited is owners.nowhere:
+            raise BadRecord(AMBIGUOUS)
     return owners.user(event.tenant, event.user)
 
 
@@ -177,8 +185,11 @@ def _fresh(
             outcome.duplicates += 1
             if known[key].origin != origin.pk:
                 repeats[key[0].__name__].append(known[key].pk)
+            if item.event.user and not known[key].names_user:
+                key[0].objects.filter(pk=known[key].pk).update(**rows.what_it_names(item.event))
         else:
             reason = "This id is already stored with other content. Events never change: use a new id."
+            reason += "" if item.event.user else " If it is another user's, name them on the event."
             outcome.rejected.append(Rejected(item.line, reason, item.file))
     Repeat.objects.bulk_create(Repeat(origin=origin, model=name, rows=pks) for name, pks in repeats.items())
     return fresh
@@ -197,7 +208,8 @@ def _stored(placed: list[tuple[Identified, Scope]]) -> dict[tuple[type, int, int
         conditions = [Q(**{column: pk, "identity__in": found}) for pk, found in by_scope.items()]
         for start in range(0, len(conditions), 200):
             stored = model.objects.filter(reduce(or_, conditions[start : start + 200]))
-            for scope_pk, identity, *row in stored.values_list(column, "identity", "digest", "pk", "origin"):
+            columns = _Stored._fields if column == "conversation" else _Stored._fields[:-1]
+            for scope_pk, identity, *row in stored.values_list(column, "identity", *columns):
                 known[model, scope_pk, identity] = _Stored(*row)
     return known
 
@@ -217,7 +229,7 @@ def _save_conversations(
         [conversation for conversation in changed.values() if conversation.pk],
         update_conflicts=True,
         unique_fields=["id"],
-        update_fields=["tenant", "user", "started", "ended", "revision"],
+        update_fields=["tenant", "user", "is_given", "started", "ended", "revision"],
     )
     Conversation.objects.bulk_create(
         [conversation for conversation in changed.values() if not conversation.pk]

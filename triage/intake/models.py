@@ -168,6 +168,7 @@ class Conversation(models.Model):
     user = models.ForeignKey(User, models.CASCADE, null=True, related_name="conversations", db_index=False)
     started = models.DateTimeField(null=True)
     ended = models.DateTimeField(null=True)
+    is_given = models.BooleanField(default=False, help_text="Its import named its user, and no event did.")
     revision = models.BigIntegerField(help_text="The last that bears on it. Harvest follows this.")
 
     class Meta:
@@ -204,6 +205,8 @@ class Event(models.Model):
 
 class ConversationEvent(Event):
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="%(class)ss", db_index=False)
+    names_user = models.BooleanField(default=True, help_text="If not, it may turn out to be another's.")
+    names_tenant = models.BooleanField(default=True)
 
     class Meta:
         abstract = True

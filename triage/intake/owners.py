@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import datetime
 
 from triage.intake.events import BadRecord, Event
-from triage.intake.models import Conversation, User
-from triage.intake.tombstones import Tombstones, conversation_name, conversation_names, owner_names
-from triage.projects.models import Project
+from triage.intake.models import Conversation, Import, User
+from triage.intake.nearest import Fitting, Naming
+from triage.intake.tombstones import ERASED, Tombstones, conversation_name, conversation_names, owner_names
 
 OWNER_ERASED = (
     "Its user or tenant was erased, so it is not stored. An admin can lift that under Settings, Privacy."
@@ -14,19 +15,22 @@ OWNER_ERASED = (
 CONVERSATION_ERASED = (
     "A conversation with this id was erased. If this is another user's, name them on the event."
 )
+AMBIGUOUS = "Several users have a conversation with this id. Add the user and their tenant."
 
 
 class Owners:
     """Must be used under the ledger's lock. New conversations are left for the caller to save.
 
     Senders often number conversations for each user, so one id may name several. An event goes to the one
-    that fits the owner that it names, and otherwise to the one that its file used last.
+    that fits the owner that it names, and otherwise to the one that its file used last. Where
+    times say better, `refiling` then corrects that.
     """
 
     def __init__(
-        self, project: Project, events: Sequence[Event], tombstones: Tombstones, recent: Sequence[int] = ()
+        self, origin: Import, events: Sequence[Event], tombstones: Tombstones, recent: Sequence[int] = ()
     ) -> None:
-        self._project, self._tombstones = project, tombstones
+        project = self._project = origin.project
+        self._tombstones, self._default_user = tombstones, origin.default_user
         named = {(getattr(event, "conversation", ""), event.tenant, event.user) for event in events}
         tombstones.look_up(
             name for key, *owner in named for name in [conversation_name(key, *owner), *owner_names(*owner)]
@@ -40,9 +44,14 @@ class Owners:
         self._create_users({one[1:] for one in named if one[2] and not self._is_erased(*one)})
         self._candidates: dict[str, list[Conversation]] = defaultdict(list)
         self.last_used: dict[str, Conversation] = {}
+        self._checked: set[str] = set()
         self.adopted: list[Conversation] = []
         self.erased: list[Conversation] = []
         """Those that had no owner yet, and have turned out to be an erased user's."""
+        self.erased_namings: dict[str, list[Naming]] = defaultdict(list)
+        """When an erased user was named, each with a conversation to collect what is nearest to that."""
+        self.nowhere = Conversation()
+        """Stands for the conversation of an event that could be in several."""
         keys, recent_pks = {key for key, _, _ in named}, set(recent)
         for conversation in project.conversations.filter(key__in=keys).select_related("user"):
             self._candidates[conversation.key].append(conversation)
@@ -56,9 +65,39 @@ class Owners:
             self._users[tenant, name] = self._project.users.get_or_create(tenant=tenant, name=name)[0]
         return self._users[tenant, name]
 
-    def conversation(self, key: str, tenant: str, name: str) -> Conversation:
-        fitting = [found for found in self._candidates[key] if _fits(found, tenant, name)]
-        exact = [found for found in fitting if name and (found.tenant, _name(found)) == (tenant, name)]
+    def fitting(self, key: str, tenant: str, name: str) -> Fitting:
+        found = self._fitting(key, tenant, name)
+        found += [one for _, one in self.erased_namings[key] if not name and _fits(one, tenant, "")]
+        return {id(one): one for one in found}
+
+    def _fitting(self, key: str, tenant: str, name: str) -> list[Conversation]:
+        found = [one for one in self._candidates[key] if _fits(one, tenant, name)]
+        return [one for one in found if name and (one.tenant, name_of(one)) == (tenant, name)] or found
+
+    def contested(self) -> dict[str, list[Conversation]]:
+        """The conversations under each id that more than one user has."""
+        return {
+            key: found
+            for key, found in self._candidates.items()
+            if len(found) > 1 or (found and self.erased_namings[key])
+        }
+
+    def conversation(self, key: str, tenant: str, name: str, time: datetime | None) -> Conversation:
+        try:
+            return self._conversation(key, tenant, name)
+        except BadRecord:
+            if name and time:
+                self.erased.append(Conversation(project=self._project, key=ERASED, tenant=tenant))
+                self.erased_namings[key].append((time, self.erased[-1]))
+            raise
+
+    def _conversation(self, key: str, tenant: str, name: str) -> Conversation:
+        if not (tenant or name) and key in self._checked and key in self.last_used:
+            return self.last_used[key]
+        fitting = self._fitting(key, tenant, name)
+        if self._default_user and not name:  # Two people's files, each imported as theirs, may share ids.
+            fitting = [one for one in fitting if not one.is_given or name_of(one) == self._default_user]
+        exact = [found for found in fitting if name and (found.tenant, name_of(found)) == (tenant, name)]
         last = [found for found in fitting if found is self.last_used.get(key)]
         if not (exact or last) and self._tombstones.erasure_of(conversation_name(key, tenant, name)):
             self.last_used.pop(key, None)
@@ -66,21 +105,22 @@ class Owners:
         if not fitting:
             conversation = Conversation(project=self._project, key=key)
             self._candidates[key].append(conversation)
-        elif len(fitting) == 1 or exact or last:
-            conversation = (exact or last or fitting)[0]
+        elif len(fitting) == 1 or last:
+            conversation = (last or fitting)[0]
         else:
-            raise BadRecord("Several users have a conversation with this id. Add the user and their tenant.")
+            return self.nowhere
 
-        owner = (tenant or conversation.tenant, name or _name(conversation))
+        owner = (tenant or conversation.tenant, name or name_of(conversation))
         if erasure := self._tombstones.erasure_of(*owner_names(*owner)):
             self._tombstones.add(erasure, conversation_names(key, *owner))
             self._drop(conversation)
             raise BadRecord(OWNER_ERASED)
-        if owner != (conversation.tenant, _name(conversation)):
-            conversation.tenant = owner[0]
+        if owner != (conversation.tenant, name_of(conversation)) or (name and conversation.is_given):
+            conversation.tenant, conversation.is_given = owner[0], conversation.is_given and not name
             conversation.user = self.user(*owner) if owner[1] else None
             self.adopted.append(conversation)
         self.last_used[key] = conversation
+        self._checked.add(key)
         return conversation
 
     def _is_erased(self, key: str, tenant: str, name: str) -> bool:
@@ -94,7 +134,7 @@ class Owners:
         self.adopted = [one for one in self.adopted if one is not conversation]
         self.last_used.pop(key, None)
         # One that already names them is left to their erasure, which counts it before it goes.
-        if not self._tombstones.erasure_of(*owner_names(conversation.tenant, _name(conversation))):
+        if not self._tombstones.erasure_of(*owner_names(conversation.tenant, name_of(conversation))):
             self.erased.append(conversation)
 
     def _create_users(self, owners: set[tuple[str, str]]) -> None:
@@ -103,10 +143,10 @@ class Owners:
         self._users.update(zip(new, User.objects.bulk_create(rows), strict=True))
 
 
-def _name(conversation: Conversation) -> str:
+def name_of(conversation: Conversation) -> str:
     return conversation.user.name if conversation.user else ""
 
 
 def _fits(conversation: Conversation, tenant: str, name: str) -> bool:
-    pairs = [(conversation.tenant, tenant), (_name(conversation), name)]
+    pairs = [(conversation.tenant, tenant), (name_of(conversation), name)]
     return all(known == named or not known or not named for known, named in pairs)

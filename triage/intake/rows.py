@@ -26,12 +26,18 @@ def columns_for(event: events.Event, **columns: Any) -> Columns:
     columns |= {name: value for name, value in vars(event).items() if name not in _NOT_COLUMNS}
     columns["key"] = event.id
     columns["trimmed"] = event.trimmed or any(map(is_cut, _evidence(event)))
+    if not isinstance(event, events.OwnedEvent):
+        columns |= what_it_names(event)
     if isinstance(event, events.RecallEvent) and event.results is not None:
         columns["results"] = event.model_dump(include={"results"}, exclude_defaults=True)["results"]
     elif isinstance(event, events.WriteEvent):
         columns |= _memory_columns(event, event.memory) | {"conversation": event.conversation}
         columns["trimmed"] |= event.op == "add" and not event.text
     return columns
+
+
+def what_it_names(event: events.Event) -> Columns:
+    return {"names_user": bool(event.user), "names_tenant": bool(event.tenant)}
 
 
 def listings_for(event: events.SnapshotEvent, snapshot: models.Snapshot) -> list[Columns]:
