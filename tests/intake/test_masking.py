@@ -54,7 +54,7 @@ def test_a_key_is_known_by_its_shape(secret):
     [
         ("My password is hunter2.", "My password is [secret]."),
         ("my password for gmail is Tr0ub4dor&3", "my password for gmail is [secret]"),
-        ("password: swordfish", "password: [secret]"),
+        ("My PIN is 4821.", "My PIN is [secret]."),
         ('The passphrase is "correct horse battery"', 'The passphrase is "[secret]"'),
         ('{"db_password": "opensesame", "port": 5}', '{"db_password": "[secret]", "port": 5}'),
         ("我的密码是abc12345，别忘了", "我的密码是[secret]，别忘了"),
@@ -132,6 +132,7 @@ def test_addresses_and_phone_numbers_are_masked_on_request(text, masked):
     [
         *("4", "4242 ", "4242.", "4242  ", "sk-", "eyJ", "a@", "a.", "://a:", "+1 "),
         *("password ", "token:", "pwd=1", "pwd:“", "token:\\", "pwd for ", "token:\n"),
+        *("curl -u ", "Cookie: a=", "pass_", "pw:a.", "pwd=a(", "password is a-"),
     ],
 )
 def test_a_long_run_of_near_misses_ends(unit):
@@ -145,6 +146,9 @@ def test_a_long_run_of_near_misses_ends(unit):
         ({"headers": {"Authorization": ["Basic abc"]}}, {"headers": {"Authorization": ["[secret]"]}}),
         ({"cookie": {"sid": "abc"}}, {"cookie": {"sid": "[secret]"}}),
         ({"paid": 4111111111111111.0}, {"paid": "[card number]"}),
+        ({"order_id": 4111111111111111, "chatId": "4111111111111111", "ids": ["4111111111111111"]}, None),
+        ({"pwd": "/srv/app", "eos_token": "</s>", "token": "hello", "pass": 2}, None),
+        ({"access_token": "q7Zk2mWx", "db_pw": "marmot"}, {"access_token": "[secret]", "db_pw": "[secret]"}),
         ({"has_password": True, "secret": None, "time_to_first_token": 0.3, "n": float("inf")}, None),
     ],
 )
