@@ -4,7 +4,9 @@ import pytest
 
 from tests.support.events import at, message, send, story, work
 from triage.harvest import finding
+from triage.harvest.flags import flag
 from triage.harvest.harvest import harvest_again
+from triage.intake.models import Message
 from triage.jobs.sweeper import drain
 from triage.operations.configuring import configure
 from triage.review.actions import comment, dismiss
@@ -103,6 +105,14 @@ def test_one_conversation_that_breaks_harvest_does_not_hold_up_the_rest(project,
     drain(project)
     assert sorted(project.cases.values_list("user__name", flat=True)) == ["jo", "kim"]
     assert project.jobs.get().payload == {"conversations": [project.conversations.get(key="ines/now").pk]}
+
+
+def test_a_second_flag_keeps_the_first_ones_words(project, reviewer):
+    send(project, story(complaint=None))
+    answer = Message.objects.get(key="a")
+    flag(answer=answer, member=reviewer, note="Offers meat", expected="vegetarian")
+    signal = flag(answer=answer, member=reviewer, note="Again on Monday").signals.get()
+    assert (signal.text, signal.expected) == ("Offers meat\nAgain on Monday", "vegetarian")
 
 
 def test_any_answer_can_be_found_and_flagged_by_hand(project, reviewer, signed_in):

@@ -58,7 +58,7 @@ def test_a_planted_fault_raises_its_finding_and_no_unrelated_one(quiet, fault):
     assert found.keys() - implied == {fault}
     assert found[fault].examples or fault in ("dead_memories", "too_many_adds", "stopped_reporting")
     if fault == "cumulative_dilution":
-        assert "As north aged" in found[fault].text
+        assert "As the tenant north aged" in found[fault].text
         assert "south" not in found[fault].text
 
 

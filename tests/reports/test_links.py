@@ -4,6 +4,7 @@ import html
 import re
 
 import pytest
+from django.urls import reverse
 
 from tests.support.events import at, message, send, story
 from tests.support.verdicts import judge
@@ -116,3 +117,16 @@ def test_the_week_says_what_its_filter_could_not_do(project, viewer, signed_in):
     page = signed_in(viewer).get("/p/default/?tenant=acme&week=soon").text
     assert "leaves out 1 erased or expired case" in page
     assert "week: Name a week that exists" in page
+
+
+def test_a_filtered_group_and_a_filtered_fix_take_only_their_cases(project, reviewer, signed_in):
+    send(project, [*story("ines", tenant="acme"), *story("jo", tenant="acme"), *story("kim")])
+    client = signed_in(reviewer)
+    groups = client.get(reverse("review:groups", args=["default"]) + "?tenant=acme")
+    rows = client.get(link(groups, "[^<]*vegetarian[^<]*")).context["rows"]
+    assert {row["case"].user.name for row in rows} == {"ines", "jo"}
+
+    for case in project.cases.all():
+        judge(case, reviewer, "below_cutoff")
+    client.post(reverse("replay:new_fix", args=["default"]), {"cause": "below_cutoff", "tenant": "acme"})
+    assert {case.user.name for case in project.fixes.get().cases.all()} == {"ines", "jo"}

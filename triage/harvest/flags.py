@@ -14,7 +14,9 @@ from triage.projects.models import Member
 
 @transaction.atomic
 def flag(*, answer: Message, member: Member, note: str = "", expected: str = "") -> Case:
-    """Flagging an answer again replaces the member's earlier flag. A dismissed case stays dismissed."""
+    """A member's second flag adds its note to their first, and corrects what is expected. A dismissed
+    case stays dismissed.
+    """
     if answer.role != Message.Role.ASSISTANT:
         raise Refused("Only an assistant's answer can be flagged.")
     conversation = answer.conversation
@@ -25,7 +27,10 @@ def flag(*, answer: Message, member: Member, note: str = "", expected: str = "")
     Case.objects.bulk_create([new], ignore_conflicts=True)
 
     case = signal.case = Case.objects.select_for_update(no_key=True).get(answer=answer)
-    case.signals.filter(source=Source.MANUAL, rule=member.name).delete()
+    for earlier in case.signals.filter(source=Source.MANUAL, rule=member.name):
+        signal.text = earlier.text if note in earlier.text else f"{earlier.text}\n{note}".strip()
+        signal.expected = expected or earlier.expected
+        earlier.delete()
     signal.save()
     describe(case, exchange, conversation, list(case.signals.all()))
     case.touched = True

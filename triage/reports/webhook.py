@@ -112,8 +112,7 @@ def post(project: Project, text: str) -> None:
         raise Unconfirmed(
             f"The webhook gave no answer ({type(error).__name__}), but may have taken the message."
         ) from None
-    # Such as a gateway's own timeout. Only 503 says that the request was turned away.
-    if response.is_server_error and status != httpx.codes.SERVICE_UNAVAILABLE:
+    if status == httpx.codes.GATEWAY_TIMEOUT:
         raise Unconfirmed(f"The webhook answered {status}, but may have taken the message.")
     if not response.is_success:
         raise Refused(f"The webhook answered {status}. Check its URL in the settings.")

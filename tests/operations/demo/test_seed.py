@@ -65,7 +65,7 @@ def assert_recency_fixes_the_top_pile_and_strict_recency_breaks_the_past(demo):
 
 def assert_health_names_the_account_whose_policies_expire(demo):
     findings = {finding.id: finding.text for finding in health_of(demo).findings}
-    assert "As wrenfield-freight aged" in findings["cumulative_dilution"]
+    assert "As the tenant wrenfield-freight aged" in findings["cumulative_dilution"]
 
 
 def test_it_is_made_once_leaves_real_namesakes_alone_and_tells_its_story():

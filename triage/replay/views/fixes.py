@@ -32,8 +32,7 @@ def index(request: ProjectRequest) -> HttpResponse:
 @project_view(Role.REVIEWER)
 @require_POST
 def new_fix(request: ProjectRequest) -> HttpResponse:
-    asked = {name: request.POST.get(name) for name in ("cause", "week", "since", "until")}
-    pile = CaseFilter(asked, request.project, request.member)
+    pile = CaseFilter(request.POST, request.project, request.member)
     pile.check()
     fix = start_fix(
         project=request.project,

@@ -174,7 +174,7 @@ class _Observer:
             shown = [*row["rules"].split(), *(_add_recall(tally, row, size) if row["recall"] else ())]
             tally.counts.update(f"rule:{rule}" for rule in row["rules"].split())
             if user and row["ghosts"] is not None and row["results"]:
-                account = user.tenant or user.name
+                account = f"the tenant {user.tenant}" if user.tenant else f"the user {user.name}"
                 week = self.accounts[account][cell.day - timedelta(days=cell.day.weekday())]
                 week.counts.update(known_recalls=1, known_results=row["results"], ghosts=row["ghosts"])
                 shown += [f"ghosts:{account}"] if row["ghosts"] else []

@@ -39,11 +39,12 @@ def group_list(request: ProjectRequest) -> HttpResponse:
 @project_view(Role.VIEWER, post=Role.REVIEWER)
 def group(request: ProjectRequest, pk: int, *, by: str) -> HttpResponseBase:
     case = find_case(request, pk)
-    cases = alike(case, by)
+    filters = CaseFilter(request.GET, request.project, request.member)
+    cases = alike(case, by).filter(Q(pk__in=filters.cases().values("pk")) if filters.chosen else Q())
     if request.method == "POST":
         ticked = [pk for pk in request.POST.getlist("case") if pk.isdecimal() and len(pk) < 19]
         _attribute(request, list(cases.filter(pk__in=map(int, ticked)).order_by("pk")))
-        return redirect(request.path)
+        return redirect(request.path + filters.query)
 
     open_first = cases.alias(is_open=Q(status=Case.Status.OPEN)).order_by("-is_open", "-time")
     shown = open_first.select_related("user", "suggestion").prefetch_related("verdicts")[:MOST_SHOWN]
