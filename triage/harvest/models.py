@@ -1,5 +1,5 @@
 from django.db import models
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from triage.intake.models import Conversation, Message, Recall, User
@@ -43,6 +43,20 @@ SIGNAL_TITLES: dict[str, dict[str, str]] = {
 }
 
 
+class Cases(models.QuerySet["Case"]):
+    def worked_on(self) -> "Cases":
+        """Those that hold a member's decision or words. To have been dealt a case, or seen it, is no work."""
+        has_note = Q(seats__draft__has_key="note", seats__draft__note__iregex=r"\S")
+        kinds = [
+            Q(verdicts__isnull=False),
+            Q(activities__isnull=False),
+            Q(signals__source=Source.MANUAL),
+            has_note | Q(seats__choice__has_key="fact"),
+        ]
+        has_work = (Exists(Case.objects.filter(kind, pk=OuterRef("pk"))) for kind in kinds)
+        return self.filter(Q(*has_work, _connector=Q.OR), touched=True)
+
+
 class Case(models.Model):
     """One assistant answer that may show a memory fault. Later steps fill in what became of it."""
 
@@ -74,6 +88,8 @@ class Case(models.Model):
     assignee = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="assigned_cases")
     drawn = models.BooleanField(default=False, help_text="It was judged or dismissed in the random draw.")
     touched = models.BooleanField(default=False, help_text="A member worked on it, so harvest keeps it.")
+
+    objects = Cases.as_manager()
 
     class Meta:
         indexes = [

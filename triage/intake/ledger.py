@@ -15,7 +15,7 @@ from triage.intake import rows
 from triage.intake.bulk import Columns, insert
 from triage.intake.events import BadRecord, Event, SnapshotEvent, WriteEvent
 from triage.intake.identity import Identified
-from triage.intake.leaks import without_leaks
+from triage.intake.leaks import names_in, without_leaks
 from triage.intake.models import Conversation, Import, Ledger, Listing, Message, Repeat, Snapshot, User
 from triage.intake.owners import AMBIGUOUS, OWNER_ERASED, Owners
 from triage.intake.refiling import refile
@@ -147,6 +147,7 @@ def _without_erased(
     outcome: Outcome,
 ) -> list[tuple[Identified, Scope]]:
     gone, kept = set(map(id, erased)), []
+    tombstones.look_up(name for item, scope in placed for name in names_in(item.event, scope.tenant))
     for item, scope in placed:
         if id(scope) in gone:
             outcome.rejected.append(Rejected(item.line, OWNER_ERASED, item.file))

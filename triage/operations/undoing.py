@@ -11,9 +11,9 @@ from datetime import datetime
 from itertools import chain, groupby, islice
 
 from django.db import transaction
-from django.db.models import Exists, Max, Min, OuterRef, Q, QuerySet
+from django.db.models import Max, Min, Q, QuerySet
 
-from triage.harvest.models import Case, Signal, Source
+from triage.harvest.models import Case
 from triage.intake import ledger
 from triage.intake.ledger import CASES_LANE
 from triage.intake.models import Conversation, Feedback, Import, Message, Recall, Repeat, Snapshot, Write
@@ -22,7 +22,6 @@ from triage.jobs.models import Job
 from triage.jobs.queue import enqueue
 from triage.projects.errors import Conflict, Refused
 from triage.projects.models import Project
-from triage.review.models import Activity, Seat, Verdict
 
 JOB_KIND = "undo"
 PAGE = 2000
@@ -51,7 +50,7 @@ class Plan:
 
 
 def plan_undo(origin: Import) -> Plan:
-    kept = _worked_on(origin.project)
+    kept = origin.project.cases.worked_on()
     resent: dict[str, set[int]] = {name: set() for name in _MODELS}
     for _, name, pks in _repeats(origin):
         resent[name].update(
@@ -110,28 +109,12 @@ def undo(job: Job) -> None:
             ledger.request_harvest(job.project)
 
 
-def _worked_on(project: Project) -> QuerySet[Case]:
-    return project.cases.filter(_has_work(), touched=True)
-
-
-def _has_work() -> Q:
-    case = OuterRef("pk")
-    has_text = (Q(draft__has_key="note") & ~Q(draft__note="")) | Q(choice__has_key="fact")
-    return Q(
-        Exists(Verdict.objects.filter(case=case))
-        | Exists(Activity.objects.filter(case=case))
-        | Exists(Signal.objects.filter(case=case, source=Source.MANUAL))
-        | Exists(Seat.objects.filter(has_text, case=case))
-    )
-
-
 def _let_go(cases: QuerySet[Case]) -> None:
     """Lets harvest withdraw those that were only dealt, should they be left with no signal."""
     # The lock waits for a verdict that is being given, which the update's own condition then sees.
-    dealt = (
-        cases.filter(~_has_work(), touched=True).order_by("pk").select_for_update(no_key=True, of=["self"])
-    )
-    Case.objects.filter(~_has_work(), pk__in=list(dealt.values_list("pk", flat=True))).update(touched=False)
+    locked = cases.filter(touched=True).order_by("pk").select_for_update(no_key=True, of=["self"])
+    touched = Case.objects.filter(pk__in=list(locked.values_list("pk", flat=True)))
+    touched.exclude(pk__in=touched.worked_on()).update(touched=False)
 
 
 def _repeats(origin: Import, after: int = 0) -> Iterator[tuple[int, str, list[int]]]:
@@ -154,7 +137,7 @@ def _hand_over(origin: Import, *, after: int) -> int:
 
 def _remove_spoken(origin: Import, revision: int) -> bool:
     project = origin.project
-    kept = _worked_on(project).values("conversation")
+    kept = project.cases.worked_on().values("conversation")
     for model in _SPOKEN:
         going = model.objects.filter(origin=origin).exclude(conversation__in=kept)
         if not (page := dict(going.values_list("pk", "conversation")[:PAGE])):

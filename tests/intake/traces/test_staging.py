@@ -22,6 +22,7 @@ from tests.support.traces import (
 from triage.intake.models import Feedback, Write
 from triage.projects.projects import project_named
 from triage.reports.status import status_of
+from triage.review.seats import save_draft
 
 SEEDS = 4
 TALK = [
@@ -105,15 +106,16 @@ def test_nothing_is_taken_back_under_a_running_harvest_and_the_work_is_pending(p
     assert said(project) == {"s1": TALK[:2]}
 
 
-def test_a_late_span_never_takes_away_a_case_that_a_member_worked_on(project, sender):
+@pytest.mark.parametrize("note", ["Offers meat", ""])
+def test_a_late_span_takes_away_a_case_only_if_no_member_worked_on_it(project, sender, reviewer, note):
     first, second, *_ = session()
     post(sender, second)
     work(project)
-    project.cases.update(touched=True)
     case = project.cases.get(source="correction")
+    save_draft(case=case, member=reviewer, draft={"note": note})
     post(sender, first)
     work(project)
-    assert project.cases.filter(pk=case.pk).exists()
+    assert project.cases.filter(pk=case.pk).exists() == bool(note)
 
 
 def test_traces_that_name_no_conversation_are_joined_by_their_history(project, sender):

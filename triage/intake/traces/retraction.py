@@ -42,7 +42,7 @@ def retract(project: Project, stubs: Sequence[Stub], *, revision: int, wait: tim
     gone = sum(
         rows.delete()[1].get(rows.model._meta.label, 0)
         for rows in (
-            outdated(Message, "message").exclude(case__touched=True),
+            outdated(Message, "message").exclude(case__in=project.cases.worked_on()),
             outdated(Recall, "recall"),
             outdated(Feedback, "feedback"),
         )
