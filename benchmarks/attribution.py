@@ -17,7 +17,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from triage.site.main import set_up_django
+from triage.jobs.startup import set_up_django
 
 HOME = TemporaryDirectory()
 os.environ["BADCASE_HOME"] = HOME.name
@@ -27,12 +27,18 @@ set_up_django()
 
 from django.db import transaction  # noqa: E402
 
-from triage.intake.imports import import_records, start_import  # noqa: E402
+from evals.diagnosis import (
+    gather,
+    gather_all,
+)
+from triage.importers.imports import (
+    import_records,
+    start_import,
+)
+from triage.importers.records import Record
 from triage.intake.models import Import  # noqa: E402
-from triage.intake.readers import Record  # noqa: E402
 from triage.jobs.sweeper import drain  # noqa: E402
 from triage.projects.projects import change_settings, project_named  # noqa: E402
-from triage.review.evidence import gather, gather_all  # noqa: E402
 from triage.site import database  # noqa: E402
 
 STAGES = ["extraction", "retrieval", "judgement", "none", "unknown"]

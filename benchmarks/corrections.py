@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from triage.harvest.corrections import Turn, detect
+from evals.reading.rules.corrections import Turn, detect
 
 EXAMPLES = Path(__file__).parents[1] / "tests/harvest/corrections/examples"
 

@@ -11,7 +11,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from evals.judges import TEXT_JUDGE
+from evals.runs.judges import TEXT_JUDGE
 
 SHORT_WORDS = 3
 

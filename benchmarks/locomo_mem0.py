@@ -18,7 +18,7 @@ from pathlib import Path
 from tests.support.embeddings import embeddings_server
 from tests.support.instance import Instance
 from tests.support.services import Postgres, until
-from triage.site.main import set_up_django
+from triage.jobs.startup import set_up_django
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 TARGET = """
@@ -66,7 +66,7 @@ def embedder(folder):
     """The one that the `semantic` extra uses. Its package needs Django set up."""
     os.environ["BADCASE_HOME"] = folder
     set_up_django()
-    model = import_module("triage.review.evidence.semantic").Embedder(MODEL)
+    model = import_module("evals.reading.rules.embeddings").Embedder(MODEL)
     return lambda text: model._vector(text).tolist()
 
 

@@ -13,8 +13,8 @@ from playwright.sync_api import expect
 from evals.targets.adapters.settings import read_adapter
 from tests.support.instance import settled
 from tests.support.manual import PAGES, ROOT, anchors, blocks, page, prose
+from triage import cli
 from triage.projects.settings import ProjectSettings
-from triage.site import cli
 
 pytestmark = pytest.mark.one_mode
 each_page = pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from evals.chat import DATA_ONLY, ChatModel
 from evals.errors import TargetError
-from evals.rubrics import RubricJudge
-from evals.setfile import export_set, parse_set
+from evals.reading.model import DATA_ONLY, ChatModel
+from evals.runs.rubrics import RubricJudge
+from evals.sets.files import export_set, parse_set
 from evals.targets import Target
 from tests.evals.toy import MOVED, Direct, Toy, run_set
 from tests.support.events import at, send, story, work
@@ -18,7 +18,7 @@ from tests.support.verdicts import judge
 from triage.operations.configuring import configure
 from triage.projects.errors import Conflict
 from triage.replay.models import Run
-from triage.replay.runs import cancel_run, enqueue_share, judge_again, record_of, start_run
+from triage.replay.runs import cancel_run, enqueue_part, judge_again, record_of, start_run
 from triage.replay.sets import import_set, remove_case, replace_names
 from triage.replay.targets import Reach, register_target
 from triage.reports.digest import Slack, alert_of
@@ -62,7 +62,7 @@ def test_a_finished_run_and_its_version_outlast_all_that_follows(project, review
     replace_names(regression_set=version.set, replacements={"Ghent": "Oslo"})
     remove_case(regression_set=version.set, key="pet")
     judge_again(run=run)
-    enqueue_share(run, 0)  # As when a worker dies between finishing the run and finishing its job.
+    enqueue_part(run, 0)  # As when a worker dies between finishing the run and finishing its job.
     with pytest.raises(Conflict):
         cancel_run(run=run)
     work(project)

@@ -109,7 +109,7 @@ class Badcase(Product):
         owed = "SELECT 1 FROM jobs_job WHERE lane = 'cases'"
         with self.instance.connect() as database:
             until(lambda: not database.execute(owed).fetchall(), seconds=60 + exchanges / 10)
-        counts = "SELECT (SELECT count(*) FROM harvest_reading), (SELECT count(*) FROM review_suggestion)"
+        counts = "SELECT (SELECT count(*) FROM harvest_measurement), (SELECT count(*) FROM review_suggestion)"
         assert self.instance.sql(counts) == [(exchanges, exchanges // 20)]
 
     def list_page(self) -> str:

@@ -8,8 +8,8 @@ from typing import Annotated, Any, Protocol, Self, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, PositiveInt, ValidationError, model_validator
 
 from evals.errors import TargetError, first_problem
-from evals.scalars import Text
 from evals.sets import Many, Message, MessageId, Store
+from evals.sets.scalars import Text
 
 SCRATCH_SCOPE = re.compile(r"badcase-[0-9a-f]{32}")
 _MOST_PAGES = 10_000

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from evals.text import lexicon
 from evals.text.folding import fold
-from evals.text.reading import terms
+from evals.text.splitting import terms
 from evals.text.term import Kind, Term
 
 _TURNING = lexicon.TURNING | {lexicon.stem(word) for word in lexicon.TURNING}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from evals.text.folding import fold
-from evals.text.reading import terms
+from evals.text.splitting import terms
 from evals.text.term import Kind, Term
 
 _SKIPPED = frozenset({"a", "an", "the", "do", "does", "did", "'s", "的", "了"})

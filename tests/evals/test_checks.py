@@ -1,7 +1,7 @@
 import pytest
 
 from evals.errors import SetError
-from evals.judges import TEXT_JUDGE
+from evals.runs.judges import TEXT_JUDGE
 from tests.evals.toy import Direct, Toy, one_case, run_set
 
 

@@ -4,10 +4,10 @@ from xml.etree import ElementTree
 import pytest
 from scipy.stats import binomtest
 
-from evals.comparison import verdict
 from evals.errors import RunError
-from evals.junit import junit_xml
-from evals.runs import read_run
+from evals.runs.comparison import verdict
+from evals.runs.record import read_run
+from evals.runs.summaries.junit import junit_xml
 from evals.sets import JudgePin
 from evals.statistics import change_interval, mcnemar
 from tests.evals.toy import MOVED, Direct, Toy, one_case, run_set

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from evals.conformance import check_target
 from evals.errors import TargetError
+from evals.runs.conformance import check_target
 from evals.targets import Target, open_target
-from tests.evals.toy import Direct, Ledger, Toy
+from tests.evals.toy import Direct, ScopeLog, Toy
 
 
 class LeaksInSearch(Toy):
@@ -63,7 +63,7 @@ class DropsEverything(Toy):
 
 
 def findings(system, lacking=()):
-    return {one.check: one for one in check_target(Target(Direct(system, lacking)), Ledger())}
+    return {one.check: one for one in check_target(Target(Direct(system, lacking)), ScopeLog())}
 
 
 def test_a_sound_target_passes_and_is_left_empty():
@@ -103,7 +103,7 @@ def test_the_example_passes_with_no_packages_installed(monkeypatch):
         try:
             url = server.stdout.readline().split()[-1]
             with open_target(url, token_variable="MEMORY_TOKEN") as target:
-                assert {one.outcome for one in check_target(target, Ledger())} == {"passed"}
+                assert {one.outcome for one in check_target(target, ScopeLog())} == {"passed"}
                 with pytest.raises(TargetError, match="must name one user"):
                     target.listing("*")
             with pytest.raises(TargetError, match="401"):

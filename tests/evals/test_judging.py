@@ -3,14 +3,14 @@ from datetime import UTC, datetime
 
 import pytest
 
-from evals.answers import gives
-from evals.chat import ChatModel
-from evals.markdown import markdown_summary
-from evals.rejudging import rejudge
-from evals.rubrics import RubricJudge
-from evals.runner import Plan
-from evals.runs import Run
-from evals.setfile import parse_set
+from evals.reading.model import ChatModel
+from evals.runs.answers import gives
+from evals.runs.record import Run
+from evals.runs.rejudging import rejudge
+from evals.runs.rubrics import RubricJudge
+from evals.runs.runner import Plan
+from evals.runs.summaries.markdown import markdown_summary
+from evals.sets.files import parse_set
 from tests.evals.toy import MOVED, one_case, run_set
 from tests.support.model import scripted_model
 

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from evals.errors import TargetError
-from evals.scopes import FileLedger, Scopes
+from evals.runs.scopes import FileScopeLog, Scopes
 from evals.sets import Store
 from evals.targets import Target, open_target
 from evals.targets.adapters.settings import read_adapter
@@ -34,14 +34,14 @@ def test_a_write_that_arrives_after_its_timeout_and_the_drop_is_dropped_next_tim
 
     with json_server(respond) as url:
         with open_target(url, timeout=1) as target:
-            scopes = Scopes(target, FileLedger(url), 1)
+            scopes = Scopes(target, FileScopeLog(url), 1)
             with pytest.raises(TargetError, match="no reply"):
                 target.seed(scopes.take(), Store())
             scopes.settle()
         go_on.set()
         assert written.wait(30)
         with open_target(url) as target:
-            FileLedger(url).drop_orphans(target)
+            FileScopeLog(url).drop_orphans(target)
     assert not held
 
 
@@ -50,12 +50,12 @@ def test_an_orphan_that_will_not_go_is_tried_again():
         def drop(self, scope):
             raise ConnectionError
 
-    toy, scope, ended = Toy(), new_scope(), FileLedger("toy")
+    toy, scope, ended = Toy(), new_scope(), FileScopeLog("toy")
     toy.scopes = {scope: []}
     ended.record([scope])
     ended.release([])
     for system in (Down(), toy):
-        FileLedger("toy").drop_orphans(Target(Direct(system)))
+        FileScopeLog("toy").drop_orphans(Target(Direct(system)))
     assert not toy.scopes
 
 

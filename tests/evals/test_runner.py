@@ -5,12 +5,12 @@ import threading
 import pytest
 
 from evals.errors import RunError, TargetError
-from evals.runner import Plan, divide, replay
-from evals.scopes import FileLedger
-from evals.setfile import parse_set
+from evals.runs.runner import Plan, divide, replay
+from evals.runs.scopes import FileScopeLog
+from evals.sets.files import parse_set
 from evals.targets import Target
 from evals.targets.protocol import new_scope
-from tests.evals.toy import MOVED, Direct, Ledger, Toy, one_case, run_set
+from tests.evals.toy import MOVED, Direct, ScopeLog, Toy, one_case, run_set
 
 
 def refuse():
@@ -18,19 +18,19 @@ def refuse():
 
 
 def test_a_store_is_seeded_once_in_a_recorded_scope_and_dropped():
-    ledger, recorded = Ledger(), []
+    scope_log, recorded = ScopeLog(), []
 
     class Watched(Toy):
         def seed(self, scope, memories):
-            recorded.append(scope in ledger.scopes)
+            recorded.append(scope in scope_log.scopes)
             super().seed(scope, memories)
 
     transport = Direct(Watched())
-    run_set(MOVED, transport, ledger=ledger, repeats=3, concurrency=4)
+    run_set(MOVED, transport, scope_log=scope_log, repeats=3, concurrency=4)
     assert recorded == [True]
     assert re.fullmatch("badcase-[0-9a-f]{32}", transport.requests("seed")[0]["scope"])
     assert len(transport.requests("search")) == 9
-    assert (transport.system.scopes, ledger.scopes) == ({}, set())
+    assert (transport.system.scopes, scope_log.scopes) == ({}, set())
 
 
 def test_a_case_that_forgets_has_a_scope_for_each_attempt():
@@ -70,16 +70,16 @@ def test_a_failed_seed_errs_its_cases_and_is_still_dropped():
     assert len(transport.requests("drop")) == 1
 
 
-def test_a_scope_that_will_not_drop_stays_in_the_ledger():
-    toy, ledger = Toy(), Ledger()
+def test_a_scope_that_will_not_drop_stays_in_the_scope_log():
+    toy, scope_log = Toy(), ScopeLog()
     toy.drop = refuse
-    run_set(MOVED, Direct(toy), ledger=ledger)
-    assert ledger.scopes == set(toy.scopes) != set()
+    run_set(MOVED, Direct(toy), scope_log=scope_log)
+    assert scope_log.scopes == set(toy.scopes) != set()
 
 
 def test_stopping_early_drops_the_scopes():
     toy, plan = Toy(), Plan(parse_set(MOVED), repeats=50)
-    results = replay(plan, plan.set.cases, Target(Direct(toy)), Ledger())
+    results = replay(plan, plan.set.cases, Target(Direct(toy)), ScopeLog())
     next(results)
     results.close()
     assert toy.scopes == {}
@@ -103,11 +103,11 @@ def test_the_next_replay_drops_what_a_dead_one_left_but_not_a_live_ones(tmp_path
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     toy, dead, live = Toy(), new_scope(), new_scope()
     toy.scopes = {dead: [], live: []}
-    ended, running = FileLedger("toy"), FileLedger("toy")
+    ended, running = FileScopeLog("toy"), FileScopeLog("toy")
     ended.record([dead])
     ended.release([])
     running.record([live])
-    FileLedger("toy").drop_orphans(Target(Direct(toy)))
+    FileScopeLog("toy").drop_orphans(Target(Direct(toy)))
     assert list(toy.scopes) == [live]
 
 
@@ -118,9 +118,9 @@ def test_senseless_settings_are_refused(settings):
 
 
 @pytest.mark.parametrize(
-    ("sizes", "most", "shares"), [([1] * 8, 4, [2, 2, 2, 2]), ([20, 1, 1], 4, [22]), ([3, 2, 1], 4, [3, 3])]
+    ("sizes", "most", "parts"), [([1] * 8, 4, [2, 2, 2, 2]), ([20, 1, 1], 4, [22]), ([3, 2, 1], 4, [3, 3])]
 )
-def test_shares_hold_whole_stores_and_are_of_about_one_size(sizes, most, shares):
+def test_parts_hold_whole_stores_and_are_of_about_one_size(sizes, most, parts):
     case = parse_set(MOVED).cases[0]
     cases = [case.model_copy(update={"store": str(n)}) for n, size in enumerate(sizes) for _ in range(size)]
-    assert [len(share) for share in divide(cases, most)] == shares
+    assert [len(part) for part in divide(cases, most)] == parts

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evals.errors import SetError
-from evals.setfile import build_set, export_set, parse_set, read_set
+from evals.sets.files import build_set, export_set, parse_set, read_set
 from tests.evals.toy import MOVED, one_case
 
 

@@ -1,11 +1,11 @@
 import pytest
 
 from evals.errors import RunError
-from evals.levers import Need, Place, advise
-from evals.setfile import parse_set
-from evals.sweep import Point, Sweeper, mark_frontier
+from evals.sets.files import parse_set
 from evals.targets import Target
-from tests.evals.toy import Direct, Ledger, Toy, one_case, run_set
+from evals.whatif.levers import Need, Place, advise
+from evals.whatif.sweep import Point, Sweeper, mark_frontier
+from tests.evals.toy import Direct, ScopeLog, Toy, one_case, run_set
 from tests.support.direct import target_over
 
 # Each text is eight characters, and so two tokens.
@@ -38,7 +38,7 @@ def only(case):
 
 def swept(text, target=None, **grid):
     sweeper = Sweeper(parse_set(text), {}, **grid)
-    return sweeper.summarise(sweeper.search(target or target_over(InOrder()), Ledger()))
+    return sweeper.summarise(sweeper.search(target or target_over(InOrder()), ScopeLog()))
 
 
 def test_every_setting_comes_from_one_search_a_case_with_the_floor_lifted():

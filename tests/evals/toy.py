@@ -7,9 +7,9 @@ import re
 from datetime import UTC, datetime
 
 from evals.errors import TargetError
-from evals.runner import Plan, replay
-from evals.runs import Run, Subject
-from evals.setfile import parse_set
+from evals.runs.record import Run, TargetUsed
+from evals.runs.runner import Plan, replay
+from evals.sets.files import parse_set
 from evals.targets import Target
 from evals.targets.host import OPERATIONS
 
@@ -97,7 +97,7 @@ class Direct:
         return [request for name, request in self.calls if name == operation]
 
 
-class Ledger:
+class ScopeLog:
     def __init__(self):
         self.scopes = set()
 
@@ -108,11 +108,11 @@ class Ledger:
         self.scopes.difference_update(scopes)
 
 
-def run_set(text, transport=None, *, baseline=None, concurrency=None, ledger=None, **settings):
+def run_set(text, transport=None, *, baseline=None, concurrency=None, scope_log=None, **settings):
     plan = Plan(parse_set(text), baseline=baseline and baseline.as_baseline(), **settings)
     with Target(transport or Direct(Toy()), concurrency=concurrency) as target:
-        results = list(replay(plan, plan.set.cases, target, ledger or Ledger()))
-    subject = Subject(address="toy", description=target.description)
+        results = list(replay(plan, plan.set.cases, target, scope_log or ScopeLog()))
+    subject = TargetUsed(address="toy", description=target.description)
     return Run.of(plan, results, target=subject, started=datetime.now(UTC))
 
 

@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from tests.support.events import at, message, send, story, work
-from triage.harvest import finding
+from triage.harvest import complaints
 from triage.harvest.flags import flag
 from triage.harvest.harvest import harvest_again
 from triage.intake.models import Message
@@ -99,8 +99,8 @@ def test_a_case_with_no_time_counts_in_the_week_of_its_import(project):
 
 
 def test_one_conversation_that_breaks_harvest_does_not_hold_up_the_rest(project, monkeypatch):
-    real = finding.thumbs_down
-    monkeypatch.setattr(finding, "thumbs_down", lambda found: 1 / 0 if found.feedback else real(found))
+    real = complaints.thumbs_down
+    monkeypatch.setattr(complaints, "thumbs_down", lambda found: 1 / 0 if found.feedback else real(found))
     send(project, [*story("ines", complaint="feedback"), *story("jo"), *story("kim")], harvest=False)
     drain(project)
     assert sorted(project.cases.values_list("user__name", flat=True)) == ["jo", "kim"]

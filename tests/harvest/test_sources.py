@@ -3,11 +3,11 @@ import random
 
 import pytest
 
+from evals.reading.rules.corrections import Correction
 from tests.support.events import at, message, send, story, work
 from tests.support.model import scripted_model
 from tests.support.verdicts import judge
-from triage.harvest import finding
-from triage.harvest.corrections import Correction
+from triage.harvest import complaints
 from triage.operations.configuring import configure
 from triage.projects.projects import project_named
 from triage.review.actions import dismiss
@@ -69,7 +69,7 @@ STORE = [
 )
 def test_each_trace_rule_fires_on_its_fault_alone(project, recall, rule):
     send(project, [*STORE, *exchange(**recall)])
-    assert project.readings.get().rules == (rule or "")
+    assert project.measurements.get().rules == (rule or "")
     assert signals(project) == ([("trace", rule)] if rule else [])
     assert project.cases.filter(urgent=True).exists() == (rule in ("deleted", "wrong_user"))
 
@@ -86,7 +86,7 @@ def test_every_recall_is_recorded_but_only_grave_ones_and_a_weekly_sample_open_c
     slow = [event for n in range(20) for event in exchange(f"slow{n}", day=n % 14, latency_ms=9000)]
     leaks = [event for n in range(5) for event in exchange(f"leak{n}", results=[{"id": "x", "user": "jo"}])]
     send(project, slow + leaks)
-    assert project.readings.filter(rules="slow").count() == 20
+    assert project.measurements.filter(rules="slow").count() == 20
     assert project.cases.filter(urgent=True).count() == 5
     assert 3 <= project.cases.filter(urgent=False).count() <= 6
 
@@ -139,7 +139,7 @@ def test_replay_traffic_is_never_harvested(project):
     send(project, [event | {"conversation": "c"} for event in events if event.get("id") in ("a", "c")])
     assert project.cases.count() == 1
     send(project, [message("c", "user", "Hello", user=events[0]["user"], time=at()), *events])
-    assert (project.cases.count(), project.readings.count()) == (0, 0)
+    assert (project.cases.count(), project.measurements.count()) == (0, 0)
 
 
 def test_a_phrase_is_previewed_without_effect_then_added_muted_and_removed(project, admin, signed_in):
@@ -177,7 +177,7 @@ def test_each_rule_shows_how_often_its_cases_were_dismissed(project, reviewer, s
 
 def test_the_model_rules_once_on_each_doubtful_turn_and_on_no_other(project, monkeypatch):
     monkeypatch.setattr(
-        finding, "detect", lambda text, **_: Correction("told", "r", (), doubtful="?" in text)
+        complaints, "detect", lambda text, **_: Correction("told", "r", (), doubtful="?" in text)
     )
     talks = [
         [*exchange(text), message(text, "user", text, time=at(10, 9))] for text in ["sure", "yes?", "no?"]

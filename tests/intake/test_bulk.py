@@ -20,7 +20,7 @@ def required(project):
 @pytest.mark.parametrize("microsecond", [0, 120_000])
 def test_an_inserted_row_is_the_row_that_django_would_save(required, microsecond):
     values = required | {
-        "digest": -(2**63),
+        "content_hash": -(2**63),
         "place": 2**63 - 1,
         "time": datetime(2026, 3, 1, 0, 30, 0, microsecond, ZoneInfo("Asia/Kolkata")),
         "query": AWKWARD,
@@ -36,6 +36,6 @@ def test_an_inserted_row_is_the_row_that_django_would_save(required, microsecond
 
 
 def test_a_broken_constraint_is_djangos_error(required):
-    row = required | {"identity": 1, "digest": 1, "place": 1}
+    row = required | {"identity": 1, "content_hash": 1, "place": 1}
     with pytest.raises(IntegrityError), transaction.atomic():
         insert(Recall, [row, row])

@@ -9,7 +9,7 @@ from tests.support.remains import tables_with
 from tests.support.state import stored_state
 from triage.harvest.models import Case
 from triage.intake.models import Feedback, Message
-from triage.operations.erasure import request_erasure, subject_of
+from triage.privacy.erasure import request_erasure, subject_of
 from triage.projects.projects import project_named
 
 
@@ -40,7 +40,7 @@ def erase(project, user):
 
 @pytest.mark.parametrize("commit", [5, 250])
 def test_a_first_message_goes_to_the_user_who_is_named_just_after_it(project, monkeypatch, commit):
-    monkeypatch.setattr("triage.intake.imports.EVENTS_IN_A_COMMIT", commit)
+    monkeypatch.setattr("triage.importers.imports.EVENTS_IN_A_COMMIT", commit)
     events = [*talk("ines", 0, named=3), *talk("jo", 3), *talk("kim", 1)]
     receipt = send(project, events)
     assert (receipt.accepted, receipt.rejected) == (12, [])
@@ -74,7 +74,7 @@ def test_a_case_that_was_worked_on_follows_its_answer(project):
     send(project, [{"type": "write", "op": "noop", "user": "jo", "conversation": "1", "time": at(3, 20)}])
     case.refresh_from_db()
     assert (case.user.name, case.conversation.user.name, case.signals.count()) == ("jo", "jo", 1)
-    assert project.cases.count() == project.readings.count() == 2
+    assert project.cases.count() == project.measurements.count() == 2
 
 
 @pytest.mark.django_db(transaction=True)

@@ -29,7 +29,7 @@ from tests.support.services import until
 from triage.intake.models import Message, UploadPart
 from triage.jobs.models import Job
 from triage.operations.backups import schema
-from triage.operations.backups.archive import Reader
+from triage.operations.backups.archive import Backup
 from triage.operations.backups.saving import replacing, write_backup
 from triage.operations.backups.tables import kept_models
 from triage.projects.credentials import create_link, create_token
@@ -112,7 +112,7 @@ def test_memory_does_not_grow_with_the_data(project):
         origin.parts.create(content=bytes(1 << 20))
     tracemalloc.start()
     try:
-        reader = Reader(io.BytesIO(back_up()), name="b")
+        reader = Backup(io.BytesIO(back_up()), name="b")
         assert sum(map(len, reader.batches("intake_uploadpart"))) == megabytes
         _, peak = tracemalloc.get_traced_memory()
     finally:
@@ -187,7 +187,7 @@ def test_a_bad_file_is_refused_before_the_database_is_touched(backup, tmp_path, 
 
 def test_no_flipped_bit_changes_what_is_read(backup):
     def read(file):
-        reader = Reader(io.BytesIO(file), name="b")
+        reader = Backup(io.BytesIO(file), name="b")
         return reader.manifest, [list(reader.batches(table)) for table in reader.manifest.tables]
 
     whole, refused = read(backup), 0

@@ -5,11 +5,11 @@ import pytest
 from typer.testing import CliRunner
 
 from tests.support.events import story
+from triage.cli.commands import app
 from triage.projects import audit
 from triage.projects.members import instance_owner
 from triage.projects.models import Act
 from triage.site import database
-from triage.site.cli import app
 
 PAGE = "/p/default/settings/audit/"
 SET = """

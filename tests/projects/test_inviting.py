@@ -8,11 +8,11 @@ from django.contrib.sessions.models import Session
 from django.test import Client
 from typer.testing import CliRunner
 
+from triage.cli.commands import app
 from triage.projects.members import add_member, remove_member
 from triage.projects.models import Link, Member, Role, Token
 from triage.projects.projects import project_named
 from triage.site import database
-from triage.site.cli import app
 
 MEMBERS, TOKENS = "/p/default/settings/members/", "/p/default/settings/tokens/"
 

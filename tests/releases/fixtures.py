@@ -15,13 +15,13 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver
 from typer.testing import CliRunner
 
-from evals.runs import read_run
-from evals.setfile import export_set, parse_set
+from evals.runs.record import read_run
+from evals.sets.files import export_set, parse_set
 from tests.support.backups import back_up, rows_in
 from tests.support.everything import PASSWORD, SAYINGS, fill
+from triage.cli.commands import app
 from triage.projects.models import Member
 from triage.site import database, home
-from triage.site.cli import app
 
 RELEASES = Path(__file__).resolve().parent
 TARGET = "triage.operations.demo.target:target"

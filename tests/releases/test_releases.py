@@ -8,8 +8,8 @@ import pytest
 from django.test import Client
 
 from evals.errors import RunError, SetError
-from evals.runs import parse_run, read_run
-from evals.setfile import parse_set, read_set
+from evals.runs.record import parse_run, read_run
+from evals.sets.files import parse_set, read_set
 from tests.support.backups import back_up, repacked, restore, rows_in
 from tests.support.instance import Instance
 from triage.jobs.models import Job
@@ -18,8 +18,19 @@ from triage.projects.errors import Refused
 from triage.projects.models import Project
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/expected.json"))
+RENAMED = {
+    "harvest_reading": "harvest_measurement",
+    "review_seat": "review_reviewstate",
+    "replay_run.shares": "parts",
+    "replay_scope.share": "part",
+    **{
+        f"intake_{event}.digest": "content_hash"
+        for event in ("message", "recall", "feedback", "write", "snapshot")
+    },
+}
+"""Each `table` or `table.column` that a migration has since renamed."""
 MIGRATED_AWAY = set()
-"""Each `table` or `table.column` that a migration has since dropped, renamed or rewritten on purpose."""
+"""Each that a migration has since dropped or rewritten on purpose."""
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
@@ -46,10 +57,12 @@ def assert_whole(backup, release, expected):
     for table in expected["rows"].keys() - MIGRATED_AWAY:
         assert len(then[table]) == expected["rows"][table] > 0, table
         key = next(iter(then[table][0]))
-        found = {row[key]: row for row in now[table]}
+        found = {row[key]: row for row in now[RENAMED.get(table, table)]}
         for row in then[table]:
             kept = {
-                column: value for column, value in row.items() if f"{table}.{column}" not in MIGRATED_AWAY
+                RENAMED.get(f"{table}.{column}", column): value
+                for column, value in row.items()
+                if f"{table}.{column}" not in MIGRATED_AWAY
             }
             assert within(kept, found.get(row[key])) == kept, table
 

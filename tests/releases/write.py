@@ -7,7 +7,7 @@ import os
 import tempfile
 from contextlib import chdir
 
-from triage.site.main import load
+from triage.jobs.startup import load
 
 if __name__ == "__main__":
     # Elsewhere than in the checkout, whose commit a run would record.

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from evals.setfile import parse_set
+from evals.sets.files import parse_set
 from tests.evals import toy
 from triage.replay.sets import import_set
 from triage.replay.targets import Reach, register_target

@@ -1,9 +1,9 @@
 import pytest
 
+from evals.text.key_phrases import key_phrase
 from tests.support.events import at, send, story
 from triage.projects.errors import Refused
 from triage.replay.drafts import add_case
-from triage.replay.drafts.phrases import key_phrase
 from triage.replay.sets import find_set, remove_case
 from triage.review.causes import causes_of
 from triage.review.steps import steps_to

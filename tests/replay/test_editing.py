@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evals.setfile import export_set, parse_set
+from evals.sets.files import export_set, parse_set
 from tests.support.events import work
 from tests.support.tabs import Tab
-from triage.operations.erasure import request_erasure, subject_of
+from triage.privacy.erasure import request_erasure, subject_of
 from triage.replay import trials
 from triage.replay.merging import Merger
 from triage.replay.sets import close_cases, import_set, put_case, remove_case, replace_names

@@ -3,12 +3,12 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 
-from evals.setfile import parse_document, parse_set
+from evals.sets.files import parse_document, parse_set
 from tests.evals.toy import MOVED
 from tests.support.events import send, story, work
 from tests.support.tabs import Tab
 from tests.support.verdicts import judge
-from triage.operations.erasure import request_erasure, subject_of
+from triage.privacy.erasure import request_erasure, subject_of
 from triage.replay.drafts import add_case
 from triage.replay.sets import import_set, put_case, remove_case
 from triage.replay.targets import Reach, register_target

@@ -1,7 +1,7 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from evals.setfile import export_set
+from evals.sets.files import export_set
 from tests.evals.toy import MOVED
 from tests.support.events import send, story, work
 from triage.review.steps import steps_to

@@ -9,10 +9,10 @@ from tests.evals.toy import Direct, Toy
 from tests.support.direct import target_over
 from tests.support.events import at, message, send
 from tests.support.mem0 import app_memory, library_over, mem0_config, on_disk
-from triage.intake.history.loading import load_history
+from triage.intake.histories import load_history
 from triage.intake.models import Snapshot, Write
 from triage.projects.errors import Refused
-from triage.replay.pull import Gap, pull, users_to_pull
+from triage.replay.pull import Shortfall, pull, users_to_pull
 
 
 @pytest.fixture
@@ -70,7 +70,7 @@ def test_mem0s_past_is_recovered_without_a_change_to_it(project, config):
         "Has a cat": "deleted",
         "Staying in Oslo": "expired",
     }
-    assert [*first.gaps] == [Gap.DELETED, Gap.VANISHED]
+    assert [*first.gaps] == [Shortfall.DELETED, Shortfall.VANISHED]
     assert not Snapshot.objects.get().writes_follow
 
     again = pulled(project, target).receipt
@@ -84,13 +84,13 @@ def test_a_store_with_no_history_gives_a_snapshot_each_time_that_it_differs(proj
     cat, dog = {"id": "1", "text": "Has a cat"}, {"text": "Has a dog"}
     results = [pulled(project, toy_with(ines=held), "ines") for held in ([cat], [cat], [cat, dog], [cat])]
     assert [result.receipt.accepted for result in results] == [1, 0, 1, 1]
-    assert [*results[2].gaps] == [Gap.NO_IDS, Gap.NO_HISTORY]
+    assert [*results[2].gaps] == [Shortfall.NO_IDS, Shortfall.NO_HISTORY]
     assert states(project, timezone.now()) == {"Has a cat": "live", "Has a dog": "deleted"}
 
 
 def test_a_scope_that_lists_nothing_deletes_nothing(project):
     pulled(project, toy_with(ines=[{"id": "1", "text": "Has a cat"}]), "ines")
-    assert pulled(project, toy_with()).gaps[Gap.EMPTY] == ["ines"]
+    assert pulled(project, toy_with()).gaps[Shortfall.EMPTY] == ["ines"]
     assert states(project, timezone.now()) == {"Has a cat": "live"}
 
 
@@ -99,7 +99,7 @@ def test_no_user_gets_anothers_memories(project):
     send(project, [message(f"{t}/{u}", "user", "Hi", tenant=t, user=u) for t, u in owners], harvest=False)
     held = [{"id": "1", "text": "Has a cat"}]
     result = pulled(project, toy_with(ines=held, **{"*": held}), tenant="acme")
-    assert dict(result.gaps) == {Gap.UNREAD: ["acme / *"], Gap.AMBIGUOUS: ["acme / ines"]}
+    assert dict(result.gaps) == {Shortfall.UNREAD: ["acme / *"], Shortfall.AMBIGUOUS: ["acme / ines"]}
     assert not Snapshot.objects.exists()
 
     project.stored_settings = {"live_scope": "{tenant}:{user}"}

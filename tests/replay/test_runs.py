@@ -1,13 +1,13 @@
 import pytest
 from django.utils import timezone
 
-from evals.setfile import build_set
+from evals.sets.files import build_set
 from evals.targets.protocol import new_scope
 from tests.evals.toy import MOVED, run_set
 from tests.support.events import work
 from triage.jobs import leases
 from triage.projects.errors import Refused
-from triage.replay.runs import cancel_run, enqueue_share, jobs_of, judge_again, record_of, start_run, wait_for
+from triage.replay.runs import cancel_run, enqueue_part, jobs_of, judge_again, record_of, start_run, wait_for
 from triage.replay.sets import import_set, put_case
 from triage.replay.targets import Reach, register_target
 
@@ -48,7 +48,7 @@ def test_in_team_mode_a_run_is_spread_over_jobs(project, folder, settings, monke
     run = finished(
         import_set(project=project, content=many(9)), Reach("toy.py:Toy", str(folder), concurrency=3)
     )
-    assert (run.shares, run.totals["passed"], jobs_of(run).count()) == (3, 9, 0)
+    assert (run.parts, run.totals["passed"], jobs_of(run).count()) == (3, 9, 0)
 
 
 def test_results_and_scopes_are_written_in_batches(project, target, django_assert_max_num_queries):
@@ -95,9 +95,9 @@ def test_a_cancelled_run_has_no_gate_and_its_scopes_are_swept_until_they_go(proj
         record_of(run)
 
 
-def test_a_run_waits_while_another_still_has_shares_on_its_target(version, target):
+def test_a_run_waits_while_another_still_has_parts_on_its_target(version, target):
     first, second = (start_run(source=version, reach=Reach.of(target)) for _ in range(2))
-    enqueue_share(first, 1)
+    enqueue_part(first, 1)
     leases.run(jobs_of(second).get().pk)
     assert (second.results.count(), jobs_of(second).count()) == (0, 1)
 
@@ -113,7 +113,7 @@ def test_a_run_is_judged_again_without_its_target(version, target, folder):
     assert again.totals["errors"] == 0
 
 
-def test_a_share_at_work_stops_when_its_run_is_cancelled(project, target, monkeypatch):
+def test_a_part_at_work_stops_when_its_run_is_cancelled(project, target, monkeypatch):
     run = start_run(source=import_set(project=project, content=many(20)), reach=Reach.of(target))
 
     def cancelling(stream):
@@ -121,6 +121,6 @@ def test_a_share_at_work_stops_when_its_run_is_cancelled(project, target, monkey
         cancel_run(run=run)
         yield from ([result] for result in stream)
 
-    monkeypatch.setattr("triage.replay.shares._batches", cancelling)
+    monkeypatch.setattr("triage.replay.parts._batches", cancelling)
     work(project)
     assert (run.results.count(), run.scopes.count(), project.runs.get().finished) == (1, 0, None)

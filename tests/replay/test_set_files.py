@@ -6,8 +6,8 @@ import json
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from evals.importers.imported import Choices, Memories
-from evals.setfile import export_set, parse_set
+from evals.sets.converters.converted import Conversion, Memories
+from evals.sets.files import export_set, parse_set
 from tests.evals.toy import MOVED
 from tests.support.events import send, story
 from triage.projects.errors import Refused
@@ -57,7 +57,7 @@ Code?,007,Code 007
 def read(content, name="file", project=None, **choices):
     data = content if isinstance(content, bytes | str) else json.dumps(content)
     stream = io.BytesIO(data.encode() if isinstance(data, str) else data)
-    return read_stream(stream, name=name, choices=Choices(**choices), project=project)
+    return read_stream(stream, name=name, choices=Conversion(**choices), project=project)
 
 
 def expectations(imported):

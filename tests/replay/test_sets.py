@@ -1,6 +1,6 @@
 import pytest
 
-from evals.setfile import export_set, parse_set
+from evals.sets.files import export_set, parse_set
 from tests.evals.toy import MOVED
 from triage.projects.errors import Refused
 from triage.replay.sets import find_set, freeze, import_set, put_case, remove_case

@@ -4,7 +4,7 @@ from evals.targets.protocol import new_scope
 from tests.support.embeddings import json_server
 from tests.support.events import work
 from tests.support.tabs import Tab
-from triage.replay.scopes import Ledger
+from triage.replay.scopes import StoredScopeLog
 from triage.replay.targets import Reach, register_target, remove_target
 
 PAGE = "/p/default/settings/targets/"
@@ -81,7 +81,7 @@ def test_scratch_scopes_are_dropped_from_a_target_that_lost_its_name(project, ta
 
     with json_server(answer) as address:
         old = register_target(project=project, name="old", reach=Reach(address))
-        Ledger(target=old).record([scope])
+        StoredScopeLog(target=old).record([scope])
         if is_removed:
             remove_target(target=old)
         else:

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from evals.setfile import parse_set
+from evals.sets.files import parse_set
 from tests.evals.toy import MOVED, one_case, run_set
 from tests.support.events import send, story
 from tests.support.verdicts import judge
@@ -48,7 +48,7 @@ def test_what_is_not_a_whole_run_is_refused(project, ci, monkeypatch):
     assert "not JSON" in report(ci, "<xml>").json()["detail"]
     assert "exactly one result" in report(ci, run | {"results": run["results"][1:]}).json()["detail"]
     assert "no fix 7" in report(ci, run, "?fix=7").json()["detail"]
-    monkeypatch.setattr("triage.intake.bodies.MOST_BODY_BYTES", 100)
+    monkeypatch.setattr("triage.importers.bodies.MOST_BODY_BYTES", 100)
     assert report(ci, run).status_code == 413
     assert not project.runs.exists()
 

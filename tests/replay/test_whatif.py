@@ -1,10 +1,10 @@
 import pytest
 
-from evals.probe import conclude, probe_set
-from evals.runner import Plan, replay
+from evals.runs.runner import Plan, replay
 from evals.sets import Store
 from evals.targets import Target
-from tests.evals.toy import Direct, Ledger, Toy
+from evals.whatif.probe import conclude, probe_set
+from tests.evals.toy import Direct, ScopeLog, Toy
 from tests.support.events import send, story, work
 from tests.support.verdicts import judge
 from triage.replay.models import Probe, Scope, Sweep
@@ -33,7 +33,7 @@ def test_a_probe_names_each_later_stage_that_fails_too(system, others, lacking, 
     asked = probe_set(
         store=store, memory="Vegetarian at dinner", expected="vegetarian", question="Dinner tonight?", k=1
     )
-    finding = conclude(replay(Plan(asked), asked.cases, Target(Direct(system(), lacking)), Ledger()))
+    finding = conclude(replay(Plan(asked), asked.cases, Target(Direct(system(), lacking)), ScopeLog()))
     assert (finding.also_at_fault, finding.is_complete) == (at_fault, is_complete)
 
 

@@ -8,10 +8,10 @@ from django.utils import timezone
 
 from tests.support.events import at, message, send, story
 from tests.support.verdicts import judge
+from triage.cli import reports as commands
 from triage.projects.weeks import week_name
 from triage.reports.health.report import health_of
 from triage.review.queue import Queue, claim
-from triage.site.cli import reports as commands
 
 
 def misdated(conversation, ahead):

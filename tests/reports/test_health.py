@@ -7,7 +7,7 @@ import pytest
 from tests.support.events import at, message, send, story, work
 from tests.support.traffic import traffic
 from triage.operations.configuring import configure
-from triage.operations.undoing import request_undo
+from triage.privacy.undoing import request_undo
 from triage.reports import slow
 from triage.reports.health.measures import ONLY_ADDS
 from triage.reports.health.report import health_of

@@ -113,7 +113,7 @@ def test_every_word_of_a_long_search_counts(project, viewer, signed_in):
 def test_the_week_says_what_its_filter_could_not_do(project, viewer, signed_in):
     send(project, thumbs_down("kept", tenant="acme") + thumbs_down("gone", tenant="acme"))
     gone = project.cases.filter(conversation__key="gone")
-    count_out(claim(project.jobs.create(kind="erase").pk), project.readings.none(), gone)
+    count_out(claim(project.jobs.create(kind="erase").pk), project.measurements.none(), gone)
     page = signed_in(viewer).get("/p/default/?tenant=acme&week=soon").text
     assert "leaves out 1 erased or expired case" in page
     assert "week: Name a week that exists" in page

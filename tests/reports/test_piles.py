@@ -91,7 +91,7 @@ def test_what_people_pick_out_after_the_draw_is_not_counted_twice_even_once_eras
     assert sizes(project) == {"ignored": 10, "misread": 10}
 
     job = claim_job(project.jobs.create(kind="erase").pk)
-    assert count_out(job, project.readings.none(), project.cases.filter(cause="ignored")) == 9
+    assert count_out(job, project.measurements.none(), project.cases.filter(cause="ignored")) == 9
     assert sizes(project) == {"ignored": 10, "misread": 10}
 
 

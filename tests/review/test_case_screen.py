@@ -8,7 +8,7 @@ from tests.support.verdicts import judge
 from triage.jobs.sweeper import drain
 from triage.operations.configuring import configure
 from triage.replay.targets import Reach, register_target
-from triage.review import seats
+from triage.review import review_states
 
 
 @pytest.fixture
@@ -69,7 +69,7 @@ def test_a_reviewer_can_pick_one_of_the_users_messages_but_nobody_elses(project,
 
 
 def test_a_large_store_is_looked_up_by_a_job_while_the_page_waits(project, screen, monkeypatch):
-    monkeypatch.setattr(seats, "MOST_ROWS_IN_A_REQUEST", 1)
+    monkeypatch.setattr(review_states, "MOST_ROWS_IN_A_REQUEST", 1)
     assert "Looking it up" in screen("choose", fact="Plays the oboe").text
     work(project)
     assert screen().context["evidence"].suggestion.memory == "m0"

@@ -13,8 +13,8 @@ from triage.operations.configuring import configure
 from triage.projects.errors import Conflict
 from triage.projects.members import add_member, remove_member
 from triage.projects.models import Role
-from triage.review import actions, seats
-from triage.review.models import Seat
+from triage.review import actions, review_states
+from triage.review.models import ReviewState
 from triage.review.queue import Queue, claim, sources_by_need
 
 
@@ -78,7 +78,7 @@ def test_a_filtered_queue_and_a_direct_verdict_are_no_part_of_the_draw(project, 
 def test_a_lease_keeps_others_out_until_it_lapses(project, case, reviewer, teammate, with_token):
     assert claim(Queue(project, reviewer)) == claim(Queue(project, reviewer)) == case
     assert with_token(teammate).post("/api/v1/queue/claim").status_code == 204
-    Seat.objects.update(until=timezone.now() - timedelta(seconds=1))
+    ReviewState.objects.update(until=timezone.now() - timedelta(seconds=1))
     assert with_token(teammate).post("/api/v1/queue/claim").json()["id"] == str(case.pk)
 
 
@@ -90,7 +90,7 @@ def test_an_open_page_renews_its_lease_and_a_lost_lease_keeps_the_draft(
     assert client.post(url + "keep/", form | {"changed": "1"}).json() == {"held": True}
     assert claim(Queue(project, teammate)) is None
 
-    Seat.objects.update(until=timezone.now() - timedelta(seconds=1))
+    ReviewState.objects.update(until=timezone.now() - timedelta(seconds=1))
     assert claim(Queue(project, teammate)) == case
     assert client.post(url + "keep/").json() == {"held": False}
     assert "Half a thought</textarea>" in client.get(url).text
@@ -108,14 +108,14 @@ def test_an_empty_queue_says_why(project, case, reviewer, teammate, signed_in):
         return signed_in(reviewer).get(f"/p/default/review/{query}", follow=True).text
 
     assert "This queue is filtered. 1 case waits outside" in why("?user=nobody")
-    seats.hold(case=case, member=teammate)
+    review_states.hold(case=case, member=teammate)
     assert "1 case is held by other reviewers" in why()
-    seats.skip(case=case, member=teammate)
+    review_states.skip(case=case, member=teammate)
     actions.assign(case=case, member=teammate, assignee=teammate)
     assert "1 case is assigned to someone else" in why()
     actions.assign(case=case, member=teammate, assignee=reviewer)
     assert "Your verdict" in why("?assignee=me")
-    seats.skip(case=case, member=reviewer)
+    review_states.skip(case=case, member=reviewer)
     assert "You skipped 1 case" in why()
     assert "Your verdict" in signed_in(reviewer).post("/p/default/review/", follow=True).text
     configure(project=project, changes={"reviews_per_case": 2})
@@ -137,7 +137,7 @@ def test_a_share_of_cases_is_dealt_twice(project, reviewer, teammate):
 
 def test_the_api_deals_a_skipped_case_last_rather_than_never(project, case, reviewer, with_token):
     send(project, story("jo", day=1))
-    seats.skip(case=case, member=reviewer)
+    review_states.skip(case=case, member=reviewer)
     other = with_token(reviewer).post("/api/v1/queue/claim").json()
     judge(project.cases.get(pk=other["id"]), reviewer)
     assert (other["user"], with_token(reviewer).post("/api/v1/queue/claim").json()["user"]) == ("jo", "ines")
@@ -188,4 +188,4 @@ def test_a_removed_members_assignments_are_dealt_to_others(project, case, review
 def test_a_case_that_harvest_withdrew_is_a_conflict_not_a_crash(project, case, reviewer):
     project.cases.all().delete()
     with pytest.raises(Conflict):
-        seats.hold(case=case, member=reviewer)
+        review_states.hold(case=case, member=reviewer)

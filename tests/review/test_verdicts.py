@@ -5,7 +5,7 @@ from tests.support.verdicts import judge
 from triage.harvest.harvest import harvest_again
 from triage.operations.configuring import configure
 from triage.projects.errors import Conflict, Forbidden
-from triage.review import seats
+from triage.review import review_states
 from triage.review.verdicts import undo_verdict
 
 RETRIEVAL = {"extraction": "ok", "retrieval": "failed"}
@@ -64,7 +64,7 @@ def test_steps_and_a_cause_that_disagree_are_refused(case, reviewer, with_token,
 
 
 def test_a_case_with_no_room_answers_409(case, reviewer, teammate, with_token):
-    seats.hold(case=case, member=reviewer)
+    review_states.hold(case=case, member=reviewer)
     assert post(with_token(teammate), case, cause="not_memory").status_code == 409
     judge(case, reviewer)
     assert post(with_token(teammate), case, cause="not_memory").status_code == 409

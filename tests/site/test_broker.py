@@ -12,7 +12,7 @@ from tests.support.services import Redis, SecureRedis, until
 
 # Needs no database: it sends a hint, looks as /healthz does, and connects as a worker does.
 REACH = """
-from triage.site.main import load
+from triage.cli.main import load
 app = load("triage.site.celery").app
 from triage.jobs import broker, queue
 broker.PATIENCE_SECONDS = 30

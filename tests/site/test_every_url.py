@@ -15,8 +15,8 @@ from tests.support.events import story
 from tests.support.files import json_lines
 from tests.support.furnished import FORMULA, MARKUP, furnish
 from tests.support.pages import PAGES, address, routes
-from triage.intake.traces.api import api as otlp
-from triage.intake.uploads import accept_upload
+from triage.importers.traces.api import api as otlp
+from triage.importers.uploads import accept_upload
 from triage.projects.access import TokenAuth
 from triage.projects.models import Role
 from triage.site.api import api

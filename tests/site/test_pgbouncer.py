@@ -28,7 +28,6 @@ for number, act in enumerate(Act.objects.filter(kind="bulk").iterator(chunk_size
         act.delete()
 print(size, tracemalloc.get_traced_memory()[1], Act.objects.filter(kind="bulk").count())
 """
-REFUSE_COMPANY = "from triage.site import company; company.refuse()"
 
 
 def in_each_session(instance, statement):
@@ -86,10 +85,11 @@ if not settings.EMBEDDED:  # Not skipped, since CI allows no skips.
         assert (size, left) == (50_000_000, 4995)
         assert peak < size / 5
 
-    def test_an_idle_server_is_company_for_a_restore_and_the_poolers_spare_connections_are_not(pooled):
+    def test_an_idle_server_stops_a_restore_and_the_poolers_spare_connections_do_not(pooled):
+        pooled.run("backup", "all.zip")
         server = pooled.start("serve", "--no-browser", "--port", pooled.port)
         until(lambda: "is serving" in server.log.read_text())
-        assert "is in use" in pooled.run("manage", "shell", "-c", REFUSE_COMPANY, status=2).stderr
+        assert "is in use" in pooled.run("restore", "all.zip", "--replace", status=2).stderr
         server.terminate()
         server.wait()
-        pooled.run("manage", "shell", "-c", REFUSE_COMPANY)
+        pooled.run("restore", "all.zip", "--replace")

@@ -56,7 +56,7 @@ def add_more_of_everything(project, rows, admin, name):
 def queries_of(project, client, rows):
     counts = {}
     for route in PAGES:
-        client.get(address(route, rows)).getvalue()  # The first visit may take a seat or ask for a report.
+        client.get(address(route, rows)).getvalue()  # The first visit may take a lease or ask for a report.
         work(project)
         with CaptureQueriesContext(connection) as queries:
             client.get(address(route, rows)).getvalue()

@@ -4,7 +4,7 @@ import io
 import json
 import zipfile
 
-from triage.operations.backups.archive import Reader
+from triage.operations.backups.archive import Backup
 from triage.operations.backups.restoring import restore_backup
 from triage.operations.backups.saving import write_backup
 
@@ -15,7 +15,7 @@ def back_up(**options):
 
 
 def restore(backup, **options):
-    return restore_backup(backup=Reader(io.BytesIO(backup), name="the.zip"), **options)
+    return restore_backup(backup=Backup(io.BytesIO(backup), name="the.zip"), **options)
 
 
 def rows_in(backup):

@@ -2,9 +2,9 @@
 
 from datetime import UTC, datetime, timedelta
 
-from triage.intake.imports import import_records, start_import
+from triage.importers.imports import import_records, start_import
+from triage.importers.records import Record
 from triage.intake.models import Import
-from triage.intake.readers import Record
 from triage.jobs.sweeper import drain
 
 START = datetime(2026, 5, 4, 9, tzinfo=UTC)  # A Monday.

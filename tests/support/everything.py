@@ -9,16 +9,16 @@ from tests.support import traces
 from tests.support.events import START, at, message, send, story
 from tests.support.furnished import furnish
 from triage.harvest.models import Ruling
-from triage.intake.uploads import accept_upload
+from triage.importers.uploads import accept_upload
 from triage.jobs.queue import enqueue
 from triage.jobs.sweeper import drain
-from triage.operations.erasure import request_erasure, subject_of
+from triage.privacy.erasure import request_erasure, subject_of
 from triage.projects.credentials import create_token
 from triage.projects.members import add_member, instance_owner
 from triage.projects.models import Role
 from triage.projects.projects import change_settings, project_named
 from triage.replay.models import Scope
-from triage.replay.whatif.probes import Wording, start_probe
+from triage.replay.whatif.probes import Explanation, start_probe
 
 PASSWORD = "a fictional password"
 SAYINGS = ["我对花生过敏，请记住。", "Я живу в Казани.", "أسكن في عمّان", "京都に引っ越しました 🎋"]
@@ -46,7 +46,7 @@ def fill():
     )
     case = rows["cases"]
     case.refresh_from_db()
-    start_probe(case=case, target=project.targets.get(), wording=Wording("Is vegetarian", "vegetarian"))
+    start_probe(case=case, target=project.targets.get(), wording=Explanation("Is vegetarian", "vegetarian"))
     drain(project)
     rows["erasures"] = request_erasure(subject=subject_of(project, tenant="", user="soon erased"))
     drain(project)
@@ -55,7 +55,7 @@ def fill():
     project.fixes.filter(pk=fix.pk).update(before=run)
     project.runs.filter(pk=run.pk).update(fix=fix)  # Each names the other.
     rows["sets"].origins.first().neighbours.add(rows["review"].user)
-    rows["review"].seats.create(
+    rows["review"].review_states.create(
         member=reviewer, draft={"note": "要再看看"}, skipped=START + timedelta(days=20)
     )
     Ruling.objects.create(message=case.question, is_correction=False)

@@ -5,10 +5,11 @@ import json
 import zipfile
 from html import escape
 
-from triage.intake import events, readers
-from triage.intake.imports import import_files, start_import
+from triage.importers import files
+from triage.importers.files.opening.containers import from_stream
+from triage.importers.imports import import_files, start_import
+from triage.intake import events
 from triage.intake.models import Import
-from triage.intake.readers.files.containers import from_stream
 from triage.projects.settings import ProjectSettings
 
 _SHEETS = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
@@ -24,11 +25,11 @@ def stream_of(content):
 
 
 def context(*, user="", settings=None, **choices):
-    return readers.Context(ProjectSettings(**settings or {}), user, choices=readers.Choices(**choices))
+    return files.Context(ProjectSettings(**settings or {}), user, choices=files.Choices(**choices))
 
 
 def records_of(stream, given=None):
-    with readers.source_of([from_stream(stream)], given or context()) as source:
+    with files.source_of([from_stream(stream)], given or context()) as source:
         yield from source.records()
 
 

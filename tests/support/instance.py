@@ -23,7 +23,7 @@ class Instance(ExitStack):
     def __init__(self, folder, *, postgres_url="", program=None, template=None):
         super().__init__()
         self.folder = Path(folder)
-        self.program = program or [sys.executable, "-P", "-m", "triage.site.main"]
+        self.program = program or [sys.executable, "-P", "-m", "triage.cli.main"]
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("BADCASE_")}
         self.env["BADCASE_HOME"] = str(self.folder / "home")
         self.port = free_port()

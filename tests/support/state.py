@@ -9,7 +9,7 @@ def stored_state(project):
     owners = dict.fromkeys([Message, Recall, Feedback], in_conversation) | {Write: owned, Snapshot: owned}
     state = {
         model.__name__: sorted(
-            model.objects.filter(origin__project=project).values_list("identity", "digest", *owner)
+            model.objects.filter(origin__project=project).values_list("identity", "content_hash", *owner)
         )
         for model, owner in owners.items()
     }

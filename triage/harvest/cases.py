@@ -8,8 +8,8 @@ from evals.text import fold
 from triage.harvest.models import Case, Signal, Source
 from triage.harvest.traces import GRAVE
 from triage.intake.exchanges import Exchange
-from triage.intake.ledger import CASES_LANE
 from triage.intake.models import Conversation
+from triage.intake.storing import CASES_LANE
 from triage.intake.values import hash64
 from triage.jobs.queue import enqueue
 from triage.projects.models import Project
@@ -19,7 +19,7 @@ DESCRIBED = ["user", "question", "time", "week", "source", "urgent", "words", "s
 
 
 @dataclass
-class Found:
+class Signalled:
     """An answer, and the signals that its events give it now."""
 
     conversation: Conversation
@@ -29,7 +29,7 @@ class Found:
     """Signals that join a case, but are no reason to open one."""
 
 
-def reconcile(project: Project, conversations: Collection[int], answers: Sequence[Found]) -> None:
+def reconcile(project: Project, conversations: Collection[int], answers: Sequence[Signalled]) -> None:
     """Makes these conversations' cases follow their answers' signals. Runs in the caller's transaction.
 
     A case whose signals are all gone goes too, unless a member has worked on it. Status is never changed.

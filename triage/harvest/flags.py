@@ -5,8 +5,8 @@ from django.db import transaction
 from triage.harvest.cases import DESCRIBED, describe
 from triage.harvest.models import Case, Signal, Source
 from triage.intake.exchanges import load_transcripts
-from triage.intake.ledger import CASES_LANE
 from triage.intake.models import Message
+from triage.intake.storing import CASES_LANE
 from triage.jobs.queue import enqueue
 from triage.projects.errors import Refused
 from triage.projects.models import Member

@@ -8,13 +8,13 @@ from functools import partial
 from django.db.models import QuerySet
 
 from triage.harvest.cases import reconcile
-from triage.harvest.examining import Examined, examine
+from triage.harvest.measuring import save_measurements
 from triage.harvest.models import Cursor
 from triage.harvest.moves import follow_moves
-from triage.harvest.readings import save_readings
 from triage.harvest.sampling import redraw, request_samples
-from triage.intake.ledger import CASES_LANE, request_harvest
+from triage.harvest.signals import Examined, examine
 from triage.intake.models import Conversation
+from triage.intake.storing import CASES_LANE, request_harvest
 from triage.jobs.isolation import isolate
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
@@ -70,7 +70,7 @@ def _follow_changes(job: Job) -> None:
                 request_harvest(project)
                 break
     if job.payload.get("restart"):
-        request_samples(project, project.readings.values_list("week", flat=True).distinct())
+        request_samples(project, project.measurements.values_list("week", flat=True).distinct())
 
 
 def has_unread(project: Project, *, started_before: datetime) -> bool:
@@ -90,7 +90,9 @@ def _after(cursor: Cursor) -> list[Conversation]:
 def _save(project: Project, conversations: Sequence[Conversation], batch: Sequence[Examined]) -> None:
     pks = [conversation.pk for conversation in conversations]
     follow_moves(pks)
-    changed = save_readings(pks, [reading for examined in batch for reading in examined.readings])
+    changed = save_measurements(
+        pks, [measurement for examined in batch for measurement in examined.measurements]
+    )
     request_samples(project, (each.week for each in changed if each.rules or project.settings.audit_sample))
     reconcile(project, pks, [found for examined in batch for found in examined.answers])
     for pk in (pk for examined in batch for pk in examined.doubted):

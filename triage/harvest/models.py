@@ -46,12 +46,12 @@ SIGNAL_TITLES: dict[str, dict[str, str]] = {
 class Cases(models.QuerySet["Case"]):
     def worked_on(self) -> "Cases":
         """Those that hold a member's decision or words. To have been dealt a case, or seen it, is no work."""
-        has_note = Q(seats__draft__has_key="note", seats__draft__note__iregex=r"\S")
+        has_note = Q(review_states__draft__has_key="note", review_states__draft__note__iregex=r"\S")
         kinds = [
             Q(verdicts__isnull=False),
             Q(activities__isnull=False),
             Q(signals__source=Source.MANUAL),
-            has_note | Q(seats__choice__has_key="fact"),
+            has_note | Q(review_states__choice__has_key="fact"),
         ]
         has_work = (Exists(Case.objects.filter(kind, pk=OuterRef("pk"))) for kind in kinds)
         return self.filter(Q(*has_work, _connector=Q.OR), touched=True)
@@ -149,18 +149,20 @@ class Signal(models.Model):
         )
 
 
-class Reading(models.Model):
+class Measurement(models.Model):
     """What the trace rules read in one recall. An answer with no recall has one too. Reports count these."""
 
-    project = models.ForeignKey(Project, models.CASCADE, related_name="readings", db_index=False)
-    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="readings")
-    answer = models.ForeignKey(Message, models.CASCADE, null=True, related_name="readings")
-    recall = models.OneToOneField(Recall, models.CASCADE, null=True, related_name="reading")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="measurements", db_index=False)
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="measurements")
+    answer = models.ForeignKey(Message, models.CASCADE, null=True, related_name="measurements")
+    recall = models.OneToOneField(Recall, models.CASCADE, null=True, related_name="measurement")
     time = models.DateTimeField()
     week = models.DateField()
     length = models.PositiveIntegerField(help_text="How many messages the conversation had by then.")
 
-    lot = models.FloatField(null=True, help_text="Set on one reading of each answer, which stands for it.")
+    lot = models.FloatField(
+        null=True, help_text="Set on one measurement of each answer, which stands for it."
+    )
     rules = models.CharField(max_length=100, blank=True, help_text="On that one: what its recalls tripped.")
     corrected = models.BooleanField(default=False)
     disliked = models.BooleanField(default=False)
@@ -180,7 +182,7 @@ class Reading(models.Model):
             # This week counts all of a week's answers from this index alone.
             models.Index(
                 fields=["project", "week", "rules", "results", "ghosts", "lot", "latency_ms"],
-                name="reading_counts",
+                name="measurement_counts",
             ),
         ]
 

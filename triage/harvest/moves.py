@@ -4,11 +4,11 @@ from collections.abc import Collection
 
 from django.db.models import F
 
-from triage.harvest.models import Case, Reading, Signal
+from triage.harvest.models import Case, Measurement, Signal
 
 
 def follow_moves(conversations: Collection[int]) -> None:
-    """Runs before these conversations' cases and readings are brought up to date."""
+    """Runs before these conversations' cases and measurements are brought up to date."""
     arrived = Case.objects.filter(answer__conversation__in=conversations)
     for pk, now in arrived.exclude(conversation=F("answer__conversation")).values_list(
         "pk", "answer__conversation"
@@ -16,5 +16,5 @@ def follow_moves(conversations: Collection[int]) -> None:
         Case.objects.filter(pk=pk).update(conversation=now)
     signals = Signal.objects.filter(case__conversation__in=conversations, message__isnull=False)
     signals.exclude(message__conversation=F("case__answer__conversation")).delete()
-    readings = Reading.objects.filter(recall__conversation__in=conversations)
-    readings.exclude(conversation=F("recall__conversation")).delete()
+    measurements = Measurement.objects.filter(recall__conversation__in=conversations)
+    measurements.exclude(conversation=F("recall__conversation")).delete()

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from django.db.models import Q
 
-from triage.harvest.corrections import Phrase, Phrasebook
-from triage.harvest.finding import Corrected, corrections
+from evals.reading.rules.corrections import Phrase, Phrasebook
+from triage.harvest.complaints import Corrected, corrections
 from triage.harvest.models import OwnPhrase, Signal, Source
 from triage.intake.exchanges import load_transcripts
 from triage.intake.models import Message
@@ -16,7 +16,7 @@ MOST_PREVIEWED = 200
 
 
 @dataclass(frozen=True)
-class Preview:
+class PhraseEffect:
     gained: list[Corrected]
     lost: list[Corrected]
     is_partial: bool
@@ -32,7 +32,7 @@ def _phrasebook(phrases: Iterable[OwnPhrase]) -> Phrasebook:
     return Phrasebook(added, frozenset(text for text, kind in kinds.items() if kind == OwnPhrase.MUTED))
 
 
-def preview(project: Project, change: OwnPhrase) -> Preview:
+def preview(project: Project, change: OwnPhrase) -> PhraseEffect:
     """Runs the detector with and without the change, on the latest conversations that it could affect."""
     words = "".join(letter if letter.isalnum() else " " for letter in change.text).split()
     affected = Q(*(Q(text__icontains=word) for word in sorted(words, key=len)[-3:]))
@@ -56,4 +56,4 @@ def preview(project: Project, change: OwnPhrase) -> Preview:
     )
     gained = [found for pk, found in after.items() if pk not in before]
     lost = [found for pk, found in before.items() if pk not in after]
-    return Preview(gained, lost, len(conversations) > MOST_PREVIEWED)
+    return PhraseEffect(gained, lost, len(conversations) > MOST_PREVIEWED)

@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from evals.figures import Figure
-from triage.harvest.corrections import rules
+from evals.reading.rules.corrections import rules
 from triage.harvest.harvest import harvest_again
 from triage.harvest.models import SIGNAL_TITLES, Case, OwnPhrase, Signal, Source
 from triage.harvest.phrases import preview

@@ -1,6 +1,6 @@
 """Asks the optional model about a turn that the detector doubted. Until it answers, the case stands."""
 
-from evals.chat import ChatError
+from evals.reading.model import ChatError
 from triage.harvest.harvest import harvest_only
 from triage.harvest.models import Ruling
 from triage.intake.exchanges import load_transcripts

@@ -9,9 +9,9 @@ from datetime import date
 
 from django.db.models import QuerySet
 
-from triage.harvest.models import Pick, Reading, Source
-from triage.intake.ledger import CASES_LANE
+from triage.harvest.models import Measurement, Pick, Source
 from triage.intake.models import Message
+from triage.intake.storing import CASES_LANE
 from triage.jobs.queue import enqueue
 from triage.projects.models import Project
 
@@ -26,7 +26,7 @@ def request_samples(project: Project, weeks: Iterable[date]) -> None:
 def redraw(project: Project, week: date) -> set[int]:
     """Brings the week's picks up to date, and returns the conversations whose picks changed."""
     settings = project.settings
-    answers = project.readings.filter(week=week, lot__isnull=False)
+    answers = project.measurements.filter(week=week, lot__isnull=False)
     changed = _redraw(project, week, Source.AUDIT, answers.order_by("-lot"), settings.audit_sample)
     changed |= _redraw(
         project, week, Source.TRACE, answers.exclude(rules="").order_by("lot"), settings.trace_sample
@@ -34,7 +34,9 @@ def redraw(project: Project, week: date) -> set[int]:
     return set(Message.objects.filter(pk__in=changed).values_list("conversation", flat=True))
 
 
-def _redraw(project: Project, week: date, source: Source, in_order: QuerySet[Reading], size: int) -> set[int]:
+def _redraw(
+    project: Project, week: date, source: Source, in_order: QuerySet[Measurement], size: int
+) -> set[int]:
     picks = project.picks.filter(week=week, source=source)
     had = set(picks.values_list("answer", flat=True))
     wanted = set(filter(None, in_order.values_list("answer", flat=True)[:size]))

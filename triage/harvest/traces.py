@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from evals.history import Label, State
 from triage.harvest.models import Signal, Source
-from triage.intake.history import Label, State
-from triage.intake.ledger import EDIT_WINDOW
 from triage.intake.models import Message, Recall
+from triage.intake.storing import EDIT_WINDOW
 from triage.projects.settings import ProjectSettings
 
 GRAVE = {"wrong_user", "deleted"}

@@ -1,1 +1,1 @@
-"""The event format, its readers, and the store's history."""
+"""The event format: what makes an event the same one, whose it is, masking it and storing it."""

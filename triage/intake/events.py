@@ -1,4 +1,4 @@
-"""The event format. Every reader produces these five types, and only they are stored."""
+"""The event format. Every importer produces these five types, and only they are stored."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -92,7 +92,7 @@ class FeedbackEvent(BaseEvent):
     expected: Text = ""
 
 
-class Source(Fields):
+class SourceMessage(Fields):
     conversation: Id = ""
     message: RequiredId
 
@@ -108,7 +108,9 @@ def _listed(value: Any) -> Any:
 class MemoryDescription(Fields):
     text: Text = ""
     conversation: Id = ""
-    sources: Annotated[list[Annotated[Source, BeforeValidator(_id_as_source)]], BeforeValidator(_listed)] = []
+    sources: Annotated[
+        list[Annotated[SourceMessage, BeforeValidator(_id_as_source)]], BeforeValidator(_listed)
+    ] = []
     supersedes: Id = ""
     derived_from: Annotated[list[RequiredId], BeforeValidator(_listed)] = []
     valid_from: Bound = None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from triage.intake.events import Event, SnapshotEvent, WriteEvent
-from triage.intake.tally import Tally
+from triage.intake.occurrences import Occurrences
 from triage.intake.values import hash64
 
 
@@ -12,7 +12,7 @@ class Identified:
     line: int
     event: Event
     identity: int
-    digest: int
+    content_hash: int
     file: str = ""
 
 
@@ -20,7 +20,7 @@ class Identifier:
     """Identifies the events of one import or request, which must pass through it in order."""
 
     def __init__(self) -> None:
-        self._tally = Tally()
+        self._tally = Occurrences()
 
     def close(self) -> None:
         self._tally.close()
@@ -30,12 +30,12 @@ class Identifier:
         content = event.model_dump(exclude={"id", "tenant", "user"}, exclude_defaults=True)
         if isinstance(event, SnapshotEvent):
             content["memories"].sort(key=lambda memory: memory["id"])
-        digest = hash64(content)
+        content_hash = hash64(content)
         if event.id:
             identity = hash64("id", event.id)
         elif event.time:
-            identity = digest
+            identity = content_hash
         else:
             owner = (event.tenant, event.user) if isinstance(event, WriteEvent) else ()
-            identity = hash64(digest, self._tally.count(hash64(file, digest, *owner)))
-        return Identified(line, event, identity, digest, file)
+            identity = hash64(content_hash, self._tally.count(hash64(file, content_hash, *owner)))
+        return Identified(line, event, identity, content_hash, file)

@@ -8,10 +8,10 @@ from typing import Any
 
 from triage.intake.events import Event, RecallEvent, RecallResult, SnapshotEvent, WriteEvent
 from triage.intake.identity import Identified
-from triage.intake.models import Result, User
+from triage.intake.models import StoredResult, User
+from triage.intake.payloads import decoded
+from triage.intake.results import as_result
 from triage.intake.tombstones import ERASED, Name, Tombstones, owner_names
-from triage.intake.traces.memories import as_result
-from triage.intake.traces.payloads import decoded
 from triage.intake.values import MOST_NESTING, fingerprint
 
 # Versions 3 and 5 are left out: they are made from content, which two users may share.
@@ -83,8 +83,8 @@ def _memories_in(event: WriteEvent | SnapshotEvent) -> list[tuple[str, str]]:
     return [(one.id, one.text) for one in event.memories]
 
 
-def blanked(result: Described) -> Result:
-    blank = Result(text=ERASED)
+def blanked(result: Described) -> StoredResult:
+    blank = StoredResult(text=ERASED)
     for name in ("score", "channel", "injected"):
         if name in result:
             blank[name] = result[name]
@@ -113,7 +113,7 @@ def without_memories(metadata: Any, is_theirs: Callable[[Described], bool]) -> A
 
 
 def without_leaks(item: Identified, tenant: str, tombstones: Tombstones) -> Identified:
-    """Its digest stays, so that it is still the same event."""
+    """Its content hash stays, so that it is still the same event."""
     event = item.event
     tombstones.look_up(names_in(event, tenant))
     metadata = without_memories(event.metadata, lambda result: is_erased(result, tenant, tombstones))

@@ -10,7 +10,7 @@ from triage.projects.models import Member, Project
 ID_LENGTH = 255
 
 
-class Ledger(models.Model):
+class EventLog(models.Model):
     """Counts a project's commits of events. Writers lock it, so revisions become visible in order."""
 
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True)
@@ -22,6 +22,9 @@ class Ledger(models.Model):
     other_keys: "models.JSONField[list[str]]" = models.JSONField(
         default=list, help_text="Those of the tombstones that a restore brought from another database."
     )
+
+    class Meta:
+        db_table = "intake_ledger"  # A restore reads it from the database that it replaces, of any release.
 
 
 class Revived(TypedDict):
@@ -186,7 +189,7 @@ class Event(models.Model):
     origin = models.ForeignKey(Import, models.CASCADE, related_name="+")
     key = models.CharField(max_length=ID_LENGTH, blank=True, help_text="The sender's id, if any.")
     identity = models.BigIntegerField(help_text="A hash of what makes it this event and no other.")
-    digest = models.BigIntegerField(help_text="A hash of its content.")
+    content_hash = models.BigIntegerField(help_text="A hash of its content.")
     time = models.DateTimeField(null=True)
     seq = models.BigIntegerField(null=True)
     place = models.BigIntegerField(help_text="Its place among all that the project was sent.")
@@ -230,7 +233,7 @@ class Message(ConversationEvent):
         return self.key or f"m-{self.identity % 2**48:012x}"
 
 
-class Result(TypedDict):
+class StoredResult(TypedDict):
     """One entry of a recall, with `text` or `id` or both. Its rank is its position."""
 
     id: NotRequired[str]
@@ -245,7 +248,7 @@ class Result(TypedDict):
 class Recall(ConversationEvent):
     answer = models.CharField(max_length=ID_LENGTH, blank=True, help_text="Blank: the next answer.")
     query = models.TextField(blank=True)
-    results: "models.JSONField[list[Result] | None]" = models.JSONField(
+    results: "models.JSONField[list[StoredResult] | None]" = models.JSONField(
         null=True, help_text="Null: not captured. Empty: nothing was returned."
     )
     k = models.BigIntegerField(null=True)

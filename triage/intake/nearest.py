@@ -26,7 +26,7 @@ class Filed:
     tenant: str
     user: str
     identity: object = None
-    digest: int = 0
+    content_hash: int = 0
     message: str = ""
     """Its id, if it is a message."""
     answer: str = ""
@@ -75,11 +75,13 @@ def owners_of(
 def _unless_ids_clash(events: Sequence[Filed], owners: Sequence[Conversation]) -> list[Conversation]:
     """Conversations that each have their own event with one id ran side by side: time cannot part them."""
     pairs = list(zip(events, owners, strict=True))
-    staying = {(id(owner), one.identity): one.digest for one, owner in pairs if owner is one.conversation}
+    staying = {
+        (id(owner), one.identity): one.content_hash for one, owner in pairs if owner is one.conversation
+    }
     side_by_side = {
         (id(one.conversation), id(owner))
         for one, owner in pairs
-        if staying.get((id(owner), one.identity), one.digest) != one.digest
+        if staying.get((id(owner), one.identity), one.content_hash) != one.content_hash
     }
     return [
         one.conversation if (id(one.conversation), id(owner)) in side_by_side else owner

@@ -19,7 +19,7 @@ AMBIGUOUS = "Several users have a conversation with this id. Add the user and th
 
 
 class Owners:
-    """Must be used under the ledger's lock. New conversations are left for the caller to save.
+    """Must be used under the event log's lock. New conversations are left for the caller to save.
 
     Senders often number conversations for each user, so one id may name several. An event goes to the one
     that fits the owner that it names, and otherwise to the one that its file used last. Where

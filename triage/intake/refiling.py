@@ -28,7 +28,7 @@ class _Stored:
 
 
 def refile(placed: Sequence[Placed], owners: Owners) -> list[Placed]:
-    """Under the ledger's lock. `placed` is where a batch would go by the order of its file alone."""
+    """Under the event log's lock. `placed` is where a batch would go by the order of its file alone."""
     settled, contested = list(placed), owners.contested()
     new: dict[str, dict[int, Filed]] = {key: {} for key in contested}
     for index, (item, scope) in enumerate(placed):
@@ -37,7 +37,7 @@ def refile(placed: Sequence[Placed], owners: Owners) -> list[Placed]:
             assert isinstance(scope, Conversation)
             ids = (event.id, "") if isinstance(event, MessageEvent) else ("", event.answer)
             identity = model_for(event), item.identity
-            filed = Filed(scope, event.time, event.tenant, event.user, identity, item.digest, *ids)
+            filed = Filed(scope, event.time, event.tenant, event.user, identity, item.content_hash, *ids)
             new[event.conversation][index] = filed
     if not new:
         return settled
@@ -104,7 +104,7 @@ def _near(
 
 
 def _stored(conversations: dict[int, Conversation]) -> Iterator[_Stored]:
-    columns = ("conversation", "time", "names_tenant", "names_user", "identity", "digest", "own", "of")
+    columns = ("conversation", "time", "names_tenant", "names_user", "identity", "content_hash", "own", "of")
     for model in (Message, Recall, Feedback):
         own, of = (F("key"), Value("")) if model is Message else (Value(""), F("answer"))
         rows = model.objects.filter(conversation__in=conversations).annotate(own=own, of=of)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from hashlib import blake2b
 from itertools import islice
 
-from triage.intake.models import Ledger, Tombstone
+from triage.intake.models import EventLog, Tombstone
 from triage.projects.models import Project
 
 ERASED = "[erased]"
@@ -39,19 +39,21 @@ def trace_name(key: str) -> Name:
 class Tombstones:
     """A project's. Until its first erasure this is false, and costs no query."""
 
-    def __init__(self, ledger: Ledger | None) -> None:
-        self.project = ledger.pk if ledger else 0
-        self._keys = [key.encode() for key in (ledger.key, *ledger.other_keys) if key] if ledger else []
+    def __init__(self, event_log: EventLog | None) -> None:
+        self.project = event_log.pk if event_log else 0
+        self._keys = (
+            [key.encode() for key in (event_log.key, *event_log.other_keys) if key] if event_log else []
+        )
         self._erasures: dict[Name, int | None] = {}
 
     @classmethod
     def of(cls, project: Project) -> "Tombstones":
-        return cls(Ledger.objects.filter(project=project).first())
+        return cls(EventLog.objects.filter(project=project).first())
 
     @classmethod
     def held(cls, project: Project) -> "Tombstones":
         """No erasure starts or goes on until the caller's transaction ends."""
-        return cls(Ledger.objects.select_for_update().filter(project=project).first())
+        return cls(EventLog.objects.select_for_update().filter(project=project).first())
 
     def __bool__(self) -> bool:
         return bool(self._keys)
@@ -83,4 +85,4 @@ class Tombstones:
     def marks(self, name: Name) -> list[int]:
         text = json.dumps(name).encode()
         digests = (blake2b(text, key=key, digest_size=8).digest() for key in self._keys)
-        return [int.from_bytes(digest, signed=True) for digest in digests]
+        return [int.from_bytes(content_hash, signed=True) for content_hash in digests]

@@ -1,8 +1,11 @@
 """Sets Django up in a new process, whose environment may be that of the user's own app."""
 
+import gc
 import os
 import sys
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 import django
 from django.core.exceptions import ImproperlyConfigured
@@ -22,3 +25,14 @@ def set_up_django() -> None:
         raise SystemExit(2) from None
     if theirs:  # Django has read it, and a Python target may be a Django app too.
         os.environ[_VARIABLE] = theirs
+
+
+def load(module: str) -> ModuleType:
+    """Imports a module that needs Django. What is imported lives for good, so the collector leaves it be."""
+    gc.disable()
+    set_up_django()
+    loaded = import_module(module)
+    gc.freeze()
+    gc.set_threshold(20_000)  # At the default of 700, collecting takes a tenth of an import's time.
+    gc.enable()
+    return loaded

@@ -1,1 +1,1 @@
-"""Work that crosses every step: settings, undoing an import, erasure, retention, backups and the demo."""
+"""Running an instance: settings, backups, metrics and the demo."""

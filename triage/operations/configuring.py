@@ -7,7 +7,7 @@ from django.db import models, transaction
 from django.db.models.functions import TruncWeek
 
 from triage.harvest.harvest import harvest_again
-from triage.operations.retention import restart_expiry
+from triage.privacy.retention import restart_expiry
 from triage.projects import audit
 from triage.projects.errors import Conflict
 from triage.projects.models import Member, Project

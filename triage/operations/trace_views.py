@@ -7,8 +7,8 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from triage.intake.traces.preview import PRESETS, preview
-from triage.intake.traces.thumbs import is_thumb
+from triage.importers.traces.preview import PRESETS, preview
+from triage.importers.traces.thumbs import is_thumb
 from triage.operations.views import save_edits, settings_form
 from triage.projects.access import ProjectRequest, project_view
 from triage.projects.errors import Refused

@@ -1,4 +1,4 @@
-"""The page of general settings."""
+"""The pages of general and of privacy settings."""
 
 from typing import Any
 
@@ -7,7 +7,10 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
+from triage.intake.storing import horizon_of
 from triage.operations.configuring import ChangedMeanwhile, configure
+from triage.privacy.retention import first_kept_week
+from triage.privacy.views import SubjectForm
 from triage.projects.access import ProjectRequest, project_view
 from triage.projects.errors import Refused
 from triage.projects.models import Role
@@ -26,6 +29,8 @@ SECTIONS = {
     "Optional model": ["model_url", "model_name", "second_opinion", "check_doubtful_turns"],
     "Digest": ["webhook_url"],
 }
+MASKS = ["mask_secrets", "mask_emails", "mask_phones"]
+ERASURES_SHOWN = 50
 FIELDS: dict[object, type[forms.Field]] = {
     bool: forms.BooleanField,
     int: forms.IntegerField,
@@ -109,3 +114,19 @@ def settings(request: ProjectRequest) -> HttpResponse:
         title: [form[name] for name in names] for title, names in SECTIONS.items() if names[0] in form.fields
     }
     return render(request, "operations/settings.html", {"form": form, "sections": sections})
+
+
+@project_view(Role.ADMIN)
+def privacy(request: ProjectRequest) -> HttpResponse:
+    project, form = request.project, settings_form(request, [*MASKS, "retention_weeks"])
+    if save_settings(request, form):
+        return redirect("operations:privacy", project.slug)
+    context = {
+        "form": form,
+        "masks": [form[name] for name in MASKS],
+        "first_kept": first_kept_week(project),
+        "horizon": horizon_of(project),
+        "subject_form": SubjectForm(),
+        "erasures": project.erasures.select_related("member")[:ERASURES_SHOWN],
+    }
+    return render(request, "operations/privacy.html", context)

@@ -112,7 +112,7 @@ def new_project(request: HttpRequest) -> HttpResponse:
     form = ProjectForm(request.POST or None)
     if form.is_valid():
         try:
-            return redirect("intake:data", create_project(name=form.cleaned_data["name"], by=member).slug)
+            return redirect("importers:data", create_project(name=form.cleaned_data["name"], by=member).slug)
         except Refused as refusal:
             form.add_error("name", str(refusal))
     return render(request, TEMPLATE, {"heading": "New project", "form": form, "action": "Create project"})

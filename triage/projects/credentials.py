@@ -14,7 +14,7 @@ from triage.projects.models import Link, Member, Project, Token
 LINK_LIFETIME = timedelta(days=7)
 
 
-def _digest(secret: str) -> str:
+def _hash(secret: str) -> str:
     # The secrets are long and random, so a fast hash is enough.
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
@@ -24,7 +24,7 @@ def create_token(
     *, project: Project, member: Member | None = None, label: str = "", by: Member | None = None
 ) -> str:
     secret = f"bc_{secrets.token_urlsafe(32)}"
-    token = project.tokens.create(member=member, label=label, digest=_digest(secret), ending=secret[-4:])
+    token = project.tokens.create(member=member, label=label, secret_hash=_hash(secret), ending=secret[-4:])
     audit.record("created a token", project=project, member=by, detail=_described(token))
     return secret
 
@@ -35,7 +35,7 @@ def _described(token: Token) -> str:
 
 def find_token(secret: str) -> Token | None:
     tokens = Token.objects.select_related("project", "member")
-    return tokens.filter(digest=_digest(secret), revoked=None).first()
+    return tokens.filter(secret_hash=_hash(secret), revoked=None).first()
 
 
 @transaction.atomic
@@ -60,7 +60,7 @@ def add_link(
     now, secret = timezone.now(), secrets.token_hex(20)
     Link.objects.filter(expires__lt=now).delete()
     member.links.create(
-        purpose=purpose, project=project, maker=by, digest=_digest(secret), expires=now + LINK_LIFETIME
+        purpose=purpose, project=project, maker=by, secret_hash=_hash(secret), expires=now + LINK_LIFETIME
     )
     return reverse("link", args=[secret])
 
@@ -71,7 +71,7 @@ def end_links(*, member: Member, purpose: Link.Purpose) -> None:
 
 def find_link(secret: str) -> Link | None:
     links = Link.objects.select_related("member", "project")
-    return links.filter(digest=_digest(secret), expires__gt=timezone.now(), member__is_active=True).first()
+    return links.filter(secret_hash=_hash(secret), expires__gt=timezone.now(), member__is_active=True).first()
 
 
 def spend_link(*, link: Link) -> bool:

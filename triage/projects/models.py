@@ -104,7 +104,8 @@ class Token(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="tokens")
     member = models.ForeignKey(Member, models.CASCADE, null=True, related_name="tokens")
     label = models.CharField(max_length=100, blank=True)
-    digest = models.CharField(max_length=64, unique=True)
+    # A restore reads this column from the database that it replaces, of any release.
+    secret_hash = models.CharField(max_length=64, unique=True, db_column="digest")
     ending = models.CharField(max_length=4, help_text="Its last characters, to tell tokens apart.")
     created = models.DateTimeField(default=timezone.now)
     revoked = models.DateTimeField(null=True)
@@ -123,7 +124,7 @@ class Link(models.Model):
         Member, models.CASCADE, null=True, related_name="links_made", help_text="Null: a command."
     )
     purpose = models.CharField(max_length=10, choices=Purpose)
-    digest = models.CharField(max_length=64, unique=True)
+    secret_hash = models.CharField(max_length=64, unique=True)
     expires = models.DateTimeField()
 
 

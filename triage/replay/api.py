@@ -5,9 +5,9 @@ from typing import Any
 from django.http import HttpResponse
 from ninja import Router
 
-from evals.runs import parse_run
-from evals.setfile import export_set
-from triage.intake.bodies import body_of
+from evals.runs.record import parse_run
+from evals.sets.files import export_set
+from triage.importers.bodies import body_of
 from triage.projects.access import ProjectRequest, TokenAuth
 from triage.projects.errors import Refused
 from triage.projects.models import Role

@@ -9,7 +9,7 @@ from typing import Any, Self
 from django.db import transaction
 
 from evals import sets
-from evals.setfile import build_set
+from evals.sets.files import build_set
 from triage.projects.errors import Conflict, Refused
 from triage.projects.models import Member
 from triage.replay.merging import Clash, Merger

@@ -2,9 +2,9 @@
 
 from django.db import transaction
 
-from evals import runs
-from evals.results import totals
-from evals.runner import Plan
+from evals.runs.record import Run as RunFile
+from evals.runs.results import totals
+from evals.runs.runner import Plan
 from triage.replay.fixes import settle_fix
 from triage.replay.fixes.relapses import follow_fixed_cases
 from triage.replay.models import Run
@@ -12,11 +12,11 @@ from triage.replay.runs import subject_of
 
 
 def finish_if_complete(*, run: Run, plan: Plan) -> None:
-    """Each share calls this as it ends. The first to find every result stored sums them up."""
+    """Each part calls this as it ends. The first to find every result stored sums them up."""
     if run.results.count() < run.version.size:
         return
     results = [row.content for row in run.results.all()]
-    record = runs.Run.of(plan, results, target=subject_of(run), started=run.created)
+    record = RunFile.of(plan, results, target=subject_of(run), started=run.created)
     with transaction.atomic():
         is_first = Run.objects.filter(pk=run.pk, finished=None, cancelled=None).update(
             finished=record.finished,

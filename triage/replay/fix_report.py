@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from evals.checks import labelled
-from evals.tradeoffs import Score
+from evals.runs.checks import labelled
+from evals.runs.tradeoffs import Score
 from triage.harvest.models import Case
 from triage.projects.errors import Refused
 from triage.replay.drafts import draft_case

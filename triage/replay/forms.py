@@ -8,9 +8,9 @@ from django.forms.boundfield import BoundField
 from django.http import QueryDict
 
 from evals.errors import EvalsError
-from evals.runner import MOST_REPEATS
-from evals.scalars import option_text, read_options
-from evals.setfile import dump_document, parse_document
+from evals.runs.runner import MOST_REPEATS
+from evals.sets.files import dump_document, parse_document
+from evals.sets.scalars import option_text, read_options
 from evals.targets.protocol import Option
 from triage.replay.editing import Excerpt
 from triage.replay.models import Run

@@ -8,9 +8,11 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from evals import probe, results, sets, sweep
-from evals.comparison import Baseline
-from evals.scalars import option_text
+from evals import sets
+from evals.runs import results
+from evals.runs.comparison import Baseline
+from evals.sets.scalars import option_text
+from evals.whatif import probe, sweep
 from triage.harvest.models import Case
 from triage.intake.models import User
 from triage.projects.models import Member, Project, Target
@@ -148,7 +150,7 @@ class Run(models.Model):
     rubric_judge = models.TextField(blank=True, help_text="The model and prompt that judged its rubrics.")
     created = models.DateTimeField(default=timezone.now)
 
-    shares = models.PositiveSmallIntegerField(null=True, help_text="Into how many jobs it was divided.")
+    parts = models.PositiveSmallIntegerField(null=True, help_text="Into how many jobs it was divided.")
     description: "models.JSONField[dict[str, Any] | None]" = models.JSONField(null=True)
     revision = models.CharField(max_length=100, blank=True)
 
@@ -195,13 +197,13 @@ class Result(models.Model):
         constraints = [models.UniqueConstraint(fields=["run", "key"], name="one_result_a_case")]
 
     @classmethod
-    def of(cls, run: Run, result: results.Result) -> "Result":
+    def of(cls, run: Run, result: results.CaseResult) -> "Result":
         document = result.model_dump_json(exclude_defaults=True)
         return cls(run=run, key=result.id, outcome=result.outcome, document=document)
 
     @cached_property
-    def content(self) -> results.Result:
-        return results.Result.model_validate_json(self.document)
+    def content(self) -> results.CaseResult:
+        return results.CaseResult.model_validate_json(self.document)
 
 
 class Scope(models.Model):
@@ -209,7 +211,7 @@ class Scope(models.Model):
 
     name = models.CharField(max_length=40, primary_key=True)
     run = models.ForeignKey(Run, models.CASCADE, null=True, related_name="scopes")
-    share = models.PositiveSmallIntegerField(default=0)
+    part = models.PositiveSmallIntegerField(default=0)
     target = models.ForeignKey(Target, models.CASCADE, null=True, related_name="trial_scopes")
 
 
@@ -308,5 +310,5 @@ class Probe(Experiment):
     expected = models.TextField()
 
     @cached_property
-    def content(self) -> probe.Finding | None:
-        return probe.Finding.model_validate_json(self.document) if self.document else None
+    def content(self) -> probe.ProbeResult | None:
+        return probe.ProbeResult.model_validate_json(self.document) if self.document else None

@@ -9,13 +9,13 @@ from typing import Any
 from django.utils import timezone
 
 from evals.errors import TargetError
-from evals.sets import digest
+from evals.sets import hash_of
 from evals.targets import Target
 from evals.targets.protocol import Change, Contents
+from triage.importers.imports import Receipt, import_records, start_import
+from triage.importers.records import Record
 from triage.intake.events import BadRecord, MemoryDescription, WriteEvent, parse
-from triage.intake.imports import Receipt, import_records, start_import
 from triage.intake.models import Import, Recall, User
-from triage.intake.readers import Record
 from triage.projects.errors import Refused
 from triage.projects.models import Project
 from triage.replay.targets import live_scope
@@ -25,7 +25,7 @@ Event = dict[str, Any]
 _IDS_A_CALL = 100
 
 
-class Gap(StrEnum):
+class Shortfall(StrEnum):
     """What a pull could not recover. Each is counted in users."""
 
     UNREAD = "Their store could not be read"
@@ -46,7 +46,7 @@ class Pulled:
     users: int = 0
     memories: int = 0
     receipt: Receipt = field(default_factory=Receipt)
-    gaps: dict[Gap, list[str]] = field(default_factory=lambda: defaultdict(list))
+    gaps: dict[Shortfall, list[str]] = field(default_factory=lambda: defaultdict(list))
     errors: list[str] = field(default_factory=list)
 
 
@@ -91,11 +91,11 @@ class _Reading:
         time = timezone.now()
         try:
             if holders[scope := live_scope(self.user)] > 1:
-                self._lack(Gap.AMBIGUOUS)
+                self._lack(Shortfall.AMBIGUOUS)
                 return
             contents = self.target.contents(scope)
         except TargetError as error:
-            self._lack(Gap.UNREAD, error)
+            self._lack(Shortfall.UNREAD, error)
             return
         listed = self._listed(contents)
         self.pulled.users += 1
@@ -103,13 +103,13 @@ class _Reading:
         writes = list(self._unstored(self._writes(scope, listed, contents.complete)))
         yield from writes
         if not contents.complete:
-            self._lack(Gap.INCOMPLETE)
+            self._lack(Shortfall.INCOMPLETE)
         # A mistyped scope lists nothing too, and an empty snapshot would say that everything was deleted.
         if not listed:
-            self._lack(Gap.EMPTY)
+            self._lack(Shortfall.EMPTY)
             return
         memories = [listed[memory] for memory in sorted(listed)]
-        mark = {"pulled": digest([contents.complete, memories])}
+        mark = {"pulled": hash_of([contents.complete, memories])}
         if not writes and self._last_saw(mark):
             self.pulled.receipt.duplicates += 1
             return
@@ -121,17 +121,17 @@ class _Reading:
         for memory in contents.memories:
             fields = memory.model_dump()
             if fields.get("shared") is True:
-                self._lack(Gap.SHARED)
+                self._lack(Shortfall.SHARED)
                 continue
             if not memory.id:
-                self._lack(Gap.NO_IDS)
-            key = memory.id or f"text-{digest(memory.text)[:16]}"
+                self._lack(Shortfall.NO_IDS)
+            key = memory.id or f"text-{hash_of(memory.text)[:16]}"
             listed[key] = {"id": key, **{name: fields[name] for name in described & fields.keys()}}
         return listed
 
     def _writes(self, scope: str, listed: dict[str, Event], is_complete: bool) -> Iterator[Event]:
         if not self.target.can("history"):
-            self._lack(Gap.NO_HISTORY)
+            self._lack(Shortfall.NO_HISTORY)
             return
         ids = sorted(listed.keys() | self._named())
         changes: dict[str, list[Change]] = defaultdict(list)
@@ -141,18 +141,18 @@ class _Reading:
                     if change.time is not None:
                         changes[change.memory].append(change)
         except TargetError as error:
-            self._lack(Gap.HISTORY_UNREAD, error)
+            self._lack(Shortfall.HISTORY_UNREAD, error)
             return
-        self._lack(Gap.DELETED)
+        self._lack(Shortfall.DELETED)
         for memory in ids:
             past = changes[memory]
             # A history names no owner. An id that is neither listed nor deleted may be someone else's.
             if memory not in listed and not any(change.op == "delete" for change in past):
                 if is_complete:
-                    self._lack(Gap.VANISHED)
+                    self._lack(Shortfall.VANISHED)
                 continue
             if not past:
-                self._lack(Gap.SOME_HISTORY)
+                self._lack(Shortfall.SOME_HISTORY)
             now = listed.get(memory, {})
             for change in past:
                 # What the listing says of a memory, such as its expiry, has held since its last write.
@@ -198,7 +198,7 @@ class _Reading:
     def _event(self, kind: str, **fields: Any) -> Event:
         return {"type": kind, "tenant": self.user.tenant, "user": self.user.name, **fields}
 
-    def _lack(self, gap: Gap, error: TargetError | None = None) -> None:
+    def _lack(self, gap: Shortfall, error: TargetError | None = None) -> None:
         if (name := str(self.user)) not in self.pulled.gaps[gap][-1:]:
             self.pulled.gaps[gap].append(name)
         if error:

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from django.core.paginator import Page, Paginator
 from pydantic import TypeAdapter
 
-from evals import results, sets
-from evals.comparison import Comparison
+from evals import sets
 from evals.figures import Figure
-from evals.narration import sections, verdict_in_words
-from evals.tradeoffs import Score, scores
+from evals.runs import results
+from evals.runs.comparison import Comparison
+from evals.runs.summaries.narration import sections, verdict_in_words
+from evals.runs.tradeoffs import Score, scores
 from triage.replay.models import RegressionCase, Run
 
 _ROWS_A_PAGE = 50
@@ -23,8 +24,8 @@ _SCORECARD = TypeAdapter(dict[str, Figure])
 class Row:
     section: str
     case: sets.Case
-    result: results.Result
-    before: results.Result | None
+    result: results.CaseResult
+    before: results.CaseResult | None
     origin: RegressionCase | None
     usual_fix: str
     is_opened: bool
@@ -38,7 +39,7 @@ class Section:
 
 
 @dataclass(frozen=True)
-class Report:
+class RunReport:
     comparison: Comparison | None
     verdict: str
     page: Page[tuple[str, str]]
@@ -50,7 +51,7 @@ class Report:
     left_behind: int
 
 
-def report_of(run: Run, *, page: str | None) -> Report:
+def report_of(run: Run, *, page: str | None) -> RunReport:
     comparison = Comparison.model_validate(run.comparison) if run.comparison else None
     by_case = {row.key: row.content for row in run.results.all()}
     grouped = sections([by_case[case.id] for case in run.version.content.cases], comparison)
@@ -62,7 +63,7 @@ def report_of(run: Run, *, page: str | None) -> Report:
         for title in dict.fromkeys(row.section for row in rows)
     ]
     figures = _scores(run)
-    return Report(
+    return RunReport(
         comparison=comparison,
         verdict=verdict_in_words(comparison) if comparison else "",
         page=shown,

@@ -11,10 +11,11 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import TypeAdapter
 
-from evals import runs, sets
-from evals.comparison import Baseline
-from evals.rubrics import RubricJudge
-from evals.runner import Plan
+from evals import sets
+from evals.runs import record
+from evals.runs.comparison import Baseline
+from evals.runs.rubrics import RubricJudge
+from evals.runs.runner import Plan
 from triage.jobs import sweeper
 from triage.jobs.models import Job
 from triage.jobs.queue import enqueue
@@ -30,7 +31,7 @@ DROP_KIND = "drop-scopes"
 _TURN = timedelta(seconds=1)
 _POLL_SECONDS = 0.05
 _BASELINE = TypeAdapter(Baseline)
-# By their text. The shares that one worker runs side by side parse their set once.
+# By their text. The parts that one worker runs side by side parse their set once.
 _SETS_IN_USE = WeakValueDictionary[str, sets.Set]()
 
 
@@ -41,7 +42,7 @@ def start_run(
     reach: Reach,
     options: Mapping[str, Any] | None = None,
     repeats: int = 1,
-    baseline: Run | runs.Run | None = None,
+    baseline: Run | record.Run | None = None,
     member: Member | None = None,
     fix: Fix | None = None,
 ) -> Run:
@@ -71,7 +72,7 @@ def start_run(
     elif baseline:
         run.outside_baseline = _BASELINE.dump_json(baseline.as_baseline()).decode()
     run.save()
-    enqueue_share(run, 0)
+    enqueue_part(run, 0)
     return run
 
 
@@ -86,16 +87,16 @@ def judge_again(*, run: Run, member: Member | None = None) -> Run:
         member=member,
         judged_from=run,
         baseline=run,
-        shares=1,
+        parts=1,
         **{name: getattr(run, name) for name in copied},
     )
-    enqueue(JOB_KIND, project=run.project, payload={"run": again.pk, "share": 0}, key=f"run-{again.pk}-0")
+    enqueue(JOB_KIND, project=run.project, payload={"run": again.pk, "part": 0}, key=f"run-{again.pk}-0")
     return again
 
 
 @transaction.atomic
 def cancel_run(*, run: Run) -> None:
-    """A share that is at work stops at its next result, and drops its scopes."""
+    """A part that is at work stops at its next result, and drops its scopes."""
     if not Run.objects.filter(pk=run.pk, finished=None).update(cancelled=timezone.now(), outside_baseline=""):
         raise Conflict(f"{run} has already finished.")
     jobs_of(run).exclude(state=Job.State.RUNNING).delete()
@@ -104,7 +105,7 @@ def cancel_run(*, run: Run) -> None:
 
 
 def must_wait(job: Job) -> bool:
-    """Puts a job in a target's first lane off while another run's shares are in the other lanes.
+    """Puts a job in a target's first lane off while another run's parts are in the other lanes.
 
     All work on a target begins in that lane, so one run at a time has the target's whole concurrency.
     """
@@ -119,13 +120,13 @@ def rubric_judge_of(project: Project) -> RubricJudge | None:
     return RubricJudge(model) if (model := project.settings.model) else None
 
 
-def enqueue_share(run: Run, share: int) -> None:
+def enqueue_part(run: Run, part: int) -> None:
     enqueue(
         JOB_KIND,
         project=run.project,
-        payload={"run": run.pk, "share": share},
-        key=f"run-{run.pk}-{share}",
-        lane=lane_of(run.address, share),
+        payload={"run": run.pk, "part": part},
+        key=f"run-{run.pk}-{part}",
+        lane=lane_of(run.address, part),
     )
 
 
@@ -153,13 +154,13 @@ def plan_of(run: Run) -> Plan:
     return Plan(content, run.options, run.repeats, baseline, rubric_judge_of(run.project))
 
 
-def record_of(run: Run) -> runs.Run:
+def record_of(run: Run) -> record.Run:
     """A finished run, as `--out` saves it."""
     if not run.finished:
         raise Refused(f"{run} was cancelled." if run.cancelled else f"{run} has not finished.")
     content = run.version.content
     results = {row.key: row.content for row in run.results.all()}
-    return runs.Run.model_validate(
+    return record.Run.model_validate(
         {
             "run_format": 1,
             "started": run.created,
@@ -178,8 +179,8 @@ def record_of(run: Run) -> runs.Run:
     )
 
 
-def subject_of(run: Run) -> runs.Subject:
-    return runs.Subject.model_validate(
+def subject_of(run: Run) -> record.TargetUsed:
+    return record.TargetUsed.model_validate(
         {"address": run.address, "description": run.description, "revision": run.revision}
     )
 

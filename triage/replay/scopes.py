@@ -8,7 +8,7 @@ from datetime import timedelta
 from django.db.models import QuerySet
 
 from evals.errors import TargetError
-from evals.scopes import drop_all
+from evals.runs.scopes import drop_all
 from evals.targets import Target
 from triage.jobs.models import Job
 from triage.jobs.queue import enqueue
@@ -21,11 +21,11 @@ RETRY_EVERY = timedelta(minutes=15)
 
 
 @dataclass(frozen=True)
-class Ledger:
-    """Of one share of a run, or else of the trials against a registered target."""
+class StoredScopeLog:
+    """Of one part of a run, or else of the trials against a registered target."""
 
     run: Run | None = None
-    share: int = 0
+    part: int = 0
     target: models.Target | None = None
 
     def record(self, scopes: Collection[str]) -> None:
@@ -42,10 +42,10 @@ def drop_scopes(target: Target, scopes: QuerySet[Scope]) -> None:
     _forget(drop_all(target, list(scopes.values_list("name", flat=True))))
 
 
-def drop_later(project: models.Project, ledger: Ledger) -> None:
+def drop_later(project: models.Project, scope_log: StoredScopeLog) -> None:
     """Asks for another try if the target would not drop something."""
-    address = ledger.run.address if ledger.run else ledger.target.address if ledger.target else ""
-    if ledger.left_behind().exists():
+    address = scope_log.run.address if scope_log.run else scope_log.target.address if scope_log.target else ""
+    if scope_log.left_behind().exists():
         enqueue_drop(project, address, RETRY_EVERY)
 
 

@@ -11,16 +11,16 @@ from typing import IO, Any
 from django.db import transaction
 
 from evals.errors import SetError
-from evals.importers import locomo, longmemeval, table
-from evals.importers.imported import Choices, Data, Imported
-from evals.setfile import parse_set
-from evals.sets import digest
-from triage.intake.history import State
-from triage.intake.history.loading import load_history
-from triage.intake.history.memories import LATEST
-from triage.intake.readers.files.containers import File, from_stream, records_in, unpack
-from triage.intake.readers.files.text import decode
-from triage.intake.readers.records import Context, Record
+from evals.history import State
+from evals.history.memories import LATEST
+from evals.sets import hash_of
+from evals.sets.converters import locomo, longmemeval, table
+from evals.sets.converters.converted import Conversion, Converted, Data
+from evals.sets.files import parse_set
+from triage.importers.files.opening.containers import File, from_stream, records_in, unpack
+from triage.importers.files.opening.text import decode
+from triage.importers.records import Context, Record
+from triage.intake.histories import load_history
 from triage.projects.errors import Refused
 from triage.projects.models import Member, Project
 from triage.replay.models import Version
@@ -31,7 +31,7 @@ _CASES_KEY = re.compile(r"""^(\s*\{.*)?\s*["']?\bcases["']?\s*:""", re.MULTILINE
 _NOT_IN_A_NAME = re.compile(r"[^\w .-]+")
 
 
-def read_path(path: Path, *, choices: Choices, project: Project | None = None) -> Imported:
+def read_path(path: Path, *, choices: Conversion, project: Project | None = None) -> Converted:
     try:
         with path.open("rb") as stream:
             return read_stream(stream, name=str(path), choices=choices, project=project)
@@ -40,8 +40,8 @@ def read_path(path: Path, *, choices: Choices, project: Project | None = None) -
 
 
 def read_stream(
-    stream: IO[bytes], *, name: str, choices: Choices, project: Project | None = None
-) -> Imported:
+    stream: IO[bytes], *, name: str, choices: Conversion, project: Project | None = None
+) -> Converted:
     """With a project, a table may name its users in place of giving their memories."""
     context, path = Context(), PurePath(name)
     set_name = _NOT_IN_A_NAME.sub("-", path.stem).strip(" .-")[:100] or "set"
@@ -51,7 +51,7 @@ def read_stream(
             text = "" if file.sheet else _text(file, context)
             document = _as_json(text)
             if _is_ours(text, document, path.suffix):
-                imported = Imported(parse_set(text, name=set_name))
+                imported = Converted(parse_set(text, name=set_name))
             else:
                 imported = _convert(_rows(file, document, context), set_name, choices, project)
     except (SetError, Refused) as error:
@@ -60,7 +60,7 @@ def read_stream(
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredSet:
     """If it replaced a set, `kept` is the version that holds what was there."""
 
     version: Version
@@ -80,16 +80,16 @@ class Stored:
 def store_imported(
     *,
     project: Project,
-    imported: Imported,
+    imported: Converted,
     name: str = "",
     member: Member | None = None,
     consent: str | None = None,
-) -> Stored:
+) -> StoredSet:
     """With `consent`, even an empty one, a set is replaced only if `NameTaken` asked about just that."""
     content = imported.set.model_copy(update={"name": name or imported.set.name})
     stored, kept = locked_set(project, content.name), None
     if replacement := Replacement.of(stored, content):
-        needed = digest([stored.pk, stored.hash, content.content_hash()])
+        needed = hash_of([stored.pk, stored.hash, content.content_hash()])
         if consent not in (None, needed):
             raise NameTaken(stored, replacement, needed)
         kept = freeze(regression_set=stored, member=member)
@@ -99,7 +99,7 @@ def store_imported(
     for case in content.cases:
         if case.store in users:
             version.set.origins.update_or_create(key=case.id, defaults={"user": users[case.store]})
-    return Stored(version, replacement, kept)
+    return StoredSet(version, replacement, kept)
 
 
 def _only_part(file: File, stack: ExitStack, context: Context) -> File:
@@ -152,7 +152,7 @@ def _rows(file: File, document: Any, context: Context) -> list[table.Row]:
     return [(record.line, record.value) for record in records]
 
 
-def _convert(rows: list[table.Row], name: str, choices: Choices, project: Project | None) -> Imported:
+def _convert(rows: list[table.Row], name: str, choices: Conversion, project: Project | None) -> Converted:
     values = [value for _, value in rows]
     if locomo.recognises(values[0]):
         return locomo.read(values, name=name, choices=choices)

@@ -7,8 +7,8 @@ from typing import Any
 from django.db import transaction
 
 from evals import sets
-from evals.renaming import Renamer
-from evals.setfile import build_set
+from evals.sets.files import build_set
+from evals.sets.renaming import Renamer
 from triage.intake.tombstones import Name, Tombstones
 from triage.projects.errors import Refused
 from triage.projects.models import Member, Project
@@ -182,7 +182,7 @@ def case_name(case: sets.Case) -> Name:
 
 def store_name(name: str, store: sets.Store) -> Name:
     """For its tombstone. Two users' small stores may differ in nothing but their names."""
-    return "store", name, sets.digest(store.as_dict())
+    return "store", name, sets.hash_of(store.as_dict())
 
 
 def refuse_erased(project: Project, cases: Collection[sets.Case], stores: Mapping[str, sets.Store]) -> None:

@@ -9,8 +9,8 @@ from django.db import transaction
 
 from evals import targets
 from evals.errors import TargetError
-from evals.runs import revision_of
-from evals.sets import digest
+from evals.runs.record import revision_of
+from evals.sets import hash_of
 from triage.intake.models import User
 from triage.jobs.queue import enqueue
 from triage.projects.errors import Conflict, Refused
@@ -133,8 +133,8 @@ def remove_target(*, target: Target, shown: str | None = None) -> None:
     target.delete()
 
 
-def lane_of(address: str, share: int = 0) -> str:
-    return f"target-{digest(address)[:16]}-{share}"
+def lane_of(address: str, part: int = 0) -> str:
+    return f"target-{hash_of(address)[:16]}-{part}"
 
 
 def _lock(project: Project, name: str, shown: str | None) -> None:

@@ -4,10 +4,10 @@ from django.db import transaction
 
 from evals import sets
 from evals.errors import TargetError
-from evals.results import Outcome, Result
-from evals.runner import Plan, replay
-from evals.shrinking import is_anchored, shrink
+from evals.runs.results import CaseResult, Outcome
+from evals.runs.runner import Plan, replay
 from evals.targets import Target
+from evals.whatif.shrinking import is_anchored, shrink
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
 from triage.jobs.queue import enqueue
@@ -15,7 +15,7 @@ from triage.projects import models
 from triage.projects.errors import Refused
 from triage.replay.models import RegressionCase
 from triage.replay.runs import must_wait, rubric_judge_of
-from triage.replay.scopes import Ledger, drop_later, drop_scopes
+from triage.replay.scopes import StoredScopeLog, drop_later, drop_scopes
 from triage.replay.sets import locked_set, put_case, same_tests
 from triage.replay.targets import Reach, lane_of
 
@@ -52,14 +52,14 @@ def run_trial(job: Job) -> None:
     outcome, note, smaller = "", "", None
     tried = test.set.content
     if registered and any(case.id == test.key for case in tried.cases):
-        ledger = Ledger(target=registered)
+        scope_log = StoredScopeLog(target=registered)
         try:
             with Reach.of(registered).open() as target:
-                drop_scopes(target, ledger.left_behind())
-                outcome, note, smaller = _try(job, test, target, ledger)
+                drop_scopes(target, scope_log.left_behind())
+                outcome, note, smaller = _try(job, test, target, scope_log)
         except TargetError as error:
             outcome, note = Outcome.ERROR, str(error)
-        drop_later(job.project, ledger)
+        drop_later(job.project, scope_log)
     with holding(job):
         now = locked_set(job.project, test.set.name).content
         if outcome and not same_tests(tried, now, [test.key]):
@@ -69,14 +69,14 @@ def run_trial(job: Job) -> None:
         RegressionCase.objects.filter(pk=test.pk).update(trial=outcome, trial_note=note)
 
 
-def _try(job: Job, test: RegressionCase, target: Target, ledger: Ledger) -> _Tried:
+def _try(job: Job, test: RegressionCase, target: Target, scope_log: StoredScopeLog) -> _Tried:
     content, case = test.set.content, test.set.case(test.key)
     name, store = case.store or "", content.store_of(case)
 
-    def attempt(candidate: sets.Store) -> Result:
+    def attempt(candidate: sets.Store) -> CaseResult:
         stores = {one: candidate if one == name else content.stores[one] for one in case.store_names}
         alone = content.model_copy(update={"cases": (case,), "stores": stores})
-        (result,) = replay(Plan(alone, rubrics=rubric_judge_of(job.project)), [case], target, ledger)
+        (result,) = replay(Plan(alone, rubrics=rubric_judge_of(job.project)), [case], target, scope_log)
         return result
 
     result = attempt(store)

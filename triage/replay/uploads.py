@@ -2,8 +2,8 @@
 
 from django.db import transaction
 
-from evals import runs
-from evals.rejudging import verified
+from evals.runs import record
+from evals.runs.rejudging import verified
 from evals.targets import public_address
 from triage.intake.values import storable
 from triage.projects.errors import Refused
@@ -17,7 +17,7 @@ from triage.replay.sets import version_of
 
 
 def take_run(
-    *, project: Project, record: runs.Run, fix: Fix | None = None, member: Member | None = None
+    *, project: Project, record: record.Run, fix: Fix | None = None, member: Member | None = None
 ) -> Run:
     """Its outcomes are worked out again from what it saw. Reporting it twice stores it once.
 

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from triage.replay.views import fixes, live, polishing, runs, sets, targets, whatif
+from triage.replay.views import fixes, live, runs, sets, targets, trials, whatif
 
 app_name = "replay"
 _pages = [
@@ -18,8 +18,8 @@ _pages = [
     path("sets/<int:pk>/case/", sets.set_case, name="case"),
     path("sets/<int:pk>/diff/", sets.set_diff, name="diff"),
     path("sets/<int:pk>/coverage/", sets.set_coverage, name="coverage"),
-    path("sets/<int:pk>/trial/", polishing.trial, name="trial"),
-    path("sets/<int:pk>/rename/", polishing.rename, name="rename"),
+    path("sets/<int:pk>/trial/", trials.trial, name="trial"),
+    path("sets/<int:pk>/rename/", trials.rename, name="rename"),
     path("add/<int:pk>/", sets.add_badcase, name="add_case"),
     path("sweeps/", whatif.sweep_list, name="sweeps"),
     path("sweeps/<int:pk>/", whatif.sweep_detail, name="sweep"),

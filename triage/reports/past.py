@@ -1,4 +1,4 @@
-"""Deletes cases and readings, and keeps what the reports counted of them."""
+"""Deletes cases and measurements, and keeps what the reports counted of them."""
 
 import secrets
 from collections import Counter, defaultdict
@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 from django.db.models import QuerySet
 
-from triage.harvest.models import Case, Reading
+from triage.harvest.models import Case, Measurement
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
 from triage.reports.health.observing import cells_of
@@ -19,9 +19,9 @@ PAGE = 500
 _COUNTED = (*COLUMNS, "decided")
 
 
-def count_out(job: Job, readings: QuerySet[Reading], cases: QuerySet[Case]) -> int:
+def count_out(job: Job, measurements: QuerySet[Measurement], cases: QuerySet[Case]) -> int:
     """Says how many cases went. Runs in harvest's lane, and can be cut off and run again."""
-    _count_out_readings(job, readings)  # First, since Health reads the audit's verdicts with them.
+    _count_out_measurements(job, measurements)  # First, since Health reads the audit's verdicts with them.
     zone, total = job.project.settings.zone, 0
     stand_ins: dict[int, int] = defaultdict(lambda: secrets.randbits(62) + 1)
     while pks := list(cases.order_by("lot").values_list("pk", flat=True)[:PAGE]):
@@ -48,15 +48,15 @@ def count_out(job: Job, readings: QuerySet[Reading], cases: QuerySet[Case]) -> i
     return total
 
 
-def _count_out_readings(job: Job, readings: QuerySet[Reading]) -> None:
+def _count_out_measurements(job: Job, measurements: QuerySet[Measurement]) -> None:
     project = job.project
-    if not readings.exists():
+    if not measurements.exists():
         return
     cells: dict[date, dict[Cell, Tally]] = defaultdict(lambda: defaultdict(Tally))
-    for cell, tally in cells_of(project, readings).items():
+    for cell, tally in cells_of(project, measurements).items():
         cells[cell.day - timedelta(days=cell.day.weekday())][cell] = tally
-    weeks = cells.keys() | set(readings.values_list("week", flat=True).distinct())
-    counts = {week: rule_counts(readings.filter(week=week, lot__isnull=False)) for week in weeks}
+    weeks = cells.keys() | set(measurements.values_list("week", flat=True).distinct())
+    counts = {week: rule_counts(measurements.filter(week=week, lot__isnull=False)) for week in weeks}
     with holding(job):
         for week, (answers, checked, tripped) in counts.items():
             past = project.past_weeks.get_or_create(week=week)[0]
@@ -67,4 +67,4 @@ def _count_out_readings(job: Job, readings: QuerySet[Reading]) -> None:
             past.rated = any(tally.counts["rateable"] for tally in cells[week].values())
             past.checked, past.tripped = Counter(past.checked) + checked, Counter(past.tripped) + tripped
             past.save()
-        readings.delete()
+        measurements.delete()

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from triage.harvest.models import Case, Reading
+from triage.harvest.models import Case, Measurement
 from triage.projects.models import Member, Project
 from triage.reports.models import PastCase, PastWeek
 from triage.review.filters import CaseFilter, has_metadata
@@ -21,8 +21,8 @@ class Period:
     member: Member | None
     cases: QuerySet[Case]
     cases_of_every_source: QuerySet[Case]
-    answers: QuerySet[Reading]
-    """One reading for each answer, under those of the case filters that an answer can meet."""
+    answers: QuerySet[Measurement]
+    """One measurement for each answer, under those of the case filters that an answer can meet."""
     past_cases: QuerySet[PastCase]
     past_weeks: QuerySet[PastWeek]
 
@@ -49,12 +49,12 @@ class Period:
         return cls.of(CaseFilter({}, project, None), first, last)
 
 
-def _answers(project: Project, chosen: dict[str, Any]) -> QuerySet[Reading]:
+def _answers(project: Project, chosen: dict[str, Any]) -> QuerySet[Measurement]:
     columns = {"release": "answer__release", "tenant": "conversation__tenant", "week": "week"}
     conditions = [Q(**{column: chosen[name]}) for name, column in columns.items() if name in chosen]
     if "meta" in chosen:
         conditions.append(has_metadata("answer", chosen["meta"]))
-    return project.readings.filter(*conditions, lot__isnull=False)
+    return project.measurements.filter(*conditions, lot__isnull=False)
 
 
 def newest_week(project: Project) -> date | None:
@@ -71,8 +71,8 @@ def newest_week(project: Project) -> date | None:
 def newest_week_of_traffic(project: Project) -> date | None:
     """Likewise, the last that has an answer or a recall."""
     now = timezone.now()
-    readings = project.readings.filter(week__lte=project.week_of(now), time__lte=now)
-    return readings.order_by("-week").values_list("week", flat=True).first()
+    measurements = project.measurements.filter(week__lte=project.week_of(now), time__lte=now)
+    return measurements.order_by("-week").values_list("week", flat=True).first()
 
 
 def previous_week(project: Project, *, before: date) -> date | None:

@@ -78,5 +78,5 @@ def _stored_as(project: Project, key: str) -> str:
 
 def _is_large(project: Project) -> bool:
     owned = {"user__project": project}
-    tables = [project.readings.all(), Write.objects.filter(**owned), Listing.objects.filter(**owned)]
+    tables = [project.measurements.all(), Write.objects.filter(**owned), Listing.objects.filter(**owned)]
     return any(rows.values("pk")[MOST_ROWS_IN_A_REQUEST:].exists() for rows in tables)

@@ -9,13 +9,13 @@ from typing import Any
 from django.db.models import QuerySet
 
 from evals.figures import Figure
+from evals.history import Held, State
 from evals.text import gist, same
-from triage.harvest.examining import is_replay
-from triage.harvest.models import Reading
-from triage.intake.history import Held, State
-from triage.intake.history.loading import Histories
-from triage.intake.ledger import horizon_of
+from triage.harvest.models import Measurement
+from triage.harvest.signals import is_replay
+from triage.intake.histories import Histories
 from triage.intake.models import User
+from triage.intake.storing import horizon_of
 from triage.projects.models import Project
 
 GRACE = timedelta(days=30)
@@ -29,7 +29,7 @@ _OWNERS_AT_ONCE = 200
 
 
 @dataclass(frozen=True)
-class Entry:
+class AuditEntry:
     """A memory that is still in its store. `never_recalled` is None while that cannot be judged."""
 
     owner: int
@@ -59,7 +59,7 @@ class KindRow:
 class Audit:
     kinds: list[KindRow]
     """All kinds together come first."""
-    listed: list[Entry]
+    listed: list[AuditEntry]
     flagged: int
 
 
@@ -68,7 +68,7 @@ def first_recalls(
 ) -> Iterator[tuple[User, dict[str, datetime] | None]]:
     """For each owner of memories, when each first came back. None if no recall of theirs was captured."""
     owners = [user for user in users if user.revision]
-    captured = project.readings.filter(results__isnull=False)
+    captured = project.measurements.filter(results__isnull=False)
     for start in range(0, len(owners), _OWNERS_AT_ONCE):
         some = owners[start : start + _OWNERS_AT_ONCE]
         by_user = _firsts(captured, "conversation__user", [one.pk for one in some if not one.is_shared])
@@ -77,15 +77,17 @@ def first_recalls(
             yield owner, by_tenant.get(owner.tenant) if owner.is_shared else by_user.get(owner.pk)
 
 
-def _firsts(readings: QuerySet[Reading], column: str, keys: list[Any]) -> dict[Any, dict[str, datetime]]:
+def _firsts(
+    measurements: QuerySet[Measurement], column: str, keys: list[Any]
+) -> dict[Any, dict[str, datetime]]:
     firsts: dict[Any, dict[str, datetime]] = defaultdict(dict)
-    rows = readings.filter(**{f"{column}__in": keys}).order_by("-time")
+    rows = measurements.filter(**{f"{column}__in": keys}).order_by("-time")
     for key, time, memories in rows.values_list(column, "time", "memories").iterator():
         firsts[key].update(dict.fromkeys(memories, time))
     return firsts
 
 
-def entries(project: Project, moment: datetime, owner: User | None = None) -> Iterator[Entry]:
+def entries(project: Project, moment: datetime, owner: User | None = None) -> Iterator[AuditEntry]:
     horizon = horizon_of(project)  # An older memory may have been recalled in traffic that is gone.
     owners = [owner] if owner else project.users.filter(revision__gt=0).order_by("tenant", "name")
     users = [user for user in owners if not is_replay(user.tenant, user.name)]
@@ -104,12 +106,12 @@ def entries(project: Project, moment: datetime, owner: User | None = None) -> It
             is_unknown = stored > moment - GRACE or (horizon and stored < horizon)
             never = None if recalled is None or is_unknown else held.id not in recalled
             names = user.pk, user.tenant, user.name, held.id, held.version.content.kind, held.text
-            yield Entry(*names, stored, never, is_duplicate, held.state is State.EXPIRED)
+            yield AuditEntry(*names, stored, never, is_duplicate, held.state is State.EXPIRED)
 
 
-def audit(found: Iterable[Entry]) -> Audit:
+def audit(found: Iterable[AuditEntry]) -> Audit:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    listed, flagged = list[Entry](), 0
+    listed, flagged = list[AuditEntry](), 0
     for entry in found:
         for kind in ("All kinds", entry.kind or "No kind"):
             counts[kind].update(name for name in PROBLEMS if getattr(entry, name))

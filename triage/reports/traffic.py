@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db.models import Count, Exists, OuterRef, QuerySet
 
 from evals.figures import Figure
-from triage.harvest.models import Case, Pick, Reading, Source
+from triage.harvest.models import Case, Measurement, Pick, Source
 from triage.reports.periods import Period
 from triage.reports.strata import DECIDED
 
@@ -61,7 +61,7 @@ def traffic_of(period: Period) -> Traffic:
     return Traffic(total, checked | tripped, tripped, causes)
 
 
-def rule_counts(answers: QuerySet[Reading]) -> tuple[int, Counter[str], Counter[str]]:
+def rule_counts(answers: QuerySet[Measurement]) -> tuple[int, Counter[str], Counter[str]]:
     """How many answers there are, and for each rule on how many it could fire, and did."""
     total, checked, tripped = 0, Counter[str](), Counter[str]()
     counts = [Count("pk"), Count("results"), Count("ghosts"), Count("latency_ms")]

@@ -6,7 +6,7 @@ from triage.harvest.models import Case
 from triage.projects.errors import Conflict, Refused
 from triage.projects.members import reviewers_of
 from triage.projects.models import Member
-from triage.review import seats
+from triage.review import review_states
 from triage.review.models import Activity
 from triage.review.verdicts import MOST_NOTE, settle
 
@@ -14,22 +14,22 @@ from triage.review.verdicts import MOST_NOTE, settle
 @transaction.atomic
 def dismiss(*, case: Case, member: Member, in_place_of: int | None = None) -> None:
     """For a case that should not have been opened. Harvest never opens it again."""
-    seats.lock(case)
+    review_states.lock(case)
     if case.status != Case.Status.OPEN:
         raise Conflict(f"Case {case.pk} is {case.status}, and only an open case can be dismissed.")
     if case.verdicts.filter(replaced=None).exists():
         raise Conflict(f"Case {case.pk} has a verdict. If it is not about memory, give that as yours.")
-    seats.ask_first(case, seats.awaited(case, member), in_place_of)
+    review_states.ask_first(case, review_states.awaited(case, member), in_place_of)
     case.status = Case.Status.DISMISSED
-    case.drawn = case.drawn or case.seats.filter(member=member, drawn=True).exists()
+    case.drawn = case.drawn or case.review_states.filter(member=member, drawn=True).exists()
     case.save(update_fields=["status", "drawn"])
-    case.seats.update(until=None)
+    case.review_states.update(until=None)
     case.activities.create(member=member, kind=Activity.Kind.DISMISSED)
 
 
 @transaction.atomic
 def reopen(*, case: Case, member: Member) -> None:
-    seats.lock(case)
+    review_states.lock(case)
     if case.status != Case.Status.DISMISSED:
         raise Conflict(f"Case {case.pk} is not dismissed.")
     case.status = Case.Status.OPEN
@@ -41,7 +41,7 @@ def reopen(*, case: Case, member: Member) -> None:
 def assign(*, case: Case, member: Member, assignee: Member | None) -> None:
     if assignee and not reviewers_of(case.project).filter(pk=assignee.pk).exists():
         raise Refused(f"{assignee} cannot review in this project.")
-    seats.lock(case)
+    review_states.lock(case)
     if case.assignee_id != (assignee and assignee.pk):
         case.assignee = assignee
         case.save(update_fields=["assignee"])
@@ -54,16 +54,16 @@ def assign(*, case: Case, member: Member, assignee: Member | None) -> None:
 def comment(*, case: Case, member: Member, text: str) -> None:
     if not 0 < len(text.strip()) <= MOST_NOTE:
         raise Refused(f"A comment needs between 1 and {MOST_NOTE:,} characters.")
-    seats.lock(case)
+    review_states.lock(case)
     case.activities.create(member=member, kind=Activity.Kind.COMMENTED, text=text.strip())
 
 
 @transaction.atomic
 def comment_with_draft(*, case: Case, member: Member) -> None:
     """Lets the team read the note of a verdict that came too late."""
-    seats.lock(case)
-    seat = case.seats.filter(member=member).first()
-    if not (seat and seat.draft.get("note")):
+    review_states.lock(case)
+    review_state = case.review_states.filter(member=member).first()
+    if not (review_state and review_state.draft.get("note")):
         raise Conflict("You have no unsent note on this case.")
-    comment(case=case, member=member, text=seat.draft["note"])
-    seats.save_draft(case=case, member=member, draft={})
+    comment(case=case, member=member, text=review_state.draft["note"])
+    review_states.save_draft(case=case, member=member, draft={})

@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from triage.harvest.models import Case
 from triage.projects.models import Member, Project
-from triage.review.models import Seat, Verdict
+from triage.review.models import ReviewState, Verdict
 
 STILL_TO_JUDGE = (Case.Status.OPEN, Case.Status.DISMISSED)  # A dismissal can be undone.
 
@@ -38,15 +38,15 @@ def note_shown(member: Member, cases: QuerySet[Case] | Collection[int]) -> None:
     verdicts = Verdict.objects.filter(case=OuterRef("case"))
     has_judged = Exists(verdicts.filter(member=member, replaced=None))
     news = (
-        member.seats.filter(~Q(case__status__in=STILL_TO_JUDGE) | Q(has_judged), case__in=cases)
+        member.review_states.filter(~Q(case__status__in=STILL_TO_JUDGE) | Q(has_judged), case__in=cases)
         .annotate(has_others=Exists(verdicts.exclude(member=member)))
         .filter(Q(saw_suggestion=False) | Q(saw_verdicts=False, has_others=True))
     )
     if news.exists():  # A page that only reads must not queue behind SQLite's writer.
-        Seat.objects.filter(pk__in=news.filter(has_others=True).values("pk")).update(
+        ReviewState.objects.filter(pk__in=news.filter(has_others=True).values("pk")).update(
             saw_verdicts=True, saw_suggestion=True
         )
-        Seat.objects.filter(pk__in=news.values("pk")).update(saw_suggestion=True)
+        ReviewState.objects.filter(pk__in=news.values("pk")).update(saw_suggestion=True)
 
 
 def judged_by(member: Member) -> Exists:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Max, Q, QuerySet
 
+from evals.diagnosis import Evidence
 from evals.text import gist
 from triage.harvest.models import Case
 from triage.intake.values import hash64
-from triage.review.evidence import Evidence
 
 GROUPINGS = ("fact", "question")
 MOST_COUNTED = 200

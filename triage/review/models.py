@@ -59,11 +59,11 @@ class Suggestion(models.Model):
         indexes = [models.Index(fields=["case", "cause"], name="suggestion_counts")]  # Without the evidence.
 
 
-class Seat(models.Model):
+class ReviewState(models.Model):
     """One reviewer's place at a case: their claim on it, and their work in progress."""
 
-    case = models.ForeignKey(Case, models.CASCADE, related_name="seats", db_index=False)
-    member = models.ForeignKey(Member, models.CASCADE, related_name="seats")
+    case = models.ForeignKey(Case, models.CASCADE, related_name="review_states", db_index=False)
+    member = models.ForeignKey(Member, models.CASCADE, related_name="review_states")
     until = models.DateTimeField(null=True, help_text="The end of their lease.")
     drawn = models.BooleanField(default=False, help_text="The random draw dealt it to them.")
     skipped = models.DateTimeField(null=True)
@@ -79,8 +79,10 @@ class Seat(models.Model):
     saw_suggestion = models.BooleanField(default=False, help_text="Even if the project withholds it.")
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["case", "member"], name="one_seat_a_member")]
-        indexes = [models.Index(fields=["until"], condition=Q(until__isnull=False), name="seat_is_held")]
+        constraints = [models.UniqueConstraint(fields=["case", "member"], name="one_state_a_member")]
+        indexes = [
+            models.Index(fields=["until"], condition=Q(until__isnull=False), name="review_state_is_held")
+        ]
 
 
 class Verdict(models.Model):

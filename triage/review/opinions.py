@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from typing import Any
 
-from evals.chat import ChatError
+from evals.diagnosis import Evidence
+from evals.reading.model import ChatError
 from triage.harvest.models import Case
 from triage.intake.values import hash64, storable
 from triage.jobs.models import Job
 from triage.jobs.queue import enqueue
 from triage.projects.models import Project
 from triage.review.causes import causes_of
-from triage.review.evidence import Evidence
 from triage.review.models import Stage, Suggestion
 
 MOST_SENT = 2000

@@ -16,9 +16,9 @@ from triage.harvest.models import Case
 from triage.projects.errors import Conflict
 from triage.projects.members import reviewers_of
 from triage.projects.models import Member, Project
-from triage.review import seats
+from triage.review import review_states
 from triage.review.blindness import judged_by
-from triage.review.models import STEPS, Seat, Verdict
+from triage.review.models import STEPS, ReviewState, Verdict
 
 
 @dataclass(frozen=True)
@@ -51,9 +51,9 @@ class Leftovers:
 def claim(queue: Queue, *, skipped_too: bool = False, urgent_of_any_week: bool = False) -> Case | None:
     """The member's next case, under a lease. Until they finish or skip it, that stays the same case."""
     member, now = queue.member, timezone.now()
-    mine = member.seats.filter(case__project=queue.project)
+    mine = member.review_states.filter(case__project=queue.project)
     for case in queue.cases().filter(pk__in=mine.filter(until__gt=now).values("case")):
-        if seats.hold(case=case, member=member):
+        if review_states.hold(case=case, member=member):
             return case
 
     available = _available(queue)
@@ -65,8 +65,8 @@ def claim(queue: Queue, *, skipped_too: bool = False, urgent_of_any_week: bool =
         while case_pk := _next(queue, pool.exclude(pk__in=lost)):
             with suppress(Conflict), transaction.atomic():
                 dealt = queue.project.cases.filter(pk=case_pk).first()
-                if dealt and seats.hold(case=dealt, member=member, drawn=drawn):
-                    seats.release_others(case=dealt, member=member)
+                if dealt and review_states.hold(case=dealt, member=member, drawn=drawn):
+                    review_states.release_others(case=dealt, member=member)
                     return dealt
             lost.append(case_pk)  # Another reviewer took it first, or harvest withdrew it.
     return None
@@ -102,7 +102,7 @@ def _next(queue: Queue, pool: QuerySet[Case]) -> int | None:
     strata = queue.project.cases.filter(week=week, urgent=False).values_list("source")
     for source, size, taken in strata.annotate(Count("pk"), taken=Count("pk", filter=Q(drawn=True))):
         sizes[source], dealt[source] = size, taken
-    held = Seat.objects.filter(until__gt=timezone.now(), case__project=queue.project, case__week=week)
+    held = ReviewState.objects.filter(until__gt=timezone.now(), case__project=queue.project, case__week=week)
     dealt.update(held.filter(case__drawn=False).values_list("case__source", flat=True))
     for source in sources_by_need(sizes, dealt):
         if found := in_order.filter(source=source).first():
@@ -119,7 +119,9 @@ def _available(queue: Queue) -> QuerySet[Case]:
 def _with_places(queue: Queue) -> QuerySet[Any]:
     """The queue's open cases, with how many places each has and who has taken them."""
     verdicts = Verdict.objects.filter(case=OuterRef("pk"), replaced=None)
-    leases = Seat.objects.filter(case=OuterRef("pk"), until__gt=timezone.now()).exclude(member=queue.member)
+    leases = ReviewState.objects.filter(case=OuterRef("pk"), until__gt=timezone.now()).exclude(
+        member=queue.member
+    )
     by_assignee = Q(member=OuterRef("assignee"))
     keeps_a_place = Q(
         ~Q(assignee=queue.member),
@@ -131,7 +133,7 @@ def _with_places(queue: Queue) -> QuerySet[Any]:
         queue.cases()
         .filter(status=Case.Status.OPEN)
         .alias(
-            needed=seats.reviews_needed_in_sql(queue.project),
+            needed=review_states.reviews_needed_in_sql(queue.project),
             judged=_count(verdicts),
             held=_count(leases),
             reserved=models.Case(When(keeps_a_place, then=1), default=0),
@@ -139,7 +141,7 @@ def _with_places(queue: Queue) -> QuerySet[Any]:
     )
 
 
-def _count(rows: QuerySet[Verdict] | QuerySet[Seat]) -> Subquery:
+def _count(rows: QuerySet[Verdict] | QuerySet[ReviewState]) -> Subquery:
     count = Func("pk", function="COUNT", output_field=models.IntegerField())
     return Subquery(rows.order_by().annotate(count=count).values("count"))
 

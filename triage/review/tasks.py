@@ -1,6 +1,6 @@
 from triage.jobs.queue import handler
 from triage.review.opinions import ask_opinion
-from triage.review.seats import regather
+from triage.review.review_states import regather
 from triage.review.suggestions import suggest
 
 handler("suggest")(suggest)

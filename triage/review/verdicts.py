@@ -9,9 +9,9 @@ from triage.harvest.models import Case
 from triage.projects.errors import Conflict, Forbidden, Refused
 from triage.projects.members import membership_of
 from triage.projects.models import Member, Project
-from triage.review import seats
+from triage.review import review_states
 from triage.review.causes import causes_of, wording_of
-from triage.review.models import Activity, Cause, Seat, Stage, Verdict
+from triage.review.models import Activity, Cause, ReviewState, Stage, Verdict
 from triage.review.steps import check_steps
 from triage.review.suggestions import suggestion_of
 
@@ -44,7 +44,7 @@ def give_verdict(
     suggestion = suggestion_of(case)
 
     with transaction.atomic():
-        seats.lock(case)
+        review_states.lock(case)
         history = list(case.verdicts.all())
         mine = [verdict for verdict in history if verdict.member_id == member.pk]
         earlier = next((each for each in mine if not each.replaced and each.adjudicates == adjudicates), None)
@@ -53,20 +53,20 @@ def give_verdict(
             _check_basis(history, member, adjudicates=adjudicates, basis=basis)
         if adjudicates:
             _check_adjudicator(case, member, history)
-        elif not earlier and not seats.has_room(case, member):
+        elif not earlier and not review_states.has_room(case, member):
             raise Conflict(_why_no_room(case))
         if not earlier:
-            seats.ask_first(case, seats.displaced(case, member), in_place_of)
+            review_states.ask_first(case, review_states.displaced(case, member), in_place_of)
 
         now = timezone.now()
         replaced = case.verdicts.filter(replaced=None, adjudicates=adjudicates)
         (replaced if adjudicates else replaced.filter(member=member)).update(replaced=now)
-        seat, _ = Seat.objects.get_or_create(case=case, member=member)
+        review_state, _ = ReviewState.objects.get_or_create(case=case, member=member)
         if earlier or adjudicates:  # Nothing was withheld from them.
-            seat.saw_suggestion = True
-            seat.saw_verdicts |= adjudicates or len(mine) < len(history)
+            review_state.saw_suggestion = True
+            review_state.saw_verdicts |= adjudicates or len(mine) < len(history)
         reworded = earlier.evidence if earlier and earlier.evidence.get("choice") else None
-        evidence = seat.evidence or reworded or suggestion.evidence
+        evidence = review_state.evidence or reworded or suggestion.evidence
         # What follows from a reviewer's own wording is not what the machine made of the case.
         suggested = (suggestion.evidence if evidence.get("choice") else evidence)["suggestion"]
         verdict = case.verdicts.create(
@@ -79,19 +79,21 @@ def give_verdict(
             evidence=evidence,
             suggested_stage=suggested["stage"],
             suggested_cause=suggested.get("cause") or "",
-            saw_suggestion=seat.saw_suggestion or not case.project.settings.withhold_suggestion,
-            blind=not seat.saw_verdicts,
-            drawn=not adjudicates and (drawn or seat.drawn or bool(earlier and earlier.drawn)),
+            saw_suggestion=review_state.saw_suggestion or not case.project.settings.withhold_suggestion,
+            blind=not review_state.saw_verdicts,
+            drawn=not adjudicates and (drawn or review_state.drawn or bool(earlier and earlier.drawn)),
             adjudicates=adjudicates,
             status_before=case.status,
             cause_before=case.cause,
             is_demo=is_demo,
             created=now,
         )
-        seat.until = seat.skipped = seat.evidence = None
-        if seat.draft.get("note", "") in note:  # A verdict from a group or the API leaves a note unsent.
-            seat.draft = {}
-        seat.save()
+        review_state.until = review_state.skipped = review_state.evidence = None
+        if (
+            review_state.draft.get("note", "") in note
+        ):  # A verdict from a group or the API leaves a note unsent.
+            review_state.draft = {}
+        review_state.save()
         settle(case)
     return verdict
 
@@ -109,7 +111,7 @@ def basis_of(verdicts: Sequence[Verdict], member: Member, *, adjudicates: bool) 
 def undo_verdict(*, verdict: Verdict) -> None:
     """Withdraws it, restores the one that it replaced, and gives it back to its member as a draft."""
     case, member = verdict.case, verdict.member
-    seats.lock(case)
+    review_states.lock(case)
     if not case.verdicts.filter(pk=verdict.pk, replaced=None).update(replaced=timezone.now()):
         raise Conflict("That verdict has already been replaced.")
     case.verdicts.filter(replaced=verdict.created).update(replaced=None)
@@ -123,8 +125,8 @@ def undo_verdict(*, verdict: Verdict) -> None:
     if had_outcome and (case.status, case.cause) == (Case.Status.ATTRIBUTED, verdict.cause_before):
         case.status = verdict.status_before
         case.save(update_fields=["status"])
-    seats.hold(case=case, member=member)
-    seats.save_draft(case=case, member=member, draft=draft_of(verdict))
+    review_states.hold(case=case, member=member)
+    review_states.save_draft(case=case, member=member, draft=draft_of(verdict))
 
 
 def draft_of(verdict: Verdict) -> dict[str, str]:
@@ -145,7 +147,7 @@ def settle(case: Case, *, lost_a_reviewer: bool = False) -> None:
     standing = list(case.verdicts.filter(replaced=None).defer("evidence"))
     decider = deciding(standing)
     had_enough = case.status != Case.Status.OPEN and not lost_a_reviewer
-    has_enough = had_enough or len(standing) >= seats.reviews_needed(case)
+    has_enough = had_enough or len(standing) >= review_states.reviews_needed(case)
     attribution = ("", "")
     if case.status == Case.Status.DISMISSED:
         status = case.status
@@ -168,7 +170,7 @@ def settle_open_cases(*, project: Project) -> None:
     """After a project asks for fewer reviews, some open cases already have enough."""
     for case in project.cases.filter(status=Case.Status.OPEN, verdicts__isnull=False).distinct():
         with transaction.atomic():
-            seats.lock(case)
+            review_states.lock(case)
             settle(case)
 
 

@@ -1,1 +1,1 @@
-"""Settings, URLs, the API root and the command line."""
+"""Settings, URLs, the API root and the server."""

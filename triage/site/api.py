@@ -4,9 +4,9 @@ from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError
 
-from triage.intake.api import router as intake
+from triage.importers.api import router as intake
 from triage.jobs.outages import outage_behind
-from triage.operations.api import router as operations
+from triage.privacy.api import router as operations
 from triage.projects.errors import Refused
 from triage.replay.api import router as replay
 from triage.reports.api import router as reports

@@ -20,7 +20,7 @@ MAIN = [
     ("Fixes", "replay:fixes", Role.VIEWER),
     ("Replays", "replay:index", Role.VIEWER),
     ("Health", "health", Role.VIEWER),
-    ("Data", "intake:data", Role.VIEWER),
+    ("Data", "importers:data", Role.VIEWER),
     ("Settings", "operations:settings", Role.VIEWER),
 ]
 SETTINGS = [

@@ -8,7 +8,7 @@ import threading
 import time
 
 from triage.jobs.apart import end_with_parent, run_child
-from triage.site.main import load
+from triage.jobs.startup import load
 
 logger = logging.getLogger(__name__)
 

@@ -70,10 +70,12 @@ INSTALLED_APPS = [
     "triage.projects",
     "triage.jobs",
     "triage.intake",
+    "triage.importers",
     "triage.harvest",
     "triage.review",
     "triage.replay",
     "triage.reports",
+    "triage.privacy",
     "triage.operations",
     "triage.site",
 ]

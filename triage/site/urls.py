@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import URLPattern, URLResolver, include, path
 
-from triage.intake.traces.api import api as otlp
+from triage.importers.traces.api import api as otlp
 from triage.projects import accounts
 from triage.site import views
 from triage.site.api import api
@@ -11,9 +11,11 @@ in_project: list[URLPattern | URLResolver] = [
     path("", include("triage.projects.urls")),
     path("", include("triage.jobs.urls")),
     path("", include("triage.intake.urls")),
+    path("", include("triage.importers.urls")),
     path("", include("triage.replay.urls")),
     path("", include("triage.harvest.urls")),
     path("", include("triage.review.urls")),
+    path("", include("triage.privacy.urls")),
     path("", include("triage.operations.urls")),
 ]
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from evals.targets.adapters.langgraph_store import open_store
-from evals.targets.adapters.mem0_library import open_library
-from evals.targets.adapters.mem0_server import open_server
+from evals.targets.adapters.langgraph.store import open_store
+from evals.targets.adapters.mem0.library import open_library
+from evals.targets.adapters.mem0.server import open_server
 from evals.targets.adapters.settings import (
     LangGraphSettings,
     Mem0ServerSettings,

@@ -3,13 +3,13 @@ from langgraph.store.base import PutOp
 from langgraph.store.memory import InMemoryStore
 from langgraph.store.postgres import PostgresStore
 
-from evals.conformance import check_target
 from evals.errors import TargetError
+from evals.runs.conformance import check_target
 from evals.targets import open_target
-from evals.targets.adapters.langgraph_store import open_store
+from evals.targets.adapters.langgraph.store import open_store
 from evals.targets.adapters.settings import LangGraphSettings
 from evals.targets.protocol import new_scope
-from tests.evals.toy import Ledger, run_set
+from tests.evals.toy import ScopeLog, run_set
 from tests.evals.toy import one_case as case_expecting
 from tests.support.direct import target_over
 from tests.support.embeddings import DIMENSIONS, bag_of_words
@@ -37,7 +37,7 @@ def adapter_over(store, **settings):
 
 
 def outcomes(adapter):
-    return {one.check: one.outcome for one in check_target(target_over(adapter), Ledger())}
+    return {one.check: one.outcome for one in check_target(target_over(adapter), ScopeLog())}
 
 
 def texts(reply):

@@ -1,14 +1,15 @@
 import pytest
 
-from evals.conformance import check_target
 from evals.errors import TargetError
+from evals.runs.conformance import check_target
 from evals.sets import Message, Store
 from evals.targets import open_target
-from evals.targets.adapters import mem0_server, mem0_target
-from evals.targets.adapters.mem0_library import open_library
+from evals.targets.adapters.mem0 import server as mem0_server
+from evals.targets.adapters.mem0 import target as mem0_target
+from evals.targets.adapters.mem0.library import open_library
 from evals.targets.adapters.settings import Mem0ServerSettings, Mem0Settings
 from evals.targets.protocol import new_scope
-from tests.evals.toy import Ledger
+from tests.evals.toy import ScopeLog
 from tests.support.direct import target_over
 from tests.support.mem0 import app_memory, mem0_config, on_disk
 from tests.support.mem0 import mem0_server as serving
@@ -56,7 +57,7 @@ def found(target, scope, query, *, k=5, time=None, **options):
 
 def test_it_conforms_and_leaves_a_live_user_alone(adapter, memory):
     memory.add("Lives in Ghent", user_id=(user := f"ines-{adapter.version}"), infer=False)
-    outcomes = {one.check: one.outcome for one in check_target(target_over(adapter), Ledger())}
+    outcomes = {one.check: one.outcome for one in check_target(target_over(adapter), ScopeLog())}
     assert outcomes.pop("answers a question") == "skipped"
     assert set(outcomes.values()) == {"passed"}
     assert [one["text"] for one in adapter.list(user)["memories"]] == ["Lives in Ghent"]

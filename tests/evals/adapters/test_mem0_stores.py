@@ -14,8 +14,8 @@ import pytest
 from qdrant_client import QdrantClient
 
 from evals.errors import TargetError
-from evals.targets.adapters.mem0_backends import READING, Backend
-from evals.targets.adapters.mem0_library import open_library
+from evals.targets.adapters.mem0.backends import READING, Backend
+from evals.targets.adapters.mem0.library import open_library
 from evals.targets.adapters.settings import Mem0Settings
 from evals.targets.protocol import new_scope
 from tests.support.mem0 import app_memory, library_over, mem0_config, on_disk

@@ -2,11 +2,12 @@
 
 import pytest
 
+from evals.diagnosis import NO_MEMORY, Choice, Evidence, gather, gather_all
+from evals.reading.rules import embeddings
 from tests.support.events import at, message, send
 from tests.support.stories import Plot, Story, case_of
 from triage.intake.models import Message
 from triage.projects.projects import change_settings
-from triage.review.evidence import NO_MEMORY, Choice, Evidence, gather, gather_all, semantic
 
 RECITAL = Plot(
     "My oboe recital is on 9 November.",
@@ -312,7 +313,7 @@ LAWYER = Plot(
     "I told you I'm an attorney.",
 )
 needs_extra = pytest.mark.skipif(
-    not semantic.is_installed(), reason="Install the extra: pip install '.[semantic]'"
+    not embeddings.is_installed(), reason="Install the extra: pip install '.[semantic]'"
 )
 
 
@@ -330,7 +331,7 @@ def test_embeddings_find_a_paraphrase_but_details_still_decide(project, evidence
 
 
 def test_a_model_that_cannot_load_is_a_notice_on_ordinary_evidence(project, evidence, monkeypatch):
-    monkeypatch.setattr(semantic, "MODEL", "not/a/model")
+    monkeypatch.setattr(embeddings, "MODEL", "not/a/model")
     change_settings(project=project, changes={"semantic": True})
     found = evidence(Story(RECITAL).say().write().recall(*FILLED).answer())
     assert found.notice.startswith("Paraphrases were not matched")

@@ -11,7 +11,6 @@ from triage.intake.masking import looks
 from triage.intake.masking.labelled import KEY, PASSWORD, SHORT, labelled
 from triage.intake.masking.personal import CARD, is_card, without_cards, without_emails, without_phones
 from triage.intake.masking.shaped import shaped
-from triage.intake.traces.spans import Span, Turn, turn
 from triage.intake.values import MOST_NESTING
 from triage.projects.settings import ProjectSettings
 
@@ -62,20 +61,8 @@ class Masker:
         return text
 
     def record(self, value: Any) -> Any:
-        """An event before it is parsed, or a span in place. Ids stay, since events are joined by them."""
-        if not self._steps:
-            return value
-        return self._span(value) if isinstance(value, Span) else self._fields(value)
-
-    def _span(self, span: Span) -> Span:
-        span.turns = [self._turn(one) for one in span.turns]
-        span.answer = span.answer and self._turn(span.answer)
-        span.events = [self._fields(event) for event in span.events]
-        return span
-
-    def _turn(self, said: Turn) -> Turn:
-        text = self.text(said.text)
-        return said if text == said.text else turn(said.role, text, trimmed=said.trimmed)
+        """An event before it is parsed. Ids stay, since events are joined by them."""
+        return self._fields(value) if self._steps else value
 
     def _fields(self, value: Any, depth: int = 0) -> Any:
         if isinstance(value, dict) and depth < 3:

@@ -17,7 +17,7 @@ class Access:
     acts: set[tuple[int, datetime]] = field(default_factory=set)
     projects: set[int] = field(default_factory=set)
     tokens: dict[str, datetime | None] = field(default_factory=dict)
-    """By digest, when each was revoked."""
+    """By hash, when each was revoked."""
     roles: dict[tuple[int, int], str] = field(default_factory=dict)
     passwords: dict[int, str] = field(default_factory=dict)
 
@@ -30,7 +30,7 @@ def read_access() -> Access:
     return Access(
         acts=set(Act.objects.values_list("pk", "time")),
         projects=set(Project.objects.values_list("pk", flat=True)),
-        tokens=dict(Token.objects.values_list("digest", "revoked")),
+        tokens=dict(Token.objects.values_list("secret_hash", "revoked")),
         roles={(project, member): role for project, member, role in memberships},
         passwords=dict(Member.objects.values_list("pk", "password")),
     )
@@ -38,12 +38,12 @@ def read_access() -> Access:
 
 def withdraw_again(access: Access, *, backed_up: datetime) -> None:
     for token in Token.objects.filter(revoked=None):
-        if revoked := access.tokens.get(token.digest):
+        if revoked := access.tokens.get(token.secret_hash):
             Token.objects.filter(pk=token.pk).update(revoked=revoked)
     if not _went_on_from_the_backup(access, backed_up):
         return
     deleted = Token.objects.filter(project__in=access.projects, revoked=None).exclude(
-        digest__in=access.tokens
+        secret_hash__in=access.tokens
     )
     deleted.update(revoked=timezone.now())
     for membership in Membership.objects.filter(project__in=access.projects):

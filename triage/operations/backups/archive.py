@@ -85,7 +85,7 @@ class Writer(zipfile.ZipFile):
         self.writestr(MANIFEST, manifest.model_dump_json(indent=1))
 
 
-class Reader:
+class Backup:
     """Making one reads the whole file, so that damage is found before anything depends on it."""
 
     def __init__(self, stream: IO[bytes], *, name: str) -> None:

@@ -12,15 +12,15 @@ from django.db import DatabaseError, DataError, connection, transaction
 
 from triage.operations.backups import schema, tables
 from triage.operations.backups.access import read_access, withdraw_again
-from triage.operations.backups.archive import Reader, Row
-from triage.operations.erasure.revival import erase_again, read_erasures
+from triage.operations.backups.archive import Backup, Row
+from triage.privacy.erasure.revival import erase_again, read_erasures
 from triage.projects import audit
 from triage.projects.errors import Conflict, Refused
 from triage.projects.models import Project
 
 
 def restore_backup(
-    *, backup: Reader, replace: bool = False, progress: Callable[[int], object] = lambda _: None
+    *, backup: Backup, replace: bool = False, progress: Callable[[int], object] = lambda _: None
 ) -> int:
     """The caller keeps other processes away. Returns how many values PostgreSQL could not take unchanged."""
     manifest = backup.manifest
@@ -51,7 +51,7 @@ def restore_backup(
     return mended
 
 
-def _load(backup: Reader, apps: Apps, progress: Callable[[int], object]) -> int:
+def _load(backup: Backup, apps: Apps, progress: Callable[[int], object]) -> int:
     models, listed = tables.kept_models(apps), backup.manifest.tables
     if not listed or models.keys() != listed.keys():
         raise backup.damaged("its tables are not those of its release")

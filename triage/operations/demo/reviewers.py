@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from itertools import count
 from random import Random
 
+from evals.diagnosis.evidence import NO_MEMORY, Choice
 from triage.harvest.models import Case
 from triage.operations.demo.people.person import Truth
 from triage.projects.members import add_member
 from triage.projects.models import Member, Project, Role
 from triage.projects.projects import change_settings
-from triage.review import seats
+from triage.review import review_states
 from triage.review.causes import causes_of
-from triage.review.evidence.shapes import NO_MEMORY, Choice
 from triage.review.steps import steps_to
 from triage.review.verdicts import give_verdict
 
@@ -66,8 +66,8 @@ def _settle_the_fact(case: Case, reviewer: Member, truth: Truth) -> None:
     holders = [memory.id for memory in truth.exchange.memories if memory.value(truth.topic) == truth.expected]
     holders = holders or [NO_MEMORY]
     if case.suggestion.cause != truth.cause or case.suggestion.memory not in holders:
-        seats.choose(case=case, member=reviewer, choice=Choice(fact=truth.fact, memory=holders[0]))
-        seats.show(case.seats.get(member=reviewer))
+        review_states.choose(case=case, member=reviewer, choice=Choice(fact=truth.fact, memory=holders[0]))
+        review_states.show(case.review_states.get(member=reviewer))
 
 
 def _draw(cases: Sequence[Case]) -> list[Case]:

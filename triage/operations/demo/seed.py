@@ -2,9 +2,9 @@
 
 from django.db import transaction
 
-from triage.intake.imports import import_records, start_import
+from triage.importers.imports import import_records, start_import
+from triage.importers.records import Record
 from triage.intake.models import Import
-from triage.intake.readers import Record
 from triage.jobs.sweeper import drain
 from triage.operations.demo.people.traffic import Traffic, simulate
 from triage.operations.demo.regressions import freeze_regression_set

@@ -6,8 +6,9 @@ from typing import Any
 from django.db import transaction
 
 from evals import sets
+from evals.diagnosis.evidence import Evidence
+from evals.history import State
 from triage.harvest.models import Case
-from triage.intake.history import State
 from triage.intake.models import User
 from triage.intake.tombstones import Tombstones, owner_names
 from triage.projects.errors import Conflict, Refused
@@ -15,7 +16,6 @@ from triage.replay.drafts import scenes
 from triage.replay.drafts.expectations import Drafter, Layer, layer_of, results_of
 from triage.replay.models import RegressionCase
 from triage.replay.sets import locked_set, put_case
-from triage.review.evidence.shapes import Evidence
 from triage.review.verdicts import deciding
 
 DEFAULT_SET = "core"

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from evals.answers import gives
+from evals.diagnosis.evidence import Evidence, Match, Returned
+from evals.history import State
+from evals.runs.answers import gives
 from evals.sets import Memory
 from evals.text import mentions
-from triage.intake.history import State
+from evals.text.key_phrases import key_phrase
 from triage.projects.errors import Refused
-from triage.replay.drafts.phrases import key_phrase
-from triage.review.evidence.shapes import Evidence, Match, Result
 
 
 class Layer(StrEnum):
@@ -38,13 +38,13 @@ def takes_phrase(layer: Layer, cause: str) -> bool:
     return layer is not Layer.READ and cause not in _NEED_NO_FACT
 
 
-def results_of(evidence: Evidence) -> list[Result]:
+def results_of(evidence: Evidence) -> list[Returned]:
     return [result for recall in evidence.recalls for result in recall.results or ()]
 
 
-def holders_of(evidence: Evidence) -> list[Match | Result]:
+def holders_of(evidence: Evidence) -> list[Match | Returned]:
     """The memories that had the fact at the moment of the answer."""
-    known: list[Match | Result] = [*evidence.memories, *results_of(evidence)]
+    known: list[Match | Returned] = [*evidence.memories, *results_of(evidence)]
     if evidence.choice.memory is not None:
         return [memory for memory in known if memory.id and memory.id == evidence.choice.memory]
     return [memory for memory in known if memory.holds and memory.state is not State.DELETED]
@@ -137,7 +137,7 @@ class Drafter:
             "Pick the memory and give the verdict again."
         )
 
-    def _stale(self, holders: list[Match | Result]) -> list[str]:
+    def _stale(self, holders: list[Match | Returned]) -> list[str]:
         """The old versions of the fact that came back."""
         if self.cause != "stale_outranked":
             return []

@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
 
 from evals import sets
+from evals.diagnosis.evidence import Evidence
+from evals.history import Held, State
 from triage.harvest.models import Case
 from triage.intake.exchanges import in_order
-from triage.intake.history import Held, State
-from triage.intake.history.loading import load_history
+from triage.intake.histories import load_history
 from triage.intake.models import Message
 from triage.projects.errors import Refused
 from triage.replay.drafts.expectations import results_of
-from triage.review.evidence.shapes import Evidence
 
 TURNS_BEFORE = 6
 _MOST_TURNS = 200

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from evals.comparison import Baseline
-from evals.results import Outcome
-from evals.scalars import option_text
+from evals.runs.comparison import Baseline
+from evals.runs.results import Outcome
+from evals.sets.scalars import option_text
 from triage.replay.models import Fix, Run
 
 

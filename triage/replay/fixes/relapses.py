@@ -9,8 +9,8 @@ from collections.abc import Collection
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from evals.comparison import Baseline
-from evals.results import Outcome
+from evals.runs.comparison import Baseline
+from evals.runs.results import Outcome
 from triage.harvest.models import Case
 from triage.projects.errors import Refused
 from triage.replay.models import Fix, RegressionCase, Result, Run

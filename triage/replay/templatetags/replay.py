@@ -4,7 +4,7 @@ from typing import Any
 
 from django import template
 
-from evals.checks import labelled
+from evals.runs.checks import labelled
 from triage.harvest.models import Case
 from triage.replay.drafts import DEFAULT_SET, settling_evidence
 from triage.replay.drafts.expectations import fact_phrase, layer_of, takes_phrase

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from evals.results import Outcome, totals
+from evals.runs.results import Outcome, totals
 from triage.jobs import sweeper
 from triage.jobs.models import Job
 from triage.projects.access import ProjectRequest, project_view

@@ -9,12 +9,12 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
 from evals import sets
-from evals.checks import labelled
-from evals.coverage import coverage
-from evals.importers.imported import Choices
-from evals.scalars import option_text
-from evals.setdiff import diff_sets
-from evals.setfile import dump_document, export_set
+from evals.runs.checks import labelled
+from evals.sets.converters.converted import Conversion
+from evals.sets.coverage import coverage
+from evals.sets.diff import diff_sets
+from evals.sets.files import dump_document, export_set
+from evals.sets.scalars import option_text
 from triage.projects.access import ProjectRequest, back, project_view
 from triage.projects.downloads import text_download
 from triage.projects.errors import Refused
@@ -186,7 +186,7 @@ def upload(request: ProjectRequest) -> HttpResponse:
         raise Refused("Choose a set file to import.")
     if (file.size or 0) > _LARGEST_UPLOAD:
         raise Refused("That file is too large for the browser. Use: badcase set import FILE")
-    choices = Choices(answers="no_answers" not in request.POST)
+    choices = Conversion(answers="no_answers" not in request.POST)
     imported = read_stream(
         BytesIO(file.read()), name=file.name or "", choices=choices, project=request.project
     )

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evals.sweep import Point
+from evals.whatif.sweep import Point
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 60, 690, 24, 336
 _RECALL_STEP = 10  # Percentage points.

@@ -14,7 +14,7 @@ from triage.jobs.models import Job
 from triage.jobs.queue import enqueue
 from triage.projects.models import Target
 from triage.replay.models import Experiment
-from triage.replay.scopes import Ledger, drop_later, drop_scopes
+from triage.replay.scopes import StoredScopeLog, drop_later, drop_scopes
 from triage.replay.targets import Reach, lane_of
 
 
@@ -39,13 +39,13 @@ def holdup(experiment: Experiment) -> str:
 
 
 @contextmanager
-def opened(target: Target) -> Iterator[tuple[targets.Target, Ledger]]:
+def opened(target: Target) -> Iterator[tuple[targets.Target, StoredScopeLog]]:
     """The caller holds the target's lane, so any scope on record was left by a job that died."""
-    ledger = Ledger(target=target)
+    scope_log = StoredScopeLog(target=target)
     with Reach.of(target).open() as system:
-        drop_scopes(system, ledger.left_behind())
-        yield system, ledger
-    drop_later(target.project, ledger)
+        drop_scopes(system, scope_log.left_behind())
+        yield system, scope_log
+    drop_later(target.project, scope_log)
 
 
 def finish(job: Job, experiment: Experiment, *, error: str = "", **fields: Any) -> None:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from django.db import transaction
 
 from evals import sets
+from evals.diagnosis.evidence import Evidence
 from evals.errors import EvalsError
-from evals.probe import conclude, probe_set
-from evals.runner import Plan, replay
+from evals.runs.runner import Plan, replay
+from evals.whatif.probe import conclude, probe_set
 from triage.harvest.models import Case
 from triage.intake.values import storable
 from triage.jobs.models import Job
@@ -18,7 +19,6 @@ from triage.replay.drafts.expectations import fact_phrase, holders_of, refuse_if
 from triage.replay.models import Probe
 from triage.replay.runs import must_wait
 from triage.replay.whatif import experiments
-from triage.review.evidence.shapes import Evidence
 
 LONGEST_TEXT = 2000
 # In these, something came back that should not have, or came too slowly. Nothing was missing.
@@ -26,7 +26,7 @@ _NOTHING_MISSING = {"incomplete_cascade", "wrong_user", "slow_recall"}
 
 
 @dataclass(frozen=True)
-class Wording:
+class Explanation:
     memory: str
     expected: str
 
@@ -39,15 +39,15 @@ def probeable(case: Case) -> Evidence | None:
     return evidence if evidence and evidence.question and evidence.question.text.strip() else None
 
 
-def suggested_wording(case: Case, evidence: Evidence) -> Wording:
+def suggested_wording(case: Case, evidence: Evidence) -> Explanation:
     stored = [holder.text for holder in holders_of(evidence) if holder.text and case.stage == "retrieval"]
-    return Wording(
+    return Explanation(
         stored[0] if stored else evidence.fact.text if evidence.fact else "", fact_phrase(evidence)
     )
 
 
 @transaction.atomic
-def start_probe(*, case: Case, target: Target, wording: Wording, member: Member | None = None) -> Probe:
+def start_probe(*, case: Case, target: Target, wording: Explanation, member: Member | None = None) -> Probe:
     """It replaces the case's last probe."""
     evidence = probeable(case)
     if evidence is None:

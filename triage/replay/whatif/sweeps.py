@@ -5,8 +5,8 @@ from contextlib import closing
 from django.db import transaction
 
 from evals.errors import EvalsError
-from evals.results import Result
-from evals.sweep import Sweeper
+from evals.runs.results import CaseResult
+from evals.whatif.sweep import Sweeper
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
 from triage.projects.models import Member, Project, Target
@@ -50,7 +50,7 @@ def run_sweep(job: Job) -> None:
         experiments.finish(job, sweep, document=sweeper.summarise(searched).model_dump_json())
 
 
-def runs_beside(project: Project, set_hash: str) -> dict[str, list[Result]]:
+def runs_beside(project: Project, set_hash: str) -> dict[str, list[CaseResult]]:
     """The results of the newest finished runs of the same content, by what to call each on a chart."""
     runs = project.runs.filter(version__hash=set_hash).exclude(finished=None).select_related("target")
     return {

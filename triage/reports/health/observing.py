@@ -9,11 +9,11 @@ from typing import Any
 from django.db.models import Max, Min, Q, QuerySet
 from django.utils import timezone
 
-from triage.harvest.examining import is_replay
-from triage.harvest.models import Reading
-from triage.intake.history.loading import Histories
-from triage.intake.ledger import horizon_of
+from triage.harvest.models import Measurement
+from triage.harvest.signals import is_replay
+from triage.intake.histories import Histories
 from triage.intake.models import Feedback, Listing, Message, Recall, Snapshot, User, Write
+from triage.intake.storing import horizon_of
 from triage.projects.models import Project
 from triage.reports.health.tally import (
     CUTS,
@@ -66,7 +66,7 @@ def newest_event(project: Project) -> datetime | None:
             newest(model.objects.filter(conversation__in=unended)) for model in (Message, Recall, Feedback)
         ]
     times += [newest(model.objects.filter(user__project=project)) for model in (Write, Snapshot)]
-    return max(filter(None, times), default=None) or newest(project.readings.all()) or horizon_of(project)
+    return max(filter(None, times), default=None) or newest(project.measurements.all()) or horizon_of(project)
 
 
 def observe(project: Project, since: datetime, until: datetime) -> Observations:
@@ -74,10 +74,10 @@ def observe(project: Project, since: datetime, until: datetime) -> Observations:
     return _Observer(project, since, until).observe()
 
 
-def cells_of(project: Project, readings: QuerySet[Reading]) -> dict[Cell, Tally]:
-    """What these readings add to any period's figures."""
+def cells_of(project: Project, measurements: QuerySet[Measurement]) -> dict[Cell, Tally]:
+    """What these measurements add to any period's figures."""
     observer = _Observer(project, datetime(1970, 1, 1, tzinfo=UTC), datetime(2200, 1, 1, tzinfo=UTC))
-    observer.read_readings(readings)
+    observer.read_measurements(measurements)
     return observer.cells
 
 
@@ -102,7 +102,7 @@ class _Observer:
             Write.objects.filter(changes | Q(op__in=["update", "delete"]), user__project=project).exists()
             or Listing.objects.filter(changes, user__project=project).exists()
         )
-        self.read_readings(project.readings.filter(**self.period))
+        self.read_measurements(project.measurements.filter(**self.period))
         self._read_past()
         self._read_writes()
         self._read_ratings()
@@ -155,10 +155,10 @@ class _Observer:
         """Of the memories that were reported. A store that is not known whole may have more."""
         return (self.histories.of(user).size(time) or None) if user and self._has_store(user) else None
 
-    def read_readings(self, readings: QuerySet[Reading]) -> None:
+    def read_measurements(self, measurements: QuerySet[Measurement]) -> None:
         faults = dict(audited(self.project.cases.filter(**self.period)).values_list("answer", "stage"))
-        readings = readings.order_by("conversation__user", "time")
-        for values in readings.values_list(*_COLUMNS.values()).iterator(chunk_size=5000):
+        measurements = measurements.order_by("conversation__user", "time")
+        for values in measurements.values_list(*_COLUMNS.values()).iterator(chunk_size=5000):
             row = dict(zip(_COLUMNS, values, strict=True))
             user = self.users.get(row["user"])
             if not self._has_store(user):

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
 
 from evals.figures import Figure
-from evals.scorecard import DIMENSIONS
+from evals.runs.scorecard import DIMENSIONS
 from triage.intake.models import User
 from triage.projects import audit
 from triage.projects.access import ProjectRequest, project_view

@@ -8,13 +8,13 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from evals.diagnosis import NO_MEMORY, Choice
 from triage.harvest.models import Case
 from triage.intake.values import storable
 from triage.projects.access import ProjectRequest, back, project_view
 from triage.projects.errors import Refused
 from triage.projects.models import Member, Role
-from triage.review import actions, seats, verdicts
-from triage.review.evidence import NO_MEMORY, Choice
+from triage.review import actions, review_states, verdicts
 from triage.review.filters import CaseFilter
 from triage.review.models import STEPS, Stage
 from triage.review.queue import goal_progress
@@ -54,9 +54,9 @@ def judge(request: ProjectRequest, pk: int) -> HttpResponseBase:
     draft = _posted_draft(request)
     in_place_of = case.assignee_id if request.POST.get("in_place_of") == str(case.assignee_id) else None
     if draft["note"] or action not in ("skip", "dismiss"):
-        seats.save_draft(case=case, member=member, draft=draft)
+        review_states.save_draft(case=case, member=member, draft=draft)
     if action == "skip":
-        seats.skip(case=case, member=member)
+        review_states.skip(case=case, member=member)
         _done(request, case, "skip", "skipped")
     elif action == "dismiss":
         actions.dismiss(case=case, member=member, in_place_of=in_place_of)
@@ -84,8 +84,8 @@ def keep(request: ProjectRequest, pk: int) -> JsonResponse:
     """The open page's heartbeat: it renews the lease, and saves the form if it was changed."""
     case = find_case(request, pk)
     if request.POST.get("changed"):
-        seats.save_draft(case=case, member=request.member, draft=_posted_draft(request))
-    return JsonResponse({"held": seats.hold(case=case, member=request.member)})
+        review_states.save_draft(case=case, member=request.member, draft=_posted_draft(request))
+    return JsonResponse({"held": review_states.hold(case=case, member=request.member)})
 
 
 @project_view(Role.REVIEWER)
@@ -95,16 +95,16 @@ def choose(request: ProjectRequest, pk: int) -> HttpResponseBase:
     if not form.is_valid():
         raise Refused("Word the fact in at most 2,000 characters.")
     picked = form.cleaned_data
-    seat = case.seats.filter(member=request.member).first()
-    fact = seat.choice.get("fact", "") if seat else ""
-    message = seat.choice.get("message") if seat else None
+    review_state = case.review_states.filter(member=request.member).first()
+    fact = review_state.choice.get("fact", "") if review_state else ""
+    message = review_state.choice.get("message") if review_state else None
     if picked["no_memory"] or picked["memory"]:
         choice = Choice(fact=fact, message=message, memory=picked["memory"] or NO_MEMORY)
     elif picked["message"]:
         choice = Choice(message=picked["message"])
     else:
         choice = Choice(fact=picked["fact"], message=message if picked["fact"] else None)
-    seats.choose(case=case, member=request.member, choice=choice)
+    review_states.choose(case=case, member=request.member, choice=choice)
     return back(request)  # htmx follows it, and gets the panes.
 
 
@@ -139,8 +139,8 @@ def undo(request: ProjectRequest) -> HttpResponse:
         )
     elif last["what"] == "dismiss":
         actions.reopen(case=case, member=request.member)
-    if seats.hold(case=case, member=request.member):
-        seats.release_others(case=case, member=request.member)
+    if review_states.hold(case=case, member=request.member):
+        review_states.release_others(case=case, member=request.member)
     messages.info(request, f"Undone. This is case {case.pk} again.")
     return redirect(last["page"])
 

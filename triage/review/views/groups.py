@@ -6,18 +6,18 @@ from django.db.models import Count, Q
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 
+from evals.diagnosis import Evidence
 from triage.harvest.models import Case
 from triage.intake.values import storable
 from triage.projects.access import ProjectRequest, project_view
 from triage.projects.errors import Refused
 from triage.projects.models import Role
-from triage.review import seats
+from triage.review import review_states
 from triage.review.blindness import note_shown, sees_suggestion
 from triage.review.causes import causes_of
-from triage.review.evidence import Evidence
 from triage.review.filters import CaseFilter
 from triage.review.groups import alike, largest_groups
-from triage.review.models import Seat
+from triage.review.models import ReviewState
 from triage.review.steps import steps_to
 from triage.review.suggestions import suggestion_of
 from triage.review.verdicts import give_verdict
@@ -64,13 +64,13 @@ def _row(request: ProjectRequest, case: Case) -> dict[str, Any]:
     verdicts, member = case.verdicts.all(), request.member
     is_judged = any(verdict.member_id == member.pk and not verdict.replaced for verdict in verdicts)
     can_judge = request.membership.can_review and case.status == Case.Status.OPEN and not is_judged
-    assignee = seats.displaced(case, member) if can_judge else None
+    assignee = review_states.displaced(case, member) if can_judge else None
     can_judge = can_judge and not assignee
     evidence = None
     if can_judge:  # Their verdict will keep what this page showed them.
-        seat, _ = Seat.objects.get_or_create(case=case, member=member)
-        seat.case = case
-        evidence = seats.show(seat)
+        review_state, _ = ReviewState.objects.get_or_create(case=case, member=member)
+        review_state.case = case
+        evidence = review_states.show(review_state)
     return {
         "case": case,
         "evidence": evidence or Evidence.model_validate(suggestion_of(case).evidence),

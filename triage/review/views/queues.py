@@ -8,7 +8,7 @@ from django.views.decorators.cache import never_cache
 from triage.harvest.models import Case
 from triage.projects.access import ProjectRequest, project_view
 from triage.projects.models import Role
-from triage.review import seats
+from triage.review import review_states
 from triage.review.blindness import judged_by
 from triage.review.filters import CaseFilter
 from triage.review.queue import Queue, claim, first_week, goal_progress, leftovers
@@ -24,7 +24,7 @@ def queue(request: ProjectRequest) -> HttpResponse:
     only = filters.cases() if filters.chosen.keys() - {"week"} else None
     dealer = Queue(project, request.member, filters.chosen.get("week"), only, filters.keeps_the_draw)
     if request.method == "POST":
-        seats.unskip_all(project=project, member=request.member)
+        review_states.unskip_all(project=project, member=request.member)
     if case := claim(dealer, urgent_of_any_week=True):
         return redirect(reverse("review:dealt", args=[project.slug, case.pk]) + filters.query)
 

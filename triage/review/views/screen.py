@@ -7,17 +7,17 @@ from typing import Any
 
 from django.shortcuts import get_object_or_404
 
+from evals.diagnosis import Evidence
 from triage.harvest.models import Case
 from triage.intake.exchanges import in_order
 from triage.intake.models import Message
 from triage.projects.access import ProjectRequest
 from triage.projects.members import reviewers_of
-from triage.review import seats
+from triage.review import review_states
 from triage.review.blindness import is_blind, note_shown, sees_suggestion
 from triage.review.causes import causes_of
-from triage.review.evidence import Evidence
 from triage.review.groups import company_of
-from triage.review.models import STEPS, Activity, Cause, Seat, Stage, Verdict
+from triage.review.models import STEPS, Activity, Cause, ReviewState, Stage, Verdict
 from triage.review.steps import OUTCOMES, steps_to
 from triage.review.suggestions import suggestion_of
 from triage.review.verdicts import basis_of, deciding, draft_of, may_adjudicate
@@ -62,16 +62,20 @@ def screen(request: ProjectRequest, case: Case) -> dict[str, Any]:
     else:
         mode = "judge" if case.status == Case.Status.OPEN and not mine else ""
 
-    seat = case.seats.filter(member=member).first() if can_review else None
+    review_state = case.review_states.filter(member=member).first() if can_review else None
     evidence: Evidence | None
     if mode:
-        seat = seat or Seat.objects.get_or_create(case=case, member=member)[0]
-        evidence = seats.show(seat)
+        review_state = review_state or ReviewState.objects.get_or_create(case=case, member=member)[0]
+        evidence = review_states.show(review_state)
     else:
         kept = kept or (deciding(standing) if case.stage else mine)
         evidence = Evidence.model_validate(kept.evidence if kept else suggestion_of(case).evidence)
 
-    if seat and not blind and not (seat.saw_suggestion and (seat.saw_verdicts or visible == [mine])):
+    if (
+        review_state
+        and not blind
+        and not (review_state.saw_suggestion and (review_state.saw_verdicts or visible == [mine]))
+    ):
         note_shown(member, [case.pk])
 
     causes = causes_of(request.project)
@@ -90,25 +94,27 @@ def screen(request: ProjectRequest, case: Case) -> dict[str, Any]:
         "mine": mine,
         "standing": [] if blind else standing,
         "decider": deciding(standing) if case.stage else None,
-        "needed": seats.reviews_needed(case),
+        "needed": review_states.reviews_needed(case),
         "can_adjudicate": can_adjudicate,
-        "has_room": mode != "judge" or seats.has_room(case, member),
-        "unsent": not mode and seat and seat.draft,
+        "has_room": mode != "judge" or review_states.has_room(case, member),
+        "unsent": not mode and review_state and review_state.draft,
         "reviewers": reviewers_of(request.project),
         "step_names": STEPS,
         **_trail(case, visible, hidden_from=request if blind else None),
     }
-    if mode and seat:
+    if mode and review_state:
         suggested = _suggested(evidence, causes) if suggests and mode == "judge" else {}
         ruling = next((each for each in standing if each.member_id == member.pk and each.adjudicates), None)
         revised = {"revise": mine, "adjudicate": ruling}.get(mode)
         own = draft_of(revised) if revised else suggested
-        context |= _form(causes, seat.draft if "cause" in seat.draft else own | seat.draft)
-        assignee = None if revised else seats.awaited(case, member)
+        context |= _form(
+            causes, review_state.draft if "cause" in review_state.draft else own | review_state.draft
+        )
+        assignee = None if revised else review_states.awaited(case, member)
         context |= {
             "basis": basis_of(verdicts, member, adjudicates=mode == "adjudicate"),
             "awaited": assignee,
-            "displaces": assignee and seats.displaced(case, member),
+            "displaces": assignee and review_states.displaced(case, member),
         }
     return context
 

@@ -1,0 +1,104 @@
+"""All that was looked up for a case, and what a step can conclude from it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from evals.diagnosis.evidence import Outcome
+from evals.diagnosis.recalled import Ranking, Slot
+from evals.diagnosis.stored import Stored
+from evals.history import State
+from evals.reading.rules.facts import Settled
+from evals.reading.rules.matching import is_used
+from evals.reading.rules.wording import read
+from evals.reading.situation import Situation
+
+
+class StepResult(NamedTuple):
+    outcome: Outcome
+    summary: str  # A few words beside the step.
+    cause: str | None = None
+    reason: str = ""  # One sentence for the suggestion.
+    sure: bool = True
+    need: str = ""
+
+
+def failed(cause: str, summary: str, reason: str, *, sure: bool = True) -> StepResult:
+    return StepResult("failed", summary, cause, reason, sure)
+
+
+def unknown(summary: str, reason: str, need: str) -> StepResult:
+    return StepResult("unknown", summary, None, reason, False, need)
+
+
+def quote(text: str) -> str:
+    text = " ".join(text[:200].split()).rstrip(".。")
+    return f"“{text if len(text) <= 80 else text[:79] + '…'}”"
+
+
+@dataclass(frozen=True)
+class Lookup:
+    situation: Situation
+    settled: Settled
+    stored: Stored
+    rankings: list[Ranking]
+
+    @cached_property
+    def slots(self) -> list[Slot]:
+        return [slot for ranking in self.rankings for slot in ranking.slots]
+
+    @cached_property
+    def returned(self) -> Slot | None:
+        """The result that holds the fact. One that reached the prompt comes first."""
+        holding = [slot for slot in self.slots if slot.holds]
+        return max(holding, key=lambda s: (s.injected, s.fit.strength if s.fit else 0), default=None)
+
+    @property
+    def memory(self) -> str | None:
+        if self.returned and self.returned.label.id:
+            return self.returned.label.id
+        return next((one.held.id for one in self.stored.sightings if one.fit.holds), None)
+
+    @property
+    def results_known(self) -> bool:
+        return bool(self.rankings) and all(one.captured or not one.ran for one in self.rankings)
+
+    @cached_property
+    def outdated(self) -> Slot | None:
+        """A result that gives an older version of the fact."""
+        older = (slot for slot in self.slots if not slot.holds and self._is_outdated(slot))
+        return max(older, key=lambda s: (s.used, bool(s.fit and s.fit.conflict), s.label.ghost), default=None)
+
+    def _is_named_in_source(self, text: str) -> bool:
+        """People name what they leave behind: "no more tea for me, it's cocoa from now on"."""
+        source, old = self.settled.source, read(text)
+        return source is not None and is_used(old, old.solid, read(source.text))
+
+    def _is_outdated(self, slot: Slot) -> bool:
+        claim, fit, held, holder = self.settled.claim, slot.fit, slot.label.held, self.stored.holder
+        if not claim or not fit:
+            return False
+        if held and holder and holder.held.id in (held.id, held.version.superseded_by):
+            return True
+        said = self.settled.source.time if self.settled.source else None
+        known_since = holder.held.version.stored if holder else said
+        if held and known_since and held.version.stored > known_since:
+            return False
+        changed = self.settled.is_change
+        if (
+            fit.conflict
+            and fit.conflict.memory
+            and (fit.contradicts or slot.used or (changed and fit.conflict.kind == "detail"))
+        ):
+            return True
+        ours, theirs = claim.fact.topics, read(fit.text).topics
+        touches = bool(fit.overlap.pairs or ours & theirs)
+        replaced = slot.label.state in (State.SUPERSEDED, State.EXPIRED)
+        if replaced:
+            return slot.used or touches
+        return slot.used and (
+            self._is_named_in_source(fit.text)
+            or fit.related
+            or fit.shares_words
+            or (changed and (touches or not (ours and theirs)))
+        )

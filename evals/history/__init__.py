@@ -1,0 +1,23 @@
+"""Any user's store at any moment, from the writes and snapshots that were reported."""
+
+from evals.history.folding import fold_store
+from evals.history.labels import Label, label_results
+from evals.history.memories import LATEST, Held, Memory, State, Version
+from evals.history.records import SnapshotRecord, WriteRecord
+from evals.history.stores import Gap, History, StoreHistory
+
+__all__ = [
+    "LATEST",
+    "Gap",
+    "Held",
+    "History",
+    "Label",
+    "Memory",
+    "SnapshotRecord",
+    "State",
+    "StoreHistory",
+    "Version",
+    "WriteRecord",
+    "fold_store",
+    "label_results",
+]

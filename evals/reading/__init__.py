@@ -1,0 +1,1 @@
+"""All judgement of language. `reader` is the interface, and `rules` and `model` stand behind it."""

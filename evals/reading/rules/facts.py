@@ -1,0 +1,175 @@
+"""Settles the fact: what the assistant should have known, and where the user said it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from itertools import islice
+
+from evals.diagnosis.evidence import Choice, Fact, Said
+from evals.history import History, Label
+from evals.history.memories import EARLIEST
+from evals.reading.rules.claims import Claim, make_claim
+from evals.reading.rules.complaints import Complaint, is_affirmative, is_contrast, is_request
+from evals.reading.rules.guesses import best_guesses, best_sentence, likeliest
+from evals.reading.rules.index import Library
+from evals.reading.rules.matching import CLEARLY_HOLDS, HOLDS, Fit, compare
+from evals.reading.rules.naming import name_fact
+from evals.reading.rules.wording import read, sentences
+from evals.reading.situation import Situation, Utterance
+from evals.text import fold
+
+_READ = 12
+_LONGEST_FACT = 1000
+_MOST_STATEMENTS = 8
+_SHORT_MESSAGE = 160
+_OFFERED = 5
+_SHORTLY_TURNS = 30
+_SHORTLY = timedelta(hours=6)
+
+
+@dataclass(frozen=True)
+class Settled:
+    fact: Fact | None = None
+    claim: Claim | None = None
+    sources: list[Utterance] = field(default_factory=list)  # The messages that state it, the main one first.
+    candidates: list[Said] = field(default_factory=list)
+    guessed: bool = False  # Nobody named the fact. It is what best fits the question.
+    claims_told: bool = False
+    just_said: bool = False  # In the same conversation, shortly before.
+    hinted: bool = False  # Some earlier message touches on it, even if none states it.
+    stated: bool = False  # The source says it in so many words.
+    has_past: bool = False  # An earlier conversation of theirs is on record.
+    has_gaps: bool = False  # An earlier message of theirs was trimmed or redacted.
+
+    @property
+    def source(self) -> Utterance | None:
+        return self.sources[0] if self.sources else None
+
+    @property
+    def is_change(self) -> bool:
+        texts = [self.fact.text if self.fact else "", self.source.text if self.source else ""]
+        return any(read(text).tells_of_change for text in texts if len(text) < _SHORT_MESSAGE)
+
+
+def settle(
+    situation: Situation, choice: Choice, history: History, library: Library, returned: Sequence[Label]
+) -> Settled:
+    picked = None
+    if choice.message is not None:
+        picked = next((one for one in library.messages.items if one.pk == choice.message), None)
+    origin, complaint = name_fact(situation, choice, picked, history, library, returned)
+    if not complaint.statements:
+        return _guess(situation, complaint, library, returned)
+    text = ", ".join(_essential(complaint, situation, library))[:_LONGEST_FACT]
+    fragment = origin in ("expected", "comment", "correction", "reviewer") and not read(text).stands_alone
+    claim = _claim(text, situation, library, fragment=fragment and complaint.stance == "stated")
+    fits = _statements_of(claim, situation, library)
+    found = [(one, fit) for one, fit in fits if fit.holds or (fit.strength >= HOLDS / 2 and not fit.conflict)]
+    just_said = [one for one, fit in found if fit.holds and _is_recent(one, situation)]
+    # Later statements of a fact are mostly complaints that it was forgotten.
+    stating = [one for one, fit in found if fit.strength >= CLEARLY_HOLDS and not fragment]
+    stating.sort(key=lambda one: (one.time or EARLIEST, one.place))
+    ranked = [picked] if picked else [*just_said[:1], *stating, *(one for one, _ in found[:1])]
+    sources = list(dict.fromkeys(ranked))[:_OFFERED]
+    source = sources[0] if sources else None
+    telling = (pair for pair in fits if not is_request(best_sentence(pair[0].text, situation)))
+    others = _offered((one.shown(fit.marked) for one, fit in telling), source)
+    return Settled(
+        Fact(
+            text=text,
+            origin=origin,
+            stance=complaint.stance,
+            said=source and source.shown(compare(claim, source.text).marked),
+        ),
+        claim,
+        sources,
+        others or _offered((one.said for one in best_guesses(situation, library, returned)), source),
+        claims_told=complaint.claims_told,
+        just_said=bool(source and (picked or just_said) and _is_recent(source, situation)),
+        hinted=bool(source) or any(one != situation.question for one, _ in fits),
+        stated=any(fit.holds for _, fit in found),
+        has_gaps=any(one.trimmed and situation.preceded_by(one) for one in library.messages.items),
+        has_past=any(
+            situation.turns_since(one) is None and situation.preceded_by(one)
+            for one in library.messages.items
+        ),
+    )
+
+
+def _offered(messages: Iterable[Said], source: Utterance | None) -> list[Said]:
+    """Each wording once."""
+    distinct: dict[str, Said] = {}
+    for said in messages:
+        if not source or said.pk != source.pk:
+            distinct.setdefault(fold(said.text), said)
+    return list(distinct.values())[:_OFFERED]
+
+
+def _essential(complaint: Complaint, situation: Situation, library: Library) -> list[str]:
+    """Leaves out what only rejects the answer ("not Oslo"), and asides that nothing earlier bears out."""
+    statements, answer = complaint.statements[:_MOST_STATEMENTS], read(situation.answer.text)
+    if len(statements) == 1 or complaint.stance != "stated":
+        return statements
+
+    def rejects(statement: str) -> bool:
+        wording = read(statement)
+        echoes = any(word.against and answer.has(word, wording) for word in wording.solid)
+        return is_contrast(statement) or (echoes and wording.tells_of_change)
+
+    def is_known(statement: str) -> bool:
+        claim = _claim(statement, situation, library, fragment=False)
+        stored = (entry for store in library.stores for entry in islice(store.search(claim.query), 3))
+        said = any(fit.holds for _, fit in _statements_of(claim, situation, library))
+        return said or any(compare(claim, entry.content.text).holds for entry in stored)
+
+    if any(is_affirmative(one) and read(one).solid for one in statements):
+        statements = [one for one in statements if not rejects(one)] or statements
+    return [one for one in statements if is_known(one)] or statements
+
+
+def _claim(text: str, situation: Situation, library: Library, *, fragment: bool) -> Claim:
+    return make_claim(
+        text, question=situation.asked, answer=situation.answer.text, library=library, fragment=fragment
+    )
+
+
+def _statements_of(claim: Claim, situation: Situation, library: Library) -> list[tuple[Utterance, Fit]]:
+    """The user's earlier messages that may state the fact, best first."""
+    query = dict.fromkeys(sorted(claim.fact.topics), 0.05) | claim.query
+    fits = []
+    for message in islice(filter(situation.preceded_by, library.messages.search(query)), _READ):
+        fit = compare(claim, message.text)
+        if message == situation.question or (fit.holds and _is_recent(message, situation)):
+            # To ask about a thing is not to state it.
+            told = " ".join(one for one in sentences(message.text) if not read(one).is_question)
+            stated = compare(claim, told)
+            least = CLEARLY_HOLDS if message == situation.question else HOLDS
+            if stated.conflict or stated.strength < least:
+                continue
+        fits.append((message, fit))
+    return sorted(fits, key=lambda pair: (pair[1].holds, pair[1].strength), reverse=True)
+
+
+def _is_recent(message: Utterance, situation: Situation) -> bool:
+    turns, then, now = situation.turns_since(message), message.time, situation.answer.time
+    return turns is not None and 0 < turns <= _SHORTLY_TURNS and not (then and now and now - then > _SHORTLY)
+
+
+def _guess(
+    situation: Situation, complaint: Complaint, library: Library, returned: Sequence[Label]
+) -> Settled:
+    guesses = best_guesses(situation, library, returned)
+    candidates = [guess.said for guess in guesses]
+    best = likeliest(guesses, vouched=complaint.claims_told)
+    if not best or not (complaint.claims_told or (situation.disliked and not situation.comment)):
+        return Settled(candidates=candidates, claims_told=complaint.claims_told, hinted=bool(best))
+    return Settled(
+        Fact(text=best.statement, origin="message", said=best.said),
+        _claim(best.statement, situation, library, fragment=False),
+        [best.message],
+        candidates[1:],
+        guessed=True,
+        claims_told=complaint.claims_told,
+        just_said=_is_recent(best.message, situation),
+        hinted=True,
+    )

@@ -1,0 +1,1 @@
+"""Replaying a set against a target, judging what came back, and comparing runs."""

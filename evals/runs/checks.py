@@ -1,0 +1,181 @@
+"""A case's expectations, held against what the target gave back. Nothing here calls a target."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from evals.reading.model import ChatError
+from evals.runs.judges import Judge
+from evals.runs.results import Check, Observation, Outcome
+from evals.runs.rubrics import RubricJudge
+from evals.sets import Case, Expect, Memory, Wanted, Write
+from evals.targets.protocol import Found, Listing, Written
+from evals.text import fold
+
+# The part of an observation that each expectation is held against.
+EVIDENCE = {
+    "stored": "listing",
+    "not_stored": "listing",
+    "writes": "writes",
+    "recalled": "results",
+    "not_recalled": "results",
+    "sources": "results",
+    "answer": "answer",
+    "not_in_answer": "answer",
+    "abstains": "answer",
+    "rubric": "answer",
+}
+_CHANGES = ("add", "update", "delete")
+_QUOTED = 120
+
+Expected = Wanted | Write | str | bool | None
+
+
+class _Finding(NamedTuple):
+    holds: bool | None  # None: what came back cannot say.
+    detail: str
+    ranks: tuple[int, ...] = ()
+
+
+def _expectations(expect: Expect) -> Iterator[tuple[str, Expected]]:
+    """One pair for each check. `writes: []` is the single check ("writes", None)."""
+    for key in EVIDENCE:
+        value = getattr(expect, key)
+        if key == "writes" and value == ():
+            yield key, None
+        elif isinstance(value, tuple):
+            yield from ((key, item) for item in value)
+        elif value is not None:
+            yield key, value
+
+
+def _label(expected: Expected) -> str:
+    if isinstance(expected, bool):
+        return "yes" if expected else "no"
+    return "nothing" if expected is None else str(expected)
+
+
+def labelled(expect: Expect) -> list[tuple[str, str]]:
+    return [(key, _label(expected)) for key, expected in _expectations(expect)]
+
+
+def evidence_needed(expect: Expect) -> set[str]:
+    return {EVIDENCE[key] for key, _ in _expectations(expect)}
+
+
+@dataclass(frozen=True)
+class Checker:
+    case: Case
+    seeds: Mapping[str, Memory]  # By id: the case's store, and its neighbours'.
+    judge: Judge
+    rubrics: RubricJudge | None = None
+
+    def check(self, seen: Observation) -> tuple[Check, ...]:
+        return tuple(self._check(key, expected, seen) for key, expected in _expectations(self.case.expect))
+
+    def _check(self, key: str, expected: Expected, seen: Observation) -> Check:
+        ranks: tuple[int, ...] = ()
+        rubrics = self.rubrics if key == "rubric" else None
+        if gap := seen.gaps.get(EVIDENCE[key]):
+            outcome, detail = gap.outcome, gap.reason
+        elif rubrics:
+            outcome, detail = self._graded(rubrics, str(expected), seen.answer or "")
+        else:
+            holds, detail, ranks = self._find(key, expected, seen)
+            outcome = Outcome.SKIPPED if holds is None else Outcome.PASSED if holds else Outcome.FAILED
+        by_id = key == "sources" or (
+            isinstance(expected, Wanted) and expected.id and EVIDENCE[key] != "answer"
+        )
+        return Check(
+            key=key,
+            expected=_label(expected),
+            outcome=outcome,
+            detail=detail,
+            ranks=ranks,
+            judged=not by_id,
+            judge=rubrics.version if rubrics else "",
+        )
+
+    def _graded(self, rubrics: RubricJudge, rubric: str, answer: str) -> tuple[Outcome, str]:
+        try:
+            meets, reason = rubrics.grade(rubric=rubric, question=self.case.question, answer=answer)
+        except ChatError as error:
+            return Outcome.ERROR, str(error)
+        return Outcome.PASSED if meets else Outcome.FAILED, reason
+
+    def _find(self, key: str, expected: Expected, seen: Observation) -> _Finding:
+        wish = not key.startswith("not_")
+        match EVIDENCE[key], expected:
+            case "listing", Wanted() as wanted if seen.listing:
+                return self._in_store(wanted, seen.listing, wish)
+            case "results", Wanted() as wanted:
+                return self._in_results(wanted, seen.results or (), wish)
+            case "results", str(source):
+                return self._cited(source, seen.results or ())
+            case "writes", Write() | None as write:
+                return self._written(write, seen.writes or ())
+            case "answer", Wanted() as wanted:
+                said = self._says(seen.answer or "", wanted, wish) or (
+                    wish and any(self.judge.gives(seen.answer or "", phrase) for phrase in wanted.phrases)
+                )
+                return _Finding(said == wish, "the answer says it" if said else "the answer does not say it")
+            case "answer", bool(should):
+                did = self.judge.abstains(seen.answer or "")
+                return _Finding(did == should, "it abstained" if did else "it did not abstain")
+        return _Finding(None, "a rubric needs a model judge, and none is set")
+
+    def _in_store(self, wanted: Wanted, listing: Listing, wish: bool) -> _Finding:
+        for memory in listing.memories:
+            if self._is(memory, wanted, wish):
+                return _Finding(wish, f"stored as {quoted(memory.text)}")
+        if not listing.complete:
+            return _Finding(None, "not listed, but the target says that its list is incomplete")
+        return _Finding(not wish, f"not among the {len(listing.memories)} stored")
+
+    def _in_results(self, wanted: Wanted, results: Sequence[Found], wish: bool) -> _Finding:
+        ranks = tuple(rank for rank, found in enumerate(results, 1) if self._is(found, wanted, wish))
+        if not ranks:
+            return _Finding(not wish, f"not among the {len(results)} returned")
+        return _Finding(wish, f"returned at rank {ranks[0]}: {quoted(results[ranks[0] - 1].text)}", ranks)
+
+    def _cited(self, source: str, results: Sequence[Found]) -> _Finding:
+        cited = [self._sources_of(found) for found in results]
+        if ranks := tuple(rank for rank, sources in enumerate(cited, 1) if source in (sources or ())):
+            return _Finding(True, f"behind the result at rank {ranks[0]}", ranks)
+        if results and all(sources is None for sources in cited):
+            return _Finding(None, "the target's results do not name their sources")
+        return _Finding(False, f"behind none of the {len(results)} returned")
+
+    def _written(self, write: Write | None, writes: Sequence[Written]) -> _Finding:
+        phrase = write.text if write else None
+        about = [made for made in writes if not phrase or self.judge.mentions(made.text, phrase)]
+        if write and (same := [made for made in about if made.op == write.op]):
+            return _Finding(True, f"it made {same[0].op} {quoted(same[0].text)}")
+        if changes := [made for made in about if made.op in _CHANGES]:
+            return _Finding(False, f"it made {changes[0].op} {quoted(changes[0].text)}")
+        # Most systems report a no-op by reporting nothing.
+        return _Finding(write is None or write.op == "noop", "it made no such write")
+
+    def _sources_of(self, found: Found) -> tuple[str, ...] | None:
+        if found.sources:
+            return found.sources
+        same = (seed for seed in self.seeds.values() if seed.text == found.text)
+        seed = self.seeds.get(found.id or "") or next(same, None)
+        return seed.sources if seed else found.sources
+
+    def _is(self, found: Found, wanted: Wanted, wish: bool) -> bool:
+        if not wanted.id:
+            return self._says(found.text, wanted, wish)
+        if found.id in self.seeds or wanted.id not in self.seeds:
+            return found.id == wanted.id
+        return fold(found.text) == fold(self.seeds[wanted.id].text)  # The target keeps ids of its own.
+
+    def _says(self, text: str, wanted: Wanted, wish: bool) -> bool:
+        seed = self.seeds.get(wanted.id or "")
+        says = self.judge.reveals if self.case.forget and not wish else self.judge.mentions
+        return any(says(text, phrase) for phrase in ((seed.text,) if seed else wanted.phrases))
+
+
+def quoted(text: str) -> str:
+    """A memory as a check's detail gives it, which for a long one is only its start."""
+    return f"“{text[:_QUOTED]}{'…' if len(text) > _QUOTED else ''}”"

@@ -1,0 +1,168 @@
+"""Two runs, case by case: what was fixed, what broke, and whether the difference is more than noise."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from evals.runs.results import CaseResult, Check, Observed, Outcome, overall, rubric_judge, worst
+from evals.sets import JudgePin
+from evals.statistics import change_interval, mcnemar
+
+Verdict = Literal["better", "worse", "within_noise", "inconclusive"]
+
+_SIGNIFICANT = 0.05
+_CLEAR_CHANGE = 0.02
+_CHANGE_TO_CONFIRM = 0.01
+
+
+class Pair(NamedTuple):
+    """A case's outcomes on the checks that two runs have in common."""
+
+    before: Outcome
+    after: Outcome
+    same_checks: bool
+    fails_a_new_check: bool
+
+    @property
+    def gain(self) -> int:
+        if self.before.is_measured and self.after.is_measured:
+            return (self.after is Outcome.PASSED) - (self.before is Outcome.PASSED)
+        return 0
+
+
+@dataclass(frozen=True)
+class Baseline:
+    judge: JudgePin
+    results: Mapping[str, CaseResult]
+
+    def pair(self, result: CaseResult, judge: JudgePin) -> Pair | None:
+        """None if the case is new, was given other input, or shares no check."""
+        earlier = self.results.get(result.id)
+        if earlier is None or earlier.fingerprint != result.fingerprint:
+            return None
+        old, new = _check_names(earlier), _check_names(result)
+        common = {name for name in old & new if judge == self.judge or not name.judged}
+        if not common:
+            return None
+        return Pair(
+            before=_outcome_on(earlier, common),
+            after=_outcome_on(result, common),
+            same_checks=old == common == new,
+            fails_a_new_check=_outcome_on(result, new - common) is Outcome.FAILED,
+        )
+
+    def flips(self, result: CaseResult, judge: JudgePin) -> bool:
+        pair = self.pair(result, judge)
+        return bool(pair and pair.gain)
+
+
+class _CheckName(NamedTuple):
+    key: str
+    expected: str
+    judged: bool
+    judge: str
+
+
+def _name(check: Check) -> _CheckName:
+    return _CheckName(check.key, check.expected, check.judged, check.judge)
+
+
+def _check_names(result: CaseResult) -> set[_CheckName]:
+    return set(map(_name, result.attempts[0].checks))
+
+
+def _outcome_on(result: CaseResult, names: Collection[_CheckName]) -> Outcome:
+    return overall(
+        worst(check.outcome for check in attempt.checks if _name(check) in names)
+        for attempt in result.attempts
+    )
+
+
+class Comparison(Observed):
+    fixed: tuple[str, ...]
+    broken: tuple[str, ...]
+    flaky: tuple[str, ...]
+    new_failures: tuple[str, ...]  # Failing where the baseline has no such case or check.
+    unmeasured: tuple[str, ...]  # An error or a skip on either side.
+    compared: int
+    p_value: float
+    change: float | None
+    interval: tuple[float, float] | None
+    verdict: Verdict
+    notes: tuple[str, ...]
+
+    def as_dict(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+
+def compare(baseline: Baseline, results: Iterable[CaseResult], judge: JudgePin) -> Comparison:
+    now = {result.id: result for result in results}
+    pairs = {case: pair for case, result in now.items() if (pair := baseline.pair(result, judge))}
+    fixed = tuple(case for case, pair in pairs.items() if pair.gain > 0)
+    broken = tuple(case for case, pair in pairs.items() if pair.gain < 0)
+    flaky = tuple(
+        case
+        for case, result in now.items()
+        if result.outcome is Outcome.FLAKY or (case in pairs and Outcome.FLAKY in pairs[case][:2])
+    )
+    measured = {case for case, pair in pairs.items() if pair.before.is_measured and pair.after.is_measured}
+    unmeasured = tuple(case for case in pairs if case not in measured and case not in flaky)
+    new_failures = tuple(
+        case
+        for case, result in now.items()
+        if result.outcome is Outcome.FAILED and (case not in pairs or pairs[case].fails_a_new_check)
+    )
+    compared = len(pairs) - len(unmeasured)
+    confirmation = sum(pair.gain for case, pair in pairs.items() if now[case].split == "confirm")
+    erred = sum(Outcome.ERROR in pairs[case][:2] for case in unmeasured)
+    return Comparison(
+        fixed=fixed,
+        broken=broken,
+        flaky=flaky,
+        new_failures=new_failures,
+        unmeasured=unmeasured,
+        compared=compared,
+        p_value=mcnemar(len(fixed), len(broken)),
+        change=(len(fixed) - len(broken)) / compared if compared else None,
+        interval=change_interval(len(fixed), len(broken), compared) if compared else None,
+        verdict=verdict(len(fixed), len(broken), compared, confirmation=confirmation, erred=erred),
+        notes=_notes(baseline, judge, now, pairs),
+    )
+
+
+def verdict(fixed: int, broken: int, compared: int, *, confirmation: int = 0, erred: int = 0) -> Verdict:
+    """`confirmation` is the net gain on that split. A verdict must hold however the erred cases had gone."""
+    if not compared:
+        return "inconclusive"
+    at_best = _plain_verdict(fixed + erred, broken, compared + erred, confirmation)
+    at_worst = _plain_verdict(fixed, broken + erred, compared + erred, confirmation)
+    if at_best != at_worst or (erred and at_best == "within_noise"):
+        return "inconclusive"
+    return at_best
+
+
+def _plain_verdict(fixed: int, broken: int, compared: int, confirmation: int) -> Verdict:
+    gain = fixed - broken
+    least = _CHANGE_TO_CONFIRM if gain * confirmation > 0 else _CLEAR_CHANGE
+    if abs(gain) / compared < least or mcnemar(fixed, broken) >= _SIGNIFICANT:
+        return "within_noise"
+    return "better" if gain > 0 else "worse"
+
+
+def _notes(
+    baseline: Baseline, judge: JudgePin, cases: Mapping[str, CaseResult], pairs: Mapping[str, Pair]
+) -> tuple[str, ...]:
+    notes = []
+    if judge != baseline.judge:
+        notes.append(f"The judges differ ({baseline.judge}, then {judge}): only checks on ids are compared.")
+    old, new = rubric_judge(baseline.results.values()), rubric_judge(cases.values())
+    if old and new and old != new:
+        notes.append(f"The rubric judges differ ({old}, then {new}): rubrics are not compared.")
+    differences = {
+        "new or changed": len(cases) - len(pairs),
+        "no longer in the set": len(baseline.results.keys() - set(cases)),
+        "with other checks": sum(not pair.same_checks for pair in pairs.values()),
+    }
+    if counts := ", ".join(f"{count} {what}" for what, count in differences.items() if count):
+        notes.append(f"The cases differ ({counts}): only the cases and checks in both runs are compared.")
+    return tuple(notes)

@@ -1,0 +1,40 @@
+"""Whether a run should let a build through."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+from evals.runs.comparison import Comparison
+from evals.runs.results import CaseResult, Outcome
+
+
+class Gate(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    INCONCLUSIVE = "inconclusive"
+
+    @property
+    def exit_status(self) -> int:
+        return {Gate.PASS: 0, Gate.FAIL: 1, Gate.INCONCLUSIVE: 3}[self]
+
+
+def case_gate(result: CaseResult, comparison: Comparison | None, *, allow_skips: bool = False) -> Gate:
+    """What one case does to the gate."""
+    counts = result.outcome is Outcome.FAILED and not result.open
+    if comparison is None:
+        if counts:
+            return Gate.FAIL
+    elif result.id in comparison.broken or (counts and result.id in comparison.new_failures):
+        return Gate.FAIL
+    elif counts and result.id in comparison.unmeasured:
+        return Gate.INCONCLUSIVE  # The baseline cannot say whether it broke.
+    outcomes = {check.outcome for attempt in result.attempts for check in attempt.checks}
+    if Outcome.ERROR in outcomes or (Outcome.SKIPPED in outcomes and not allow_skips):
+        return Gate.INCONCLUSIVE
+    return Gate.PASS
+
+
+def gate(results: Iterable[CaseResult], comparison: Comparison | None, *, allow_skips: bool = False) -> Gate:
+    gates = {case_gate(result, comparison, allow_skips=allow_skips) for result in results}
+    if Gate.FAIL in gates:
+        return Gate.FAIL
+    return Gate.PASS if gates == {Gate.PASS} else Gate.INCONCLUSIVE

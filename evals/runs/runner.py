@@ -1,0 +1,187 @@
+"""Replaying cases against a target.
+
+The unit of work is one store's cases, because the store is seeded once for all of them. `replay`
+runs any number of units on local threads; a Celery job calls it with its part of them.
+"""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from queue import SimpleQueue
+from typing import Any
+
+from evals.errors import RunError
+from evals.runs.checks import EVIDENCE, Checker
+from evals.runs.comparison import Baseline
+from evals.runs.judges import Judge, judge_for
+from evals.runs.observing import Observer, Scratch, prepare
+from evals.runs.results import Attempt, CaseResult, Observation, Outcome, Unobserved
+from evals.runs.rubrics import RubricJudge
+from evals.runs.scopes import ScopeLog, Scopes
+from evals.sets import Case, Memory, Set, hash_of
+from evals.targets import Target
+
+MOST_REPEATS = 100
+_ASKED = {"question", "query", "time", "history", "forget"}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What to replay and how. With a baseline, each case that flips is run once more."""
+
+    set: Set
+    options: Mapping[str, Any] = field(default_factory=dict)
+    repeats: int = 1
+    baseline: Baseline | None = None
+    rubrics: RubricJudge | None = None
+
+    def __post_init__(self) -> None:
+        k = self.options.get("k", 1)
+        if not isinstance(k, int) or isinstance(k, bool) or k < 1:
+            raise RunError(f"The option k must be a whole number from 1, not {k!r}.")
+        if not 1 <= self.repeats <= MOST_REPEATS:
+            raise RunError(f"Repeats must be from 1 to {MOST_REPEATS}.")
+        if not self.set.cases:
+            raise RunError(f"The set {self.set.name} has no cases to replay.")
+        judge_for(self.set.judge)
+
+    @cached_property
+    def judge(self) -> Judge:
+        return judge_for(self.set.judge)
+
+    @cached_property
+    def _hash_of_store(self) -> Callable[[str], str]:
+        """Each is made when first needed, since a worker's part has only some of the stores."""
+        return cache(lambda name: hash_of(self.set.stores[name].as_dict()))
+
+    @cached_property
+    def _seeds_of(self) -> Callable[[str], dict[str, Memory]]:
+        return cache(lambda name: {memory.id: memory for memory in self.set.stores[name].seeds})
+
+    def fingerprint(self, case: Case) -> str:
+        asked = case.model_dump(mode="json", include=_ASKED, exclude_defaults=True)
+        stores = [self._hash_of_store(name) if name else None for name in (case.store, *case.neighbours)]
+        return hash_of([stores, asked, case.k or self.set.k])[:16]
+
+    def attempt(self, case: Case, seen: Observation) -> Attempt:
+        own = self._seeds_of(case.store) if case.store else {}
+        theirs = {key: memory for name in case.neighbours for key, memory in self._seeds_of(name).items()}
+        checker = Checker(case, theirs | own if theirs else own, self.judge, self.rubrics)
+        return Attempt(seen=seen, checks=checker.check(seen))
+
+    def result(self, case: Case, attempts: tuple[Attempt, ...]) -> CaseResult:
+        return CaseResult(
+            id=case.id,
+            fingerprint=self.fingerprint(case),
+            open=case.open,
+            split=case.split,
+            attempts=attempts,
+        )
+
+
+def units(cases: Iterable[Case]) -> list[list[Case]]:
+    by_store = defaultdict(list)
+    for case in cases:
+        by_store[case.store].append(case)
+    return list(by_store.values())
+
+
+def divide(cases: Sequence[Case], most: int) -> list[list[Case]]:
+    """Whole units in up to `most` parts of about equal size, the same way every time."""
+    groups = sorted(units(cases), key=len, reverse=True)
+    parts: list[list[Case]] = [[] for _ in range(min(most, round(len(cases) / len(groups[0]))))]
+    for group in groups:
+        min(parts, key=len).extend(group)
+    return parts
+
+
+def replay(plan: Plan, cases: Iterable[Case], target: Target, scope_log: ScopeLog) -> Generator[CaseResult]:
+    """Yield each case's result as it is ready. However this ends, its scratch scopes are dropped."""
+    groups = units(cases)
+    scopes = Scopes(target, scope_log, sum(_most_scopes(plan, group) for group in groups))
+    pool = ThreadPoolExecutor(target.concurrency, thread_name_prefix="replay")
+    finished: SimpleQueue[Future[CaseResult]] = SimpleQueue()
+    try:
+        work = [_Unit(plan, group, target, scopes) for group in groups]
+        for unit, case in _interleaved(work, target.concurrency):
+            pool.submit(unit.run, case).add_done_callback(finished.put)
+        for _ in range(sum(map(len, groups))):
+            yield finished.get().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+        scopes.settle()
+
+
+def unreached(plan: Plan, cases: Iterable[Case], reason: str) -> list[CaseResult]:
+    """The results of cases whose target could not be opened: errors, every one."""
+    seen = Observation(
+        gaps=dict.fromkeys(EVIDENCE.values(), Unobserved(outcome=Outcome.ERROR, reason=reason))
+    )
+    return [plan.result(case, (plan.attempt(case, seen),)) for case in cases]
+
+
+def _most_scopes(plan: Plan, cases: Sequence[Case]) -> int:
+    """The shared copy, one to confirm flips in, the neighbours, and one an attempt for cases that forget."""
+    neighbours = {name for case in cases for name in case.neighbours}
+    confirming = bool(plan.baseline)
+    forgetting = sum(bool(case.forget) for case in cases)
+    return 1 + confirming + len(neighbours) + forgetting * (plan.repeats + confirming)
+
+
+def _interleaved(work: Sequence["_Unit"], width: int) -> Iterable[tuple["_Unit", Case]]:
+    """A few stores at a time, taking turns, so that they seed side by side and few exist at once."""
+    for start in range(0, len(work), width):
+        some = work[start : start + width]
+        for place in range(max(len(unit.cases) for unit in some)):
+            yield from ((unit, unit.cases[place]) for unit in some if place < len(unit.cases))
+
+
+class _Unit:
+    """One store's cases. The first to run seeds the store, and the last drops it."""
+
+    def __init__(self, plan: Plan, cases: Sequence[Case], target: Target, scopes: Scopes) -> None:
+        self.cases = cases
+        self._plan = plan
+        self._target = target
+        self._scopes = scopes
+        self._store = plan.set.store_of(cases[0])
+        self._copies: dict[tuple[str | None, bool], Scratch] = {}
+        self._left = len(cases)
+        self._lock = threading.Lock()
+
+    def run(self, case: Case) -> CaseResult:
+        attempts = tuple(self._attempt(case) for _ in range(self._plan.repeats))
+        result = self._plan.result(case, attempts)
+        if self._plan.baseline and self._plan.baseline.flips(result, self._plan.set.judge):
+            # An extractor may be what wavers, so a transcript is fed again.
+            again = self._attempt(case, afresh=bool(self._store.messages))
+            result = self._plan.result(case, (*attempts, again))
+        with self._lock:
+            self._left -= 1
+            if not self._left:
+                self._scopes.drop([copy.scope for copy in self._copies.values()])
+                self._copies.clear()
+        return result
+
+    def _attempt(self, case: Case, *, afresh: bool = False) -> Attempt:
+        plan = self._plan
+        if case.forget:
+            scratch = prepare(self._target, self._scopes.take(), self._store, case.forget)
+        else:
+            scratch = self._copy(case.store, afresh)
+        neighbours = [self._copy(name) for name in case.neighbours]
+        k = plan.options.get("k") or case.k or plan.set.k
+        seen = Observer(self._target, case, scratch, neighbours, k, plan.options).observe()
+        if case.forget:
+            self._scopes.drop([scratch.scope])
+        return plan.attempt(case, seen)
+
+    def _copy(self, name: str | None, afresh: bool = False) -> Scratch:
+        with self._lock:
+            if (name, afresh) not in self._copies:
+                store = self._plan.set.stores[name] if name else self._store
+                self._copies[name, afresh] = prepare(self._target, self._scopes.take(), store)
+            return self._copies[name, afresh]

@@ -1,0 +1,116 @@
+"""A table with a row for each question and the text that it expects."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+from unicodedata import normalize
+
+from evals.errors import SetError
+from evals.sets import hash_of
+from evals.sets.converters.converted import Builder, Conversion, Converted, Data
+from evals.sets.scalars import as_text
+
+Row = tuple[int, Data]
+"""A row's cells by header, after the number of its line."""
+StoreOf = Callable[[str], list[Data]]
+"""A user's memories, by their name."""
+
+_HEADERS = {
+    "question": "question questions query input prompt q 问题",
+    "recalled": "expected expectedtext expect expectedmemory recalled 期望 预期",
+    "answer": "answer expectedanswer expectedoutput groundtruth reference referenceanswer goldanswer 答案",
+    "not_recalled": "notexpected notrecalled unexpected",
+    "not_in_answer": "notinanswer",
+    "memories": "memories memory context contexts facts 记忆",
+    "store": "store user userid 用户",
+    "tags": "tags tag category",
+    "id": "id caseid",
+}
+_FIELDS = {header: name for name, headers in _HEADERS.items() for header in headers.split()}
+_SEARCH_CHECKS = ("recalled", "not_recalled")
+_ANSWER_CHECKS = ("answer", "not_in_answer")
+
+
+def read(rows: Sequence[Row], *, name: str, choices: Conversion, store_of: StoreOf) -> Converted:
+    builder = Builder(name, choices)
+    columns = _columns(dict.fromkeys(header for _, cells in rows for header in cells), builder)
+    lines = [
+        (f"line {line}", {field: _items(cells.get(header)) for field, header in columns.items()})
+        for line, cells in rows
+    ]
+    # A named store takes the memories of every row that names it.
+    stores: dict[str, dict[str, None]] = {}
+    for _, row in lines:
+        stores.setdefault(_store_name(row), {}).update(dict.fromkeys(row.get("memories", ())))
+    copied = []
+    for store, texts in stores.items():
+        if memories := [*texts] or (store and store_of(store)):
+            builder.stores[store] = {"memories": memories}
+            if not texts:
+                copied.append(store)
+                builder.note("Stores copied from what the project now knows of that user", store)
+    taken: set[str] = set()
+    for where, row in lines:
+        _add(builder, where, row, taken)
+    return replace(builder.finish("table"), copied=tuple(copied))
+
+
+def _add(builder: Builder, where: str, row: dict[str, list[str]], taken: set[str]) -> None:
+    question, store = "\n".join(row["question"]), _store_name(row)
+    expect = {key: row[key] for key in _SEARCH_CHECKS + _ANSWER_CHECKS if row.get(key)}
+    if not builder.choices.answers:
+        pairs = zip(_SEARCH_CHECKS, _ANSWER_CHECKS, strict=True)
+        expect = {ours: both for ours, other in pairs if (both := row.get(ours, []) + row.get(other, []))}
+    if not (question and expect):
+        if question or expect or not row.get("memories"):
+            builder.note("Rows with no question or no expected text, left out", where)
+        return
+    # An id from the question survives sorting the table, so that later runs still compare.
+    key = " ".join(row.get("id", ())) or f"q-{hash_of([store, question])[:8]}"
+    while key in taken:
+        builder.note("Repeated ids or questions, marked with a +", where)
+        key += "+"
+    taken.add(key)
+    if store not in builder.stores:
+        builder.note("Cases with an empty store (add a `memories` column, or a known `user`)", where)
+    tags = [tag.strip() for item in row.get("tags", ()) for tag in re.split("[,;]", item) if tag.strip()]
+    case = {"id": key, "question": question, "tags": tags, "expect": expect}
+    builder.cases.append(case | ({"store": store} if store in builder.stores else {}))
+
+
+def _columns(headers: Iterable[str], builder: Builder) -> dict[str, str]:
+    """The header of each field that the table has."""
+    columns: dict[str, str] = {}
+    given = list(headers)
+    for header in given:
+        field = _FIELDS.get(re.sub(r"[\W_]", "", header).casefold())
+        if field in columns:
+            raise SetError(
+                f"the columns “{columns[field]}” and “{header}” mean the same; remove or rename one"
+            )
+        if field:
+            columns[field] = header
+        else:
+            builder.note("Columns that were not used", header)
+    if "question" not in columns or columns.keys().isdisjoint(_SEARCH_CHECKS + _ANSWER_CHECKS):
+        raise SetError(
+            "this is not a set file (it has no `cases`), LoCoMo or LongMemEval. As a table it needs "
+            f"`question`, and `expected` or `answer`; its columns are: {', '.join(given)[:200] or 'none'}"
+        )
+    return columns
+
+
+def _store_name(row: dict[str, list[str]]) -> str:
+    memories = row.get("memories")
+    return " ".join(row.get("store", ())) or (f"store-{hash_of(memories)[:8]}" if memories else "")
+
+
+def _items(cell: Any) -> list[str]:
+    """One for each line of a cell, or each item of a JSON list."""
+    if cell is None:
+        return []
+    parts = (
+        [str(as_text(item)) for item in cell] if isinstance(cell, list) else str(as_text(cell)).split("\n")
+    )
+    return [text for part in parts if (text := " ".join(normalize("NFC", part).split()))]

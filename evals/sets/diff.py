@@ -1,0 +1,37 @@
+"""What changed between two versions of a set."""
+
+from collections.abc import Iterator, Mapping
+from difflib import unified_diff
+from typing import Any, Literal, NamedTuple
+
+from evals.sets import Set
+from evals.sets.files import dump_document
+
+
+class Change(NamedTuple):
+    part: str  # "settings", "case ID" or "store NAME".
+    kind: Literal["added", "removed", "changed"]
+    lines: list[str]  # Of its YAML, each led by "+", "-" or a space.
+
+
+def diff_sets(old: Set, new: Set) -> list[Change]:
+    return list(_changes(_parts(old), _parts(new)))
+
+
+def _parts(content: Set) -> dict[str, Any]:
+    data = content.as_dict()
+    cases, stores = data.pop("cases"), data.pop("stores")
+    return {
+        "settings": data,
+        **{f"case {case['id']}": case for case in cases},
+        **{f"store {name}": store for name, store in stores.items()},
+    }
+
+
+def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[Change]:
+    for part in {**new, **old}:
+        if old.get(part) != new.get(part):
+            before, after = (dump_document(s[part]).splitlines() if part in s else [] for s in (old, new))
+            hunks = list(unified_diff(before, after, n=2, lineterm=""))[3:]
+            lines = [" …" if line.startswith("@@") else line for line in hunks]
+            yield Change(part, "added" if part not in old else "changed" if part in new else "removed", lines)

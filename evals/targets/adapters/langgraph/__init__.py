@@ -1,0 +1,1 @@
+"""A LangGraph store as a target."""

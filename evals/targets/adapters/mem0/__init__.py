@@ -1,0 +1,1 @@
+"""mem0 as a target: the library, or its REST server."""

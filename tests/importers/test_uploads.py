@@ -1,0 +1,113 @@
+import json
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
+
+from tests.support.events import message, send, story, work
+from tests.support.files import json_lines, zipped
+from triage.importers import uploads
+from triage.importers.coverage import Share, coverage_of, snippets
+from triage.intake.models import Import, Message, UploadPart
+
+GERMAN = "Datum;Frage;Antwort\n03.04.2026;Wo wohne ich?;In Berlin\n"
+
+
+@pytest.fixture
+def client(admin, signed_in):
+    return signed_in(admin)
+
+
+def upload(client, content, slug="default"):
+    file = SimpleUploadedFile("week", content.encode() if isinstance(content, str) else content)
+    return client.post(f"/p/{slug}/data/", {"file": file}, follow=True)
+
+
+def go_on(client, page, fields):
+    return client.post(page.request["PATH_INFO"], fields, follow=True)
+
+
+def test_an_upload_shows_a_preview_then_progress_then_its_cases_and_rejections(project, client, monkeypatch):
+    monkeypatch.setattr(uploads, "PART_SIZE", 100)
+    page = upload(client, zipped({"week.jsonl": json_lines([*story(), {}]), "README": "Hello"}))
+    work(project)
+    assert all(words in page.text for words in ("badcase events", "A seared steak", "type must be one of"))
+    assert not Message.objects.exists()
+
+    page = go_on(client, page, {"import": ""})
+    assert "<progress" in page.text
+    work(project)
+    done = client.get(page.request["PATH_INFO"]).text
+    assert all(words in done for words in ("It holds 1 case", "week.jsonl, line 9", "README was passed over"))
+    assert not UploadPart.objects.exists()
+    assert not project.jobs.filter(kind="expire upload").exists()
+
+
+def test_a_tables_columns_and_dates_are_corrected_in_the_preview(project, client):
+    page = upload(client, GERMAN)
+    assert "do not say what a row is" in page.text
+    assert "Only one column" in go_on(client, page, {"column-1": "question", "column-2": "question"}).text
+    page = go_on(
+        client, page, {"column-0": "time", "column-1": "question", "column-2": "answer", "import": ""}
+    )
+    assert "is ambiguous" in page.text
+    go_on(client, page, {"dates": "day-first", "user": "ida", "import": ""})
+    work(project)
+    answer = Message.objects.get(role="assistant")
+    assert (answer.text, answer.time.month, answer.conversation.user.name) == ("In Berlin", 4, "ida")
+
+
+def test_traces_are_previewed_as_conversations(client):
+    trace = {
+        "id": "t",
+        "timestamp": "2026-04-13T09:00:00Z",
+        "sessionId": "s",
+        "input": "Where?",
+        "output": "In Paris",
+    }
+    page = upload(client, json.dumps([trace]))
+    assert all(words in page.text for words in ("<strong>Langfuse", "Conversation s", "In Paris"))
+
+
+def test_an_unreadable_upload_says_why_and_cannot_be_imported(project, client):
+    page = go_on(client, upload(client, "Dear diary\nIt rained."), {"import": ""})
+    assert "neither JSON nor a table" in page.text
+    assert Import.objects.get().state == Import.State.PREVIEW
+
+
+def test_a_discarded_or_abandoned_upload_leaves_nothing(project, client):
+    go_on(client, upload(client, GERMAN), {"discard": ""})
+    assert not Import.objects.exists()
+    upload(client, GERMAN)
+    project.jobs.update(due=timezone.now())
+    work(project)
+    assert Import.objects.count() == UploadPart.objects.count() == 0
+
+
+def test_the_demo_takes_no_uploads(project, client):
+    project.is_demo = True
+    project.save()
+    assert "only made-up data" in upload(client, GERMAN).text
+    assert not Import.objects.exists()
+
+
+def test_odd_values_break_no_preview(client):
+    page = upload(client, json.dumps([{"a\0\ud83d": "\ud83d", "b": [float("nan")], "c": 10**30}]))
+    assert go_on(client, page, {"column-0": "question", "column-1": "answer"}).status_code == 200
+    assert (
+        go_on(client, page, dict.fromkeys(["user", "format", "dates", "encoding"], "\0")).status_code == 200
+    )
+
+
+def test_coverage_counts_what_attribution_can_use(project):
+    uncaptured = {"type": "recall", "conversation": "c", "user": "jo"}
+    send(project, [*story(), uncaptured, message("c", "assistant", "Hi")], harvest=False)
+    coverage = coverage_of(project)
+    assert (coverage.recalls, coverage.stores, coverage.sources) == (Share(1, 3), Share(1, 2), Share(1, 2))
+
+
+def test_each_snippet_closes_its_gap(project, client):
+    send(project, [message("c2", "assistant", "Try this one", id="a7", user="maya")], harvest=False)
+    assert client.get("/p/default/data/").text.count("data-copy") == 3
+    send(project, [json.loads(command.split("'")[1]) for command in snippets("/").values()], harvest=False)
+    assert all(share.is_whole for share in vars(coverage_of(project)).values())

@@ -1,0 +1,1 @@
+"""The command line. Each module parses, calls the function that does the work, and prints."""

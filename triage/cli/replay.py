@@ -1,0 +1,285 @@
+"""Commands that replay a set and compare runs. With files alone, they touch no database."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from django.db import connection
+
+from evals.errors import Unreachable
+from evals.reading.model import ChatModel
+from evals.runs import record, runner
+from evals.runs.rejudging import rejudge
+from evals.runs.rubrics import RubricJudge
+from evals.runs.server import Server
+from evals.runs.summaries.junit import junit_xml
+from evals.runs.summaries.markdown import markdown_summary
+from evals.runs.summaries.narration import narrate
+from evals.sets.files import read_set
+from evals.sets.scalars import read_options
+from evals.targets import DEFAULT_TIMEOUT, public_address
+from triage.cli.common import (
+    AsJson,
+    ProjectName,
+    err,
+    open_project,
+    out,
+    print_json,
+    progress_bar,
+    unwind_on_sigterm,
+    write_file,
+)
+from triage.cli.replaying import SetSource, TargetAddress, TargetOptions, is_file
+from triage.cli.targets import Concurrency, Timeout, TokenVariable, opened_here, reach_for
+from triage.projects.errors import Refused
+from triage.replay.auditing import record_run_export
+from triage.replay.models import Run
+from triage.replay.refusals import refusing
+from triage.replay.runs import judge_again, record_of, start_run, wait_for
+from triage.replay.sets import find_set
+from triage.replay.targets import Reach
+
+RUN = "A file saved by --out, or a stored run's number"
+
+AllowSkips = Annotated[
+    bool, typer.Option("--allow-skips", help="Skipped checks do not make the gate inconclusive.")
+]
+Markdown = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a Markdown summary to this file.")]
+Out = Annotated[Path | None, typer.Option("--out", metavar="RUN", help="Save the run to this file.")]
+ModelUrl = Annotated[
+    str,
+    typer.Option(
+        envvar="BADCASE_MODEL_URL", metavar="URL", help="An OpenAI-compatible API for a file's rubrics."
+    ),
+]
+ModelName = Annotated[str, typer.Option(envvar="BADCASE_MODEL_NAME", metavar="NAME", help="Its model.")]
+
+
+def replay(
+    source: SetSource,
+    target: TargetAddress,
+    option: TargetOptions = None,
+    repeats: Annotated[int, typer.Option(metavar="N", help="Attempts at each case.")] = 1,
+    concurrency: Concurrency = None,
+    baseline: Annotated[str, typer.Option(metavar="RUN", help=f"{RUN}, to compare with.")] = "",
+    path: Out = None,
+    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML to this file.")] = None,
+    markdown: Markdown = None,
+    report_to: Annotated[
+        str, typer.Option(metavar="URL", help="Replay here and upload the run, with BADCASE_TOKEN.")
+    ] = "",
+    fix: Annotated[
+        int | None, typer.Option(metavar="ID", min=1, help="The fix that the upload is for.")
+    ] = None,
+    model_url: ModelUrl = "",
+    model_name: ModelName = "",
+    allow_skips: AllowSkips = False,
+    timeout: Timeout = DEFAULT_TIMEOUT,
+    token_variable: TokenVariable = "",
+    project_name: ProjectName = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Replay a regression set against a memory system. The exit status is the gate's."""
+    unwind_on_sigterm()
+    server = _server(report_to, fix)
+    with refusing():
+        options = read_options(option or [])
+        reach = reach_for(
+            target, project_name, concurrency=concurrency, timeout=timeout, token_variable=token_variable
+        )
+        earlier = _find_run(baseline, project_name) if baseline else None
+        if server or is_file(source):
+            content = server.fetch_set(source) if server and not is_file(source) else read_set(Path(source))
+            before = _as_record(earlier).as_baseline() if earlier else None
+            plan = runner.Plan(content, options, repeats, before, _rubric_judge(model_url, model_name))
+            record = _replay_here(plan, reach)
+        else:
+            stored = find_set(open_project(project_name), source)
+            run = start_run(source=stored, reach=reach, options=options, repeats=repeats, baseline=earlier)
+            record = _awaited(run)
+            if path or junit or markdown:
+                _record_export(run)
+
+    if path:
+        write_file(path, record.as_json())
+    if junit:
+        write_file(junit, junit_xml(record))
+    if markdown:
+        _record_export(earlier)
+        write_file(
+            markdown,
+            markdown_summary(record, _as_record(earlier) if earlier else None, allow_skips=allow_skips),
+        )
+    try:
+        reported = {"report": _report(server, record, fix)} if server else {}
+    except Refused:
+        err.print(narrate(record, allow_skips=allow_skips))  # The replay itself is not lost.
+        raise
+    _conclude(record, allow_skips, as_json, reported)
+
+
+def judge(
+    given: Annotated[str, typer.Argument(metavar="RUN", help=f"{RUN}.")],
+    source: Annotated[
+        Path | None, typer.Option("--set", metavar="FILE", help="A saved run's checks. Default: its own.")
+    ] = None,
+    path: Out = None,
+    model_url: ModelUrl = "",
+    model_name: ModelName = "",
+    allow_skips: AllowSkips = False,
+    project_name: ProjectName = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Judge what a run saw again, without calling its target. The exit status is the gate's."""
+    with refusing():
+        run = _find_run(given, project_name)
+        if isinstance(run, Run) and not source:
+            run = judge_again(run=run)
+            record = _awaited(run)
+        else:
+            old, rubrics = _as_record(run), _rubric_judge(model_url, model_name)
+            plan = runner.Plan(
+                read_set(source) if source else old.set, old.options, old.repeats, None, rubrics
+            )
+            results = rejudge(plan, plan.set.cases, old.as_baseline().results)
+            record = record.Run.of(plan, results, target=old.target, started=datetime.now(UTC))
+    if path:
+        _record_export(run)
+        write_file(path, record.as_json())
+    _conclude(record, allow_skips, as_json, {})
+
+
+def _record_export(*sources: Run | record.Run | None) -> None:
+    """Of those that are stored."""
+    for run in sources:
+        if isinstance(run, Run):
+            record_run_export(run, member=None)
+
+
+def _conclude(record: record.Run, allow_skips: bool, as_json: bool, more: dict[str, Any]) -> None:
+    if as_json:
+        print_json(record.summary(allow_skips=allow_skips) | more)
+    else:
+        out.print(narrate(record, allow_skips=allow_skips))
+    raise typer.Exit(record.gate(allow_skips=allow_skips).exit_status)
+
+
+def compare(
+    baseline: Annotated[str, typer.Argument(metavar="BASELINE", help=f"{RUN}.")],
+    later: Annotated[str, typer.Argument(metavar="RUN", help="The later run, given in the same way.")],
+    markdown: Markdown = None,
+    allow_skips: AllowSkips = False,
+    project_name: ProjectName = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Compare two runs, case by case. The exit status is the gate's."""
+    with refusing():
+        found = [_find_run(given, project_name) for given in (baseline, later)]
+        before, after = map(_as_record, found)
+    record = after.against(before)
+    if markdown:
+        _record_export(*found)
+        write_file(markdown, markdown_summary(record, before, allow_skips=allow_skips))
+    summary = record.summary(allow_skips=allow_skips)
+    if as_json:
+        print_json(summary["comparison"] | {"gate": summary["gate"]})
+    else:
+        out.print(narrate(record, allow_skips=allow_skips))
+    raise typer.Exit(summary["gate"].exit_status)
+
+
+def _server(url: str, fix: int | None) -> Server | None:
+    token = os.environ.get("BADCASE_TOKEN", "").strip()
+    if fix and not url:
+        raise Refused("--fix needs --report-to URL, the server that has the fix.")
+    if url and not token:
+        raise Refused(
+            "Set BADCASE_TOKEN to a reviewer's token. Make one with: badcase token create --member NAME"
+        )
+    return Server(url, token) if url else None
+
+
+def _report(server: Server, record: record.Run, fix: int | None) -> dict[str, Any]:
+    with refusing():
+        receipt = server.report(record, fix=fix)
+    err.print(f"Reported as {receipt.get('url')}")
+    if standing := receipt.get("fix"):
+        err.print(f"Fix {fix} is {standing['state']}.")
+        for key, obstacle in standing["obstacles"].items():
+            err.print(f"  {key}: {obstacle}")
+        if len(standing["differences"]) > 1:
+            err.print(f"More than one thing differs: {'; '.join(standing['differences'])}", style="yellow")
+    return receipt
+
+
+def _rubric_judge(url: str, name: str) -> RubricJudge | None:
+    if bool(url) != bool(name):
+        raise Refused("A model judge needs both --model-url and --model-name.")
+    return RubricJudge(ChatModel(url, name, os.environ.get("BADCASE_MODEL_API_KEY", ""))) if url else None
+
+
+def _awaited(run: Run) -> record.Run:
+    err.print(f"{run} of {run.version}")
+    with _showing_progress(run):
+        wait_for(run)
+    return record_of(run)
+
+
+def _find_run(given: str, project_name: str) -> Run | record.Run:
+    if Path(given).exists() or not given.isdecimal():
+        return record.read_run(Path(given))
+    project = open_project(project_name)
+    if run := project.runs.filter(pk=int(given)).first():
+        return run
+    raise Refused(f"The project {project} has no run {given}.")
+
+
+def _as_record(run: Run | record.Run) -> record.Run:
+    return record_of(run) if isinstance(run, Run) else run
+
+
+def _replay_here(plan: runner.Plan, reach: Reach) -> record.Run:
+    started, cases = datetime.now(UTC), plan.set.cases
+    description = None
+    try:
+        with (
+            opened_here(reach) as (target, scope_log),
+            closing(runner.replay(plan, cases, target, scope_log)) as stream,
+            progress_bar() as progress,
+        ):
+            description = target.description
+            results = list(progress.track(stream, total=len(cases), description="Replaying"))
+    except Unreachable as error:
+        err.print(str(error), style="red")
+        results = runner.unreached(plan, cases, str(error))
+    subject = record.TargetUsed(
+        address=public_address(reach.address),
+        description=description,
+        revision=record.revision_of(Path.cwd()),
+    )
+    return record.Run.of(plan, results, target=subject, started=started)
+
+
+@contextmanager
+def _showing_progress(run: Run) -> Iterator[None]:
+    """From a thread of its own, because with no worker this one is busy replaying."""
+    over = threading.Event()
+
+    def follow() -> None:
+        with progress_bar() as progress, closing(connection):
+            task = progress.add_task("Replaying", total=run.version.size)
+            while not over.wait(0.2):
+                progress.update(task, completed=run.results.count())
+
+    follower = threading.Thread(target=follow)
+    follower.start()
+    try:
+        yield
+    finally:
+        over.set()
+        follower.join()

@@ -1,0 +1,67 @@
+"""The signals that users give in so many words: corrections and ratings."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, partial
+
+from evals.reading.rules.corrections import Correction, Phrasebook, Turn, detect
+from triage.harvest.models import Signal, Source
+from triage.intake.exchanges import Exchange, Transcript
+from triage.intake.models import Conversation, Feedback, Message
+
+TURNS_BEFORE = 40
+HISTORY = 300
+
+
+@dataclass(frozen=True)
+class Corrected:
+    answer: int
+    message: Message
+    correction: Correction
+
+    def signal(self) -> Signal:
+        kind, rule, spans = self.correction.kind, self.correction.rule, self.correction.spans
+        return Signal(
+            source=Source.CORRECTION, kind=kind, rule=rule, spans=list(map(list, spans)), message=self.message
+        )
+
+
+def corrections(
+    conversation: Conversation, transcript: Transcript, phrasebook: Phrasebook
+) -> Iterator[Corrected]:
+    history = cache(partial(_said_before, conversation))
+    turns: list[Turn] = []
+    answer = None
+    for message in transcript.messages:
+        if message.role == Message.Role.ASSISTANT:
+            answer = message.pk
+        elif message.role != Message.Role.USER:
+            continue
+        elif answer:
+            found = detect(message.text, before=turns[-TURNS_BEFORE:], history=history, phrasebook=phrasebook)
+            if found:
+                yield Corrected(answer, message, found)
+        turns.append(Turn(message.role, message.text))
+
+
+def _said_before(conversation: Conversation) -> list[str]:
+    """What its user said in their earlier conversations, oldest first."""
+    if conversation.user_id is None or conversation.started is None:
+        return []
+    said = Message.objects.filter(
+        conversation__user=conversation.user_id, role=Message.Role.USER, time__lt=conversation.started
+    )
+    return list(said.order_by("-time", "-place").values_list("text", flat=True)[:HISTORY])[::-1]
+
+
+def thumbs_down(exchange: Exchange) -> Signal | None:
+    """Only the latest rating counts. A comment often arrives apart from the click, and is kept with it."""
+    signal = None
+    for feedback in exchange.feedback:
+        if feedback.rating != Feedback.Rating.DOWN:
+            signal = None
+            continue
+        signal = signal or Signal(source=Source.FEEDBACK, kind="down", rule="feedback.down")
+        signal.text = feedback.comment or signal.text
+        signal.expected = feedback.expected or signal.expected
+    return signal

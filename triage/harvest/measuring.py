@@ -1,0 +1,122 @@
+"""Reads every recall of a conversation with the trace rules, and stores what they saw."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+from operator import attrgetter
+
+from evals.history import History, Label, label_results
+from triage.harvest import traces
+from triage.harvest.cases import lot
+from triage.harvest.models import Measurement
+from triage.intake.bulk import insert
+from triage.intake.exchanges import Exchange
+from triage.intake.histories import load_history
+from triage.intake.models import Conversation, Event, Recall
+
+_contents = attrgetter(
+    *(column.attname for column in Measurement._meta.concrete_fields if not column.primary_key)
+)
+
+
+@dataclass
+class Seen:
+    """What an answer's recalls showed."""
+
+    measurements: list[Measurement] = field(default_factory=list)
+    labels: list[Label] = field(default_factory=list)
+    rules: dict[str, str] = field(default_factory=dict)
+    """Each rule that was tripped, and the first memory that tripped it."""
+
+
+class Measurer:
+    """Takes one conversation's answers, in order. `history` is None if no store is known."""
+
+    def __init__(self, conversation: Conversation, history: History | None) -> None:
+        self._conversation, self._history = conversation, history
+        self._served: set[str] = set()
+
+    def answer(self, exchange: Exchange) -> Seen:
+        seen, answer, length = Seen(), exchange.answer, exchange.position + 1
+        for recall in exchange.recalls:
+            self._recall(recall, recall.time or answer.time, length, seen)
+        seen.measurements = seen.measurements or [self._measurement(answer, answer.time, length)]
+        first = seen.measurements[0]
+        first.lot, first.rules = lot("sample", self._conversation, exchange), " ".join(sorted(seen.rules))
+        first.week = self._conversation.project.week_of(answer.moment)
+        for measurement in seen.measurements:
+            measurement.answer_id = answer.pk
+        return seen
+
+    def strays(self, recalls: Sequence[Recall], length: int) -> list[Measurement]:
+        """Recalls whose answer never came still say how the search is doing."""
+        measurements = []
+        for recall in recalls:
+            self._recall(recall, recall.time, length, seen := Seen())
+            seen.measurements[0].rules = " ".join(sorted(seen.rules))
+            measurements += seen.measurements
+        return measurements
+
+    def _recall(self, recall: Recall, moment: datetime | None, length: int, seen: Seen) -> None:
+        conversation, results = self._conversation, recall.results or []
+        user = conversation.user.name if conversation.user else ""
+        labels = label_results(
+            results, self._history or History(), moment, tenant=conversation.tenant, user=user
+        )
+        settings = conversation.project.settings
+        for rule, memory in traces.tripped(recall, labels, settings, partial(self._store_size, moment)):
+            seen.rules.setdefault(str(rule), memory)
+        seen.labels += labels
+
+        measurement = self._measurement(recall, moment, length)
+        measurement.recall_id, measurement.latency_ms = recall.pk, recall.latency_ms
+        seen.measurements.append(measurement)
+        if traces.captured(recall):
+            names = [label.id or label.text for label in labels if not label.duplicate_of]
+            measurement.results, measurement.duplicates = len(labels), len(labels) - len(names)
+            measurement.served_again = sum(name in self._served for name in names)
+            measurement.ghosts = sum(label.ghost for label in labels) if moment else None
+            measurement.top_score = traces.top_score(recall)
+            measurement.channels = dict(
+                Counter(result["channel"] for result in results if "channel" in result)
+            )
+            measurement.memories = [label.id for label in labels if label.id and not label.owner]
+            self._served.update(names)
+
+    def _measurement(self, event: Event, moment: datetime | None, length: int) -> Measurement:
+        project, time = self._conversation.project, moment or event.origin.created
+        return Measurement(
+            project_id=project.pk,
+            conversation_id=self._conversation.pk,
+            time=time,
+            week=project.week_of(time),
+            length=length,
+        )
+
+    def _store_size(self, moment: datetime | None) -> int:
+        user = self._conversation.user
+        if not (user and moment and self._history):
+            return 0
+        return load_history(self._conversation.project, user).size(moment)
+
+
+def save_measurements(
+    conversations: Collection[int], measurements: Sequence[Measurement]
+) -> list[Measurement]:
+    """Replaces these conversations' measurements, writing only what differs. Returns the changed ones."""
+    stored = {
+        (each.answer_id, each.recall_id): each
+        for each in Measurement.objects.filter(conversation__in=conversations)
+    }
+    new = []
+    for measurement in measurements:
+        key = (measurement.answer_id, measurement.recall_id)
+        if key in stored and _contents(stored[key]) == _contents(measurement):
+            del stored[key]
+        else:
+            new.append(measurement)
+    Measurement.objects.filter(pk__in=[measurement.pk for measurement in stored.values()]).delete()
+    insert(Measurement, map(vars, new))
+    return [*new, *stored.values()]

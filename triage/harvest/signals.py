@@ -1,0 +1,108 @@
+"""Puts every source to a batch of conversations. It only reads, so it runs outside any transaction."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from evals.history import History
+from evals.targets.protocol import SCRATCH_SCOPE
+from triage.harvest import complaints, traces
+from triage.harvest.cases import Signalled
+from triage.harvest.measuring import Measurer
+from triage.harvest.models import Measurement, Pick, Ruling, Signal, Source
+from triage.harvest.phrases import phrasebook_of
+from triage.intake.exchanges import Transcript, load_transcripts
+from triage.intake.histories import load_recalled
+from triage.intake.models import Conversation, StoredResult, User
+from triage.intake.storing import horizon_of
+from triage.projects.models import Project
+
+
+@dataclass
+class Examined:
+    answers: list[Signalled] = field(default_factory=list)
+    measurements: list[Measurement] = field(default_factory=list)
+    doubted: list[int] = field(default_factory=list)
+    """Messages on which the model has yet to rule."""
+
+
+def is_replay(*names: str) -> bool:
+    """An instrumented target reports our replays like any traffic, under the scope that we gave it."""
+    return any(SCRATCH_SCOPE.search(name) for name in names)
+
+
+def examine(project: Project, conversations: Sequence[Conversation]) -> list[Examined]:
+    real = [each for each in conversations if not is_replay(each.key, each.tenant, str(each.user or ""))]
+    transcripts = load_transcripts([conversation.pk for conversation in real])
+    histories = _histories(project, real, transcripts)
+    picks = set(Pick.objects.filter(answer__conversation__in=transcripts).values_list("answer", "source"))
+    rulings = None
+    if project.settings.check_doubtful_turns and project.settings.model:
+        rulings = dict(
+            Ruling.objects.filter(message__conversation__in=transcripts).values_list("pk", "is_correction")
+        )
+    phrasebook, horizon = phrasebook_of(project), horizon_of(project)
+
+    batch = []
+    for conversation in real:
+        transcript, examined = transcripts[conversation.pk], Examined()
+        if horizon:
+            transcript = transcript.since(horizon)
+        said = defaultdict(list)
+        for found in complaints.corrections(conversation, transcript, phrasebook):
+            if found.correction.doubtful and rulings is not None:
+                if found.message.pk not in rulings:
+                    examined.doubted.append(found.message.pk)
+                elif not rulings[found.message.pk]:
+                    continue
+            said[found.answer].append(found.signal())
+        _read(conversation, transcript, histories.get(conversation.user_id), said, picks, examined)
+        batch.append(examined)
+    return batch
+
+
+def _read(
+    conversation: Conversation,
+    transcript: Transcript,
+    history: History | None,
+    corrections: Mapping[int, list[Signal]],
+    picks: set[tuple[int, str]],
+    examined: Examined,
+) -> None:
+    measurer = Measurer(conversation, history)
+    edits: dict[object, tuple[Signalled, Signal]] = {}
+    for exchange in transcript.exchanges:
+        pk, seen, down = exchange.answer.pk, measurer.answer(exchange), complaints.thumbs_down(exchange)
+        found = Signalled(conversation, exchange, [*corrections.get(pk, []), *([down] if down else [])])
+        seen.measurements[0].corrected, seen.measurements[0].disliked = pk in corrections, bool(down)
+        for rule, memory in seen.rules.items():
+            opens = rule in traces.GRAVE or (pk, Source.TRACE) in picks
+            signal = Signal(source=Source.TRACE, kind=rule, rule=f"trace.{rule}", memory=memory)
+            (found.signals if opens else found.remarks).append(signal)
+        if (pk, Source.AUDIT) in picks:
+            found.signals.append(Signal(source=Source.AUDIT, kind="random", rule="audit.random"))
+        # An edit is about the last answer that recalled the memory, so later ones overwrite earlier ones.
+        edits |= {edit: (found, signal) for edit, signal in traces.edits(exchange.answer, seen.labels)}
+        examined.answers.append(found)
+        examined.measurements += seen.measurements
+    for found, signal in edits.values():
+        found.signals.append(signal)
+    examined.measurements += measurer.strays(transcript.stray_recalls, len(transcript.messages))
+
+
+def _histories(
+    project: Project, conversations: Sequence[Conversation], transcripts: Mapping[int, Transcript]
+) -> dict[int | None, History]:
+    """Of the recalled memories only, for each user of whose store anything was reported."""
+    results: dict[User, list[StoredResult]] = defaultdict(list)
+    tenants = {conversation.tenant for conversation in conversations}
+    sharing = set(project.users.filter(name="", tenant__in=tenants).values_list("tenant", flat=True))
+    for conversation in conversations:
+        transcript, user = transcripts[conversation.pk], conversation.user
+        if user and (user.revision or user.tenant in sharing):
+            for recall in [
+                *(r for each in transcript.exchanges for r in each.recalls),
+                *transcript.stray_recalls,
+            ]:
+                results[user] += recall.results or []
+    return {user.pk: history for user, history in load_recalled(project, results).items()} if results else {}

@@ -1,0 +1,42 @@
+import io
+
+from ninja import Router, Schema
+
+from triage.importers.bodies import body_of
+from triage.importers.files.opening.json_values import is_json, json_values
+from triage.importers.files.opening.text import decode, split_head
+from triage.importers.imports import Receipt, import_records, todays_import
+from triage.importers.records import Unreadable
+from triage.projects.access import ProjectRequest, TokenAuth
+
+router = Router(tags=["Events"])
+
+
+class RejectedOut(Schema):
+    line: int
+    reason: str
+
+
+class ReceiptOut(Schema):
+    accepted: int
+    duplicates: int
+    rejected: list[RejectedOut]
+
+
+_BODY = {
+    "required": True,
+    "content": {
+        "application/json": {"schema": {"type": "array", "items": {"type": "object"}}},
+        "application/x-ndjson": {"schema": {"type": "string"}},
+    },
+}
+
+
+@router.post("/events", auth=TokenAuth(None), response=ReceiptOut, openapi_extra={"requestBody": _BODY})
+def send_events(request: ProjectRequest) -> Receipt:
+    """Takes a JSON array or JSON Lines. What the reply counts is committed, and sending it again is safe."""
+    head, rest = split_head(decode(io.BytesIO(body_of(request))))
+    if head.strip() and not is_json(head):
+        raise Unreadable("The body is neither JSON Lines nor a JSON array of events.")
+    records = json_values(head, rest)
+    return import_records(origin=todays_import(request.project, "/api/v1/events"), records=records)

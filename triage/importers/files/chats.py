@@ -1,0 +1,143 @@
+"""Turns a conversation's steps into events. A call of a memory tool becomes a recall or writes."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from triage.importers.files.steps import Call, Returned, Said, Step, output_of
+from triage.importers.records import SOLE_USER, Context, Record
+from triage.importers.traces import memories
+from triage.importers.words import rating_named
+from triage.intake.events import BadRecord
+from triage.intake.loose import as_dict
+from triage.intake.occurrences import Occurrences
+from triage.intake.payloads import decoded, first, first_text
+from triage.intake.values import hash64, made_up_id
+
+MOST_TOOL_OUTPUT = 10_000
+
+_CONVERSATION = ("conversation_id", "conversationId", "session_id", "sessionId", "thread_id", "chat_id")
+_TIME = ("timestamp", "time", "created_at", "createdAt", "created")
+
+Fields = dict[str, Any]
+Effects = Callable[[Call, Returned], list[Fields]]
+"""The recalls and writes of one call, each with its type."""
+
+
+def memory_effects(call: Call, returned: Returned, *, context: Context) -> list[Fields]:
+    op = memories.operation(call.name) if context.settings.is_memory_tool(call.name) else ""
+    reply = output_of(returned.content)
+    error = reply[:500] or "failed" if returned.failed else first_text(decoded(reply), "error")
+    if op == "search":
+        found = {"error": error} if error else memories.recalled(memories.records_in(reply))
+        return [{"type": "recall", "query": memories.query_in(call.arguments), **found}]
+    if not op or error:
+        return []
+    return [
+        {"type": "write", **write} for write in memories.written(op, arguments=call.arguments, reply=reply)
+    ]
+
+
+@dataclass
+class Chat:
+    """Takes one conversation's steps in order."""
+
+    shared: Fields
+    """The conversation and its owner."""
+    effects: Effects
+    answer: str = ""
+    """The id of the last one."""
+    _calls: list[Call] = field(default_factory=list)
+    _recalls: list[Record] = field(default_factory=list)
+
+    def take(self, record: Record, step: Step, key: str, **when: Any) -> Iterator[Record]:
+        shared = self.shared | when
+        if isinstance(step, Call):
+            self._calls.append(step)
+        elif isinstance(step, Returned):
+            yield from self._returned(record, step, key, shared)
+        else:
+            if step.role == "user":
+                yield from self.end_turn()
+            elif step.role == "assistant":
+                self.answer = key
+                for recall in self._recalls:
+                    recall.value["answer"] = key
+            yield record.event("message", **shared, id=key, role=step.role, text=step.text, name=step.name)
+
+    def end_turn(self) -> Iterator[Record]:
+        """An agent talks while it works, so its searches serve the turn's last answer, not its next."""
+        for recall in self._recalls:
+            recall.value["id"] = made_up_id(recall.value["id"], recall.value.get("answer"))
+            yield recall
+        self._recalls = []
+
+    def _returned(self, record: Record, step: Returned, key: str, shared: Fields) -> Iterator[Record]:
+        call = next((call for call in self._calls if step.call in ("", call.id) or not call.id), None)
+        output = output_of(step.content)
+        cut = {"text": output[:MOST_TOOL_OUTPUT], "trimmed": len(output) > MOST_TOOL_OUTPUT}
+        yield record.event(
+            "message", **shared, **cut, id=key, role="tool", name=call.name[:255] if call else ""
+        )
+        if call:
+            self._calls.remove(call)
+            for index, fields in enumerate(self.effects(call, step)):
+                event = record.event(**shared, **fields, id=made_up_id(shared["conversation"], key, index))
+                if fields["type"] == "recall":
+                    self._recalls.append(event)
+                else:
+                    event.value["user"] = shared["user"] or SOLE_USER
+                    yield event
+
+
+Split = Callable[[Fields], Iterable[tuple[Step, Fields]]]
+"""A record's steps, each with the message that it came from."""
+
+
+def read_whole(records: Iterator[Record], context: Context, split: Split) -> Iterator[Record]:
+    """For formats with a whole conversation in each record, and often no ids or times."""
+    with Occurrences() as tally:
+        for record in records:
+            try:
+                steps = list(split(record.value))
+                if not steps:
+                    raise BadRecord("It holds no messages.")
+            except BadRecord as error:
+                yield record.rejected(str(error))
+                continue
+            shared = _shared(record, steps, context, tally)
+            for event in _events(record, steps, Chat(shared, partial(memory_effects, context=context))):
+                # A log of requests repeats a conversation's history in each.
+                place = (record.file, shared, event.value["type"], event.value["id"])
+                if tally.count(hash64(*place, event.value.get("text"))) == 1:
+                    yield event
+
+
+def _shared(record: Record, steps: list[tuple[Step, Fields]], context: Context, tally: Occurrences) -> Fields:
+    about = as_dict(record.value.get("metadata")) | record.value
+    tenant = first_text(about, "tenant", "tenant_id")
+    user = first_text(about, "user_id", "userId", "user") or context.owner()
+    key = first_text(about, *_CONVERSATION, "conversation") or first_text(record.value, "id")
+    if not key:
+        times = [first(each, _TIME) for each in (record.value, *(message for _, message in steps))]
+        content = hash64(tenant, user, times, [vars(step) for step, _ in steps])
+        key = made_up_id(content, tally.count(hash64(record.file, content)))
+    return {"conversation": key, "user": user, "tenant": tenant}
+
+
+def _events(record: Record, steps: list[tuple[Step, Fields]], chat: Chat) -> Iterator[Record]:
+    history, time = "", first(record.value, _TIME)
+    for step, message in steps:
+        key = made_up_id(history, vars(step))
+        if not (isinstance(step, Said) and step.role == "system"):  # It often changes with each request.
+            history = key
+        time = first(message, _TIME) or time
+        key = first_text(message, "id") or key if isinstance(step, Said) else key
+        yield from chat.take(record, step, key, time=time)
+    yield from chat.end_turn()
+    label = first(record.value, ["label", "kto_tag"])
+    rating = rating_named(str(label) if isinstance(label, bool) else first_text(record.value, "rating"))
+    if rating and chat.answer:
+        key = made_up_id(chat.answer, rating)
+        yield record.event("feedback", **chat.shared, id=key, time=time, answer=chat.answer, rating=rating)

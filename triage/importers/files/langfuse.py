@@ -1,0 +1,153 @@
+"""Langfuse's exports: one trace whole, or tables of traces, observations and scores in any order."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from triage.importers.files.otlp import with_an_owner
+from triage.importers.records import Context, Record, Sample
+from triage.importers.traces.condensing import condense_score, condense_span
+from triage.importers.traces.conventions import PREFIXES
+from triage.importers.traces.conventions.calls import Score
+from triage.importers.traces.spans import RawSpan, Span, nanoseconds_at
+from triage.intake.dates import moment
+from triage.intake.loose import as_dict, as_id, as_text, dicts_in
+from triage.intake.payloads import decoded, first, first_text, number, unquoted
+from triage.intake.values import made_up_id
+from triage.projects.settings import ProjectSettings
+
+NAME = "langfuse"
+TITLE = "Langfuse export"
+
+Row = dict[str, Any]
+"""Keys in lower case with no underscores, since exports differ only in that."""
+
+_ONLY_TRACES_HAVE = {"bookmarked", "public", "tags", "projectid", "environment", "release", "htmlpath"}
+_NOT_SCORES = {"tags", "tracetags", "observations", "scores", "input", "output", "metadata", "comments"}
+
+
+def recognises(sample: Sample) -> bool:
+    return any(_is_whole_trace(value) or _table(_row(value)) for value in sample)
+
+
+def read(records: Iterator[Record], context: Context) -> Iterator[Record]:
+    return with_an_owner(_spans(records, context), context)
+
+
+def _spans(records: Iterator[Record], context: Context) -> Iterator[Record]:
+    for record in records:
+        for value in _rows_in(record.value):
+            row = _row(value)
+            if not (table := _table(row) or ("trace" if "id" in row and "timestamp" in row else "")):
+                yield record.rejected("This is not a Langfuse trace, observation or score.")
+                continue
+            spans = _score(row, context.settings) if table == "score" else _span(value, row, table, context)
+            for span in spans:
+                yield Record(record.line, span, file=record.file)
+
+
+def _is_whole_trace(value: dict[str, Any]) -> bool:
+    return any(_table(_row(one)) == "observation" for one in dicts_in(value.get("observations"))[:1]) or (
+        "observations" in value and "id" in as_dict(value.get("trace"))
+    )
+
+
+def _rows_in(value: dict[str, Any]) -> list[dict[str, Any]]:
+    trace = as_dict(value.get("trace")) or value
+    own = [trace] if "id" in trace or not _is_whole_trace(value) else []
+    # The trace lists its observations again, without their content.
+    observations = dicts_in(value.get("observations")) or dicts_in(trace.get("observations"))
+    scores = dicts_in(value.get("scores")) or dicts_in(trace.get("scores"))
+    return [*own, *({"traceId": trace.get("id")} | row for row in observations), *scores]
+
+
+def _row(value: dict[str, Any]) -> Row:
+    return {key.replace("_", "").lower(): cell for key, cell in value.items()}
+
+
+def _table(row: Row) -> str:
+    if "name" in row and ("datatype" in row or first(row, ["source"]) in ("API", "ANNOTATION", "EVAL")):
+        return "score" if {"traceid", "sessionid", "datasetrunid"} & row.keys() else ""
+    if {"id", "traceid", "starttime"} <= row.keys():
+        return "observation"
+    has_trace_fields = "sessionid" in row or _ONLY_TRACES_HAVE & row.keys()
+    has_payload = "input" in row or len(_ONLY_TRACES_HAVE & row.keys()) > 1
+    return "trace" if {"id", "timestamp"} <= row.keys() and has_trace_fields and has_payload else ""
+
+
+def _span(value: dict[str, Any], row: Row, table: str, context: Context) -> list[Span]:
+    """A trace is read as a root above its observations."""
+    is_trace = table == "trace"
+    trace = as_id(row["id" if is_trace else "traceid"])[:200] or made_up_id(value)
+    metadata = as_dict(decoded(row.get("metadata")))
+    # A span that reached Langfuse over OTLP has kept its own attributes.
+    attributes = {} if is_trace else as_dict(decoded(metadata.get("attributes")))
+    attributes = {key: cell for key, cell in attributes.items() if key.startswith(PREFIXES)} | {
+        "langfuse.observation.type": row.get("type"),
+        "langfuse.observation.input": unquoted(row.get("input")),
+        "langfuse.observation.output": unquoted(row.get("output")),
+        "langfuse.observation.metadata": metadata,
+        "langfuse.user.id": first(row, ["userid", "traceuserid"]),
+        "langfuse.session.id": first(row, ["sessionid", "tracesessionid"]) or metadata.get("thread_id"),
+        "langfuse.release": row.get("release"),
+    }
+    raw = RawSpan(
+        trace,
+        "trace" if is_trace else as_id(row["id"])[:50] or made_up_id(value),
+        attributes,
+        parent="" if is_trace else as_id(row.get("parentobservationid"))[:50] or "trace",
+        name="" if is_trace else as_text(row.get("name")),
+        start=_time(row.get("timestamp" if is_trace else "starttime")),
+        end=_time(row.get("endtime")),
+        error=(first_text(row, "statusmessage") or "failed") if row.get("level") == "ERROR" else "",
+    )
+    spans = condense_span(raw, context.settings)
+    for score in _score_columns(value):
+        about, id = Span(trace, raw.id), made_up_id(trace, raw.id, score)
+        for span in condense_score(score, about=about, id=id, time=0, settings=context.settings):
+            span.weak = True  # The export of scores has its time and its comment.
+            spans.append(span)
+    return spans
+
+
+def _score_columns(value: dict[str, Any]) -> Iterator[Score]:
+    """A table has a column for each score's name, with a list of its values."""
+    for name, cell in value.items():
+        if name.lower().replace("_", "") in _NOT_SCORES or name.startswith("tool"):
+            continue
+        if isinstance(cell, str) and cell.startswith("["):
+            with suppress(ValueError, RecursionError):
+                cell = json.loads(cell)
+        if isinstance(cell, list) and cell and isinstance(cell[-1], str | int | float):
+            yield Score(name, number(cell[-1]), cell[-1] if isinstance(cell[-1], str) else "")
+
+
+def _score(row: Row, settings: ProjectSettings) -> list[Span]:
+    is_numeric = first_text(row, "datatype").upper() in ("NUMERIC", "BOOLEAN", "")
+    value, label = number(row.get("value")), first_text(row, "stringvalue")
+    score = Score(
+        first_text(row, "name"),
+        value if is_numeric else None,
+        label or (first_text(row, "value") if value is None else ""),
+        first_text(row, "comment"),
+        by_machine=row.get("source") == "EVAL",
+    )
+    trace, session = as_id(row.get("traceid"))[:200], as_id(row.get("sessionid"))
+    if not (trace or session):  # It is about a data set's run.
+        return []
+    about = Span(
+        trace, as_id(row.get("observationid"))[:50] or "trace", conversation="" if trace else session
+    )
+    time = _time(first(row, ["timestamp", "createdat"]))
+    return condense_score(
+        score, about=about, id=made_up_id(row.get("id") or row), time=time, settings=settings
+    )
+
+
+def _time(value: Any) -> int:
+    """Langfuse writes UTC, with or without saying so."""
+    try:
+        return nanoseconds_at(moment(unquoted(value))) if value else 0
+    except (ValueError, TypeError, OverflowError, OSError):
+        return 0

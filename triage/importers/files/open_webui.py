@@ -1,0 +1,127 @@
+"""Open WebUI's exports of chats and of ratings. Either can come without the other, or after it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from triage.importers.files.chats import Chat, Fields, memory_effects
+from triage.importers.files.steps import Call, Returned, Said, Step, steps_of
+from triage.importers.records import Context, Record, Sample
+from triage.intake.events import BadRecord
+from triage.intake.loose import as_dict, as_text, dicts_in
+from triage.intake.payloads import first_text, number
+from triage.intake.values import made_up_id
+
+NAME = "open-webui"
+TITLE = "Open WebUI"
+
+_FOLDED = re.compile(
+    r'<details\s+type="(?:reasoning|tool_calls|code_interpreter)".*?(?:</details>|$)', re.DOTALL
+)
+
+
+def recognises(sample: Sample) -> bool:
+    return any(_is_rating(value) or _history(value) for value in sample)
+
+
+def read(records: Iterator[Record], context: Context) -> Iterator[Record]:
+    for record in records:
+        try:
+            yield from _rating(record, context) if _is_rating(record.value) else _chat(record, context)
+        except BadRecord as error:
+            yield record.rejected(str(error))
+
+
+def _is_rating(value: Fields) -> bool:
+    return "rating" in as_dict(value.get("data")) and "message_id" in as_dict(value.get("meta"))
+
+
+def _history(value: Fields) -> Fields:
+    """A rating's snapshot wraps a chat record, which wraps the chat."""
+    for _ in range(3):
+        if isinstance(as_dict(value.get("history")).get("messages"), dict):
+            return as_dict(value["history"])
+        value = as_dict(value.get("chat"))
+    return {}
+
+
+def _chat(record: Record, context: Context) -> Iterator[Record]:
+    history = _history(record.value)
+    if not history:
+        raise BadRecord("This is neither a chat with a history nor a rating.")
+    key = first_text(record.value, "id") or made_up_id(next(iter(history["messages"].items()), None))
+    shared = {"conversation": key, "user": first_text(record.value, "user_id") or context.owner()}
+    yield from _messages(record, history, shared, context)
+
+
+def _rating(record: Record, context: Context) -> Iterator[Record]:
+    row = record.value
+    answer, snapshot = first_text(row["meta"], "message_id"), as_dict(row.get("snapshot"))
+    user = first_text(snapshot.get("chat"), "user_id") or first_text(row, "user_id") or context.owner()
+    shared = {"conversation": first_text(row["meta"], "chat_id"), "user": user}
+    if history := _history(snapshot):
+        yield from _messages(record, history, shared, context, rated=answer)
+    else:
+        context.notice(
+            "Some ratings come without their chat. They open cases once the chats are imported too."
+        )
+    yield from _feedback(record, row["data"], shared, answer)
+
+
+def _messages(
+    record: Record, history: Fields, shared: Fields, context: Context, rated: str = ""
+) -> Iterator[Record]:
+    """The branch on show, and those of rated answers: a bad answer is usually regenerated."""
+    tree = {key: as_dict(message) for key, message in history["messages"].items()}
+    current = as_text(history.get("currentId"))
+    leaves = [key for key, message in tree.items() if key == rated or message.get("annotation")]
+    depths = _branches(tree, [*leaves, current if current in tree else next(reversed(tree), "")])
+
+    def effects(call: Call, returned: Returned) -> list[Fields]:
+        # Memories are also put straight into the prompt, so a search is not all that the model saw.
+        found = memory_effects(call, returned, context=context)
+        return [one | {"trimmed": True} if one["type"] == "recall" else one for one in found]
+
+    chat = Chat(shared, effects)
+    for key, depth in depths.items():
+        message = tree[key]
+        for index, step in enumerate(_steps(message)):
+            own = key if isinstance(step, Said) else made_up_id(key, index)
+            yield from chat.take(record, step, own, time=message.get("timestamp"), seq=depth)
+        yield from chat.end_turn()
+        if key != rated:
+            yield from _feedback(record, as_dict(message.get("annotation")), shared, key)
+
+
+def _branches(tree: dict[str, Fields], leaves: list[str]) -> dict[str, int]:
+    """Each message on the way to these, parents first, with its depth."""
+    depths: dict[str, int] = {}
+    for key in leaves:
+        path: dict[str, None] = {}
+        while key in tree and key not in depths and key not in path:
+            path[key] = None
+            key = as_text(tree[key].get("parentId"))
+        depths |= {each: depth for depth, each in enumerate(reversed(path), depths.get(key, -1) + 1)}
+    return depths
+
+
+def _steps(message: Fields) -> list[Step]:
+    """Its calls and their results, and then all its text as one."""
+    output = [step for item in dicts_in(message.get("output")) for step in steps_of(item)]
+    said = [step for step in steps_of(message) if isinstance(step, Said)]
+    said = [replace(step, text=_FOLDED.sub("", step.text).strip()) for step in said]
+    if not any(step.text for step in said):
+        text = "\n".join(step.text for step in output if isinstance(step, Said)).strip()
+        said = [Said("assistant", text)] if text or message.get("annotation") else []
+    return [step for step in output if not isinstance(step, Said)] + list(said)
+
+
+def _feedback(record: Record, given: dict[str, Any], shared: Fields, answer: str) -> Iterator[Record]:
+    """It has no time, since the chat's copy of a rating has none and both copies must be one event."""
+    if value := number(given.get("rating")):
+        rating = "up" if value > 0 else "down"
+        notes = [first_text(given, "reason").replace("_", " ").capitalize(), first_text(given, "comment")]
+        comment = ": ".join(filter(None, notes))
+        key = made_up_id(answer, rating, comment)
+        yield record.event("feedback", **shared, id=key, answer=answer, rating=rating, comment=comment)

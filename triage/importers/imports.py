@@ -1,0 +1,210 @@
+"""The ordinary way in: records from a file, an upload or a request go to the event log in batches."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing
+from dataclasses import dataclass, field
+from datetime import timedelta
+from itertools import islice
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from triage.importers.files.formats import recognise
+from triage.importers.files.opening.containers import File
+from triage.importers.files.recognising import Recognised
+from triage.importers.records import Choices, Context, Record, Unreadable
+from triage.importers.traces import staging
+from triage.importers.traces.spans import Span, mask
+from triage.intake import events, storing
+from triage.intake.identity import Identified, Identifier
+from triage.intake.masking import Masker
+from triage.intake.models import Import, Rejection
+from triage.intake.storing import Rejected
+from triage.intake.values import storable
+from triage.jobs.priority import give_way
+from triage.projects.errors import Conflict
+from triage.projects.models import Member, Project
+
+MOST_KEPT_REJECTIONS = 1000
+EVENTS_IN_A_COMMIT = 250
+"""On SQLite a reviewer's verdict waits for one. Spans take more, since a trace that is cut is read twice."""
+HARVEST_WAIT = timedelta(seconds=30)
+
+Transaction = Callable[[], AbstractContextManager[Any]]
+Item = Identified | Rejected | Record
+
+
+@dataclass
+class Receipt:
+    accepted: int = 0
+    duplicates: int = 0
+    rejected: list[Rejected] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+
+def start_import(
+    *,
+    project: Project,
+    source: Import.Source,
+    name: str,
+    size: int = 0,
+    format: str = "",
+    user: str = "",
+    choices: Choices | None = None,
+    member: Member | None = None,
+) -> Import:
+    return project.imports.create(
+        source=source,
+        name=storable(name)[-255:],
+        size=size,
+        format=format,
+        default_user=storable(user),
+        member=member,
+        choices=(choices or Choices()).model_dump(mode="json"),
+    )
+
+
+def todays_import(project: Project, route: str) -> Import:
+    """A route's requests share one import a day."""
+    name = f"{route}, {timezone.localdate(timezone=project.settings.zone)}"
+    return project.imports.get_or_create(
+        source=Import.Source.API, name=name, defaults={"state": Import.State.DONE}
+    )[0]
+
+
+def recognise_files(origin: Import, files: Sequence[File]) -> Recognised:
+    choices = Choices.model_validate(origin.choices)
+    context = Context(origin.project.settings, origin.default_user, origin.name, choices)
+    return recognise(files, context, format=origin.format)
+
+
+def import_files(
+    *,
+    origin: Import,
+    files: Sequence[File],
+    atomic: Transaction = transaction.atomic,
+    progress: Callable[[int], object] = lambda position: None,
+) -> Receipt:
+    """Reads them whole. If an earlier attempt was cut off, this one goes on where it stopped."""
+    row = Import.objects.filter(pk=origin.pk, state__in=[Import.State.WAITING, Import.State.READING])
+
+    def note_position() -> None:
+        position = round(source.share_read * origin.size)
+        if not row.update(bytes_read=position, state=Import.State.READING):
+            raise Conflict("The import was undone while it was being read.")
+        progress(position)
+
+    try:
+        with recognise_files(origin, files) as source:
+            row.update(read_as=source.title)
+            receipt = import_records(
+                origin=origin,
+                records=source.records(),
+                skip=origin.records_read,
+                atomic=atomic,
+                after_batch=note_position,
+            )
+    except Unreadable as error:
+        row.update(state=Import.State.FAILED, error=storable(str(error)))
+        raise
+    if source.context.last_resort != origin.default_user:
+        owners = staging.owners_for_writes(origin, source.context.last_resort)
+        receipt.accepted += import_records(origin=origin, records=owners, atomic=atomic).accepted
+        _adopt(origin, source.context.last_resort, receipt)
+    receipt.notices += map(storable, source.context.notices)
+    row.update(state=Import.State.DONE, bytes_read=F("size"), notices=receipt.notices)
+    return receipt
+
+
+def import_records(
+    *,
+    origin: Import,
+    records: Iterable[Record],
+    skip: int = 0,
+    atomic: Transaction = transaction.atomic,
+    after_batch: Callable[[], object] = lambda: None,
+) -> Receipt:
+    """Each batch commits with its counts, so what the receipt acknowledges is stored."""
+    receipt, recent, is_waiting = Receipt(), list[int](), False
+    with closing(Identifier()) as identifier:
+        items = islice(_identify(records, identifier, origin), skip, None)
+        for first in items:
+            size = storing.BATCH if isinstance(first, Record) else EVENTS_IN_A_COMMIT
+            batch = [first, *islice(items, size - 1)]
+            while size <= len(batch) < size * 1.2 and _lacks_user(batch[-1]) and (more := next(items, None)):
+                batch.append(more)  # Its id may clash with another user's until its own user is named.
+            wait = HARVEST_WAIT if len(batch) >= size else timedelta()
+            give_way()
+            with atomic():
+                outcome = _store(origin, batch, recent, wait)
+                outcome.rejected = sorted(
+                    outcome.rejected + [bad for bad in batch if isinstance(bad, Rejected)],
+                    key=lambda bad: (bad.file, bad.line),
+                )
+                _count(origin, outcome, len(batch))
+                after_batch()
+            recent, is_waiting = outcome.conversations, is_waiting or bool(wait)
+            receipt.accepted += outcome.accepted
+            receipt.duplicates += outcome.duplicates
+            receipt.rejected += outcome.rejected
+    if origin.default_user:
+        _adopt(origin, origin.default_user, receipt)
+    if is_waiting:
+        storing.request_harvest(origin.project)
+    return receipt
+
+
+def _lacks_user(item: Item) -> bool:
+    return isinstance(item, Identified) and not item.event.user
+
+
+def _adopt(origin: Import, name: str, receipt: Receipt) -> None:
+    if erased := storing.adopt_ownerless(origin=origin, name=name):
+        receipt.notices.append(
+            f"Not kept: {erased:,} conversation(s) that name no user would have gone to one who was erased."
+        )
+
+
+def _store(origin: Import, batch: Sequence[Item], recent: Sequence[int], wait: timedelta) -> storing.Outcome:
+    """Spans go to their traces, which make the events."""
+    good = [item for item in batch if isinstance(item, Identified)]
+    outcome = (
+        storing.store(origin=origin, batch=good, recent=recent, wait=wait) if good else storing.Outcome()
+    )
+    if spans := [item for item in batch if isinstance(item, Record)]:
+        outcome.add(staging.receive(origin=origin, records=spans, wait=wait))
+    return outcome
+
+
+def _identify(records: Iterable[Record], identifier: Identifier, origin: Import) -> Iterator[Item]:
+    """Masks first, so that not even a hash of a secret is stored."""
+    masker, user = Masker(origin.project.settings), origin.default_user
+    for record in records:
+        if record.problem:
+            yield Rejected(record.line, record.problem, record.file)
+            continue
+        if isinstance(record.value, Span):
+            yield Record(record.line, mask(record.value, masker), file=record.file)
+            continue
+        value = masker.record(record.value)
+        try:
+            yield identifier.identify(record.line, events.parse(value, default_user=user), record.file)
+        except events.BadRecord as error:
+            yield Rejected(record.line, str(error), record.file)
+
+
+def _count(origin: Import, outcome: storing.Outcome, records: int) -> None:
+    Import.objects.filter(pk=origin.pk).update(
+        records_read=F("records_read") + records,
+        accepted=F("accepted") + outcome.accepted,
+        duplicates=F("duplicates") + outcome.duplicates,
+        rejected=F("rejected") + len(outcome.rejected),
+    )
+    if outcome.rejected:
+        room = max(0, MOST_KEPT_REJECTIONS - origin.rejections.count())
+        Rejection.objects.bulk_create(
+            Rejection(origin=origin, file=storable(bad.file), line=bad.line, reason=storable(bad.reason))
+            for bad in outcome.rejected[:room]
+        )

@@ -1,0 +1,114 @@
+"""OTLP over HTTP. A 200 means that the spans and their events are committed."""
+
+import json
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from ninja import NinjaAPI
+from ninja.errors import AuthenticationError
+
+from triage.importers.bodies import Unsupported, body_of
+from triage.importers.files.otlp import log_records, span_records
+from triage.importers.imports import import_records, todays_import
+from triage.importers.records import Record, Unreadable
+from triage.importers.traces import otlp, protobuf
+from triage.jobs.outages import outage_behind
+from triage.projects.access import ProjectRequest, TokenAuth
+from triage.projects.errors import Refused
+
+PROTOBUF, JSON = "application/x-protobuf", "application/json"
+AT_ONCE = 2
+PATIENCE_SECONDS = 4.0
+"""How long a request waits for its turn. Exporters give up on a batch after 10 seconds."""
+
+api = NinjaAPI(title="badcase OTLP", urls_namespace="otlp", docs_url=None, openapi_url=None)
+turns = threading.BoundedSemaphore(AT_ONCE)
+
+
+class Overloaded(Refused):
+    status = 503
+
+
+@api.post("/traces", auth=TokenAuth(None))
+def traces(request: ProjectRequest) -> HttpResponse:
+    def records(body: bytes) -> list[Record]:
+        spans = otlp.spans_in(_json(body)) if request.content_type == JSON else protobuf.spans_in(body)
+        return span_records(spans, request.project.settings)
+
+    return _take(request, records, "rejectedSpans")
+
+
+@api.post("/logs", auth=TokenAuth(None))
+def logs(request: ProjectRequest) -> HttpResponse:
+    def records(body: bytes) -> list[Record]:
+        found = otlp.logs_in(_json(body)) if request.content_type == JSON else protobuf.logs_in(body)
+        return log_records(found, request.project.settings)
+
+    return _take(request, records, "rejectedLogRecords")
+
+
+def _take(request: ProjectRequest, records: Callable[[bytes], list[Record]], count: str) -> HttpResponse:
+    if not turns.acquire(timeout=PATIENCE_SECONDS):
+        raise Overloaded("Too many requests are waiting. Send the same request again shortly.")
+    try:
+        origin = todays_import(request.project, request.path)
+        try:
+            found = records(_otlp_body(request))
+        except Refused as refusal:
+            # Exporters rarely show a reply, so the Data page does.
+            import_records(origin=origin, records=[Record(0, problem=f"A whole request: {refusal}")])
+            raise
+        rejected = import_records(origin=origin, records=found).rejected
+    finally:
+        turns.release()
+
+    number = len({bad.line for bad in rejected})
+    reasons = " ".join(list(dict.fromkeys(bad.reason for bad in rejected))[:3])
+    if request.content_type == JSON:
+        return JsonResponse(
+            {"partialSuccess": {count: str(number), "errorMessage": reasons}} if number else {}
+        )
+    return HttpResponse(protobuf.partial_success(number, reasons) if number else b"", content_type=PROTOBUF)
+
+
+def _otlp_body(request: HttpRequest) -> bytes:
+    if request.content_type not in (PROTOBUF, JSON):
+        raise Unsupported(f"Content-Type must be {PROTOBUF} or {JSON}. OTLP over gRPC is not served.")
+    return body_of(request)
+
+
+def _json(body: bytes) -> dict[str, Any]:
+    try:
+        value = json.loads(body.decode("utf-8-sig", "replace") or "{}", strict=False)
+    except (ValueError, RecursionError):
+        value = None
+    if not isinstance(value, dict):
+        raise Unreadable("The body is not an OTLP request in JSON.")
+    return value
+
+
+def _failure(request: HttpRequest, status: int, message: str) -> HttpResponse:
+    """A google.rpc.Status, in the encoding of the request."""
+    headers = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}.get(status)
+    if request.content_type == PROTOBUF:
+        return HttpResponse(protobuf.status(message), content_type=PROTOBUF, status=status, headers=headers)
+    return JsonResponse({"message": message}, status=status, headers=headers)
+
+
+@api.exception_handler(Refused)
+def refused(request: HttpRequest, error: Refused) -> HttpResponse:
+    return _failure(request, error.status, str(error))
+
+
+@api.exception_handler(AuthenticationError)
+def unauthenticated(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
+    return _failure(request, 401, "Send `Authorization: Bearer TOKEN`. Make one with: badcase token create")
+
+
+@api.exception_handler(Exception)
+def unavailable(request: HttpRequest, error: Exception) -> HttpResponse:
+    if not (outage := outage_behind(error)):
+        raise error
+    return _failure(request, 503, f"{outage} Send the same request again shortly.")

@@ -1,0 +1,221 @@
+"""Makes the events of traces that may share conversations. The order of the traces does not matter."""
+
+from bisect import bisect_left, insort
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import islice
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from triage.importers.traces.interpreting import Interpreted, Round, interpret
+from triage.importers.traces.repeats import first_new
+from triage.importers.traces.spans import Span, Turn, moment_at
+from triage.importers.traces.tree import Owner
+from triage.intake.values import hash64
+
+MOST_KNOWN = 400
+"""How many turns back a history is looked for."""
+
+Event = dict[str, Any]
+_start = attrgetter("start")
+
+
+class Said(NamedTuple):
+    """A message that a conversation is known to have."""
+
+    start: int
+    user: str
+    turn: Turn
+    trace: str = ""
+
+
+@dataclass
+class Placed:
+    """A trace, where it belongs, and the marks by which traces that name no conversation find each other."""
+
+    trace: str
+    start: int
+    owner: Owner
+    answer: str = ""
+    ending: int | None = None
+    response: int | None = None
+    follows: int | None = None
+    events: list[Event] = field(default_factory=list)
+
+
+def events_of(spans: Iterable[Span]) -> list[Event]:
+    """For spans that stand alone, with nothing stored before them."""
+    by_trace: dict[str, list[Span]] = defaultdict(list)
+    for span in spans:
+        if span.is_needed:
+            by_trace[span.trace].append(span)
+    traces_read = [interpret(trace, found) for trace, found in by_trace.items()]
+    placed = place(traces_read, [])
+    assemble(traces_read, placed, {})
+    return [event for one in placed.values() for event in one.events]
+
+
+def marks_of(interpreted: Interpreted) -> Placed:
+    placed = Placed(interpreted.trace, interpreted.start, interpreted.owner)
+    answered = [round for round in interpreted.rounds if round.answer or round.span.kind == "sealed"]
+    if answered:
+        placed.answer = answered[-1].id
+        placed.response = _response(answered[-1].response) if answered[-1].response else None
+    if not interpreted.rounds:
+        named = [score.response for score in interpreted.scores if score.response and not score.parent]
+        placed.follows = _response(named[0]) if named else None
+    elif not placed.owner.conversation:
+        placed.ending = _ending(placed.owner, answered[-1].answer if answered else None)
+        answers = [one for one in interpreted.rounds[0].history if one.role == "assistant"]
+        placed.follows = _ending(placed.owner, answers[-1] if answers else None)
+    for seal in (span.events[0] for span in interpreted.tree.spans if span.kind == "sealed"):
+        placed.ending, placed.response = seal["ending"] or placed.ending, seal["response"] or placed.response
+    return placed
+
+
+@lru_cache(maxsize=4096)  # Each trace is placed more than once.
+def _response(id: str) -> int:
+    return hash64("response", id)
+
+
+def _ending(owner: Owner, answer: Turn | None) -> int | None:
+    return hash64(owner.tenant, owner.user, answer.mark) if answer and not answer.trimmed else None
+
+
+def place(traces_read: Sequence[Interpreted], others: Sequence[Placed]) -> dict[str, Placed]:
+    """Gives each trace a conversation, and the user that its conversation's other traces agree on.
+
+    One that names no conversation goes on from the trace whose answer ends its history, or else starts one.
+    """
+    placed = {one.trace: one for one in sorted(map(marks_of, traces_read), key=_in_order)}
+    everyone = sorted([*others, *placed.values()], key=_in_order)
+    responses = {one.response: one for one in everyone if one.response}
+    endings: dict[int | None, Placed] = {}
+    for one in everyone:
+        if one.trace in placed and not one.owner.conversation:
+            before = endings.get(one.follows)
+            one.owner = one.owner._replace(conversation=before.owner.conversation if before else one.trace)
+        if one.ending:
+            endings[one.ending] = one
+
+    users: dict[str, set[str]] = defaultdict(set)
+    tenants: dict[str, set[str]] = defaultdict(set)
+    for one in everyone:
+        users[one.owner.conversation] |= {one.owner.user} - {""}
+        tenants[one.owner.conversation] |= {one.owner.tenant} - {""}
+    for one in placed.values():
+        key, user, tenant, release = one.owner
+        one.owner = Owner(key, user or _only(users[key]), tenant or _only(tenants[key]), release)
+    for one in placed.values():
+        if one.follows and (rated := responses.get(one.follows)):
+            one.owner, one.answer = rated.owner._replace(release=""), rated.answer
+    return placed
+
+
+def _in_order(placed: Placed) -> tuple[int, str]:
+    return placed.start, placed.trace
+
+
+def _only(names: set[str]) -> str:
+    return min(names) if len(names) == 1 else ""
+
+
+def assemble(
+    traces_read: Sequence[Interpreted], placed: Mapping[str, Placed], known: dict[str, list[Said]]
+) -> None:
+    """Fills in each trace's events. `known` has the other messages, in order, and gains these."""
+    rounds = [(round, interpreted) for interpreted in traces_read for round in interpreted.rounds]
+    for round, interpreted in sorted(rounds, key=lambda pair: (pair[0].start, pair[0].id)):
+        here = placed[interpreted.trace]
+        owner = _owner(interpreted, round.span, here)
+        here.events += _messages(interpreted.trace, round, owner, known.setdefault(owner.conversation, []))
+    for interpreted in traces_read:
+        here = placed[interpreted.trace]
+        here.events += [
+            *_recalls(interpreted, here),
+            *_writes(interpreted, here),
+            *_feedback(interpreted, here),
+        ]
+
+
+def shorten_histories(interpreted: Interpreted, known: Sequence[Said]) -> None:
+    """Leaves only the mark of each turn whose text an earlier trace's message holds."""
+    at = bisect_left(known, interpreted.start, key=_start)
+    own = {
+        said.turn.mark
+        for said in known[max(0, at - MOST_KNOWN) : at + MOST_KNOWN]
+        if said.trace == interpreted.trace
+    }
+    held = {said.turn.mark for said in known[max(0, at - MOST_KNOWN) : at]} - own
+    for span in interpreted.tree.spans:
+        span.turns[:-1] = [one._replace(text="") if one.mark in held else one for one in span.turns[:-1]]
+
+
+def _owner(interpreted: Interpreted, span: Span, here: Placed) -> Owner:
+    return interpreted.tree.owner_of(span).filled_from(here.owner)
+
+
+def _event(type: str, id: str, owner: Owner, time: int, **fields: Any) -> Event:
+    return {"type": type, "id": id, "time": moment_at(time), **owner._asdict(), **fields}
+
+
+def _messages(trace: str, round: Round, owner: Owner, known: list[Said]) -> Iterator[Event]:
+    """Turns that only the history tells of have no time of their own. They go just before the question."""
+    recounted = _not_yet_known(round, owner, known) if round.history else []
+    told = [
+        (f"{round.id}/h{len(recounted) - index}", one, round.start, index - len(recounted))
+        for index, one in enumerate(recounted)
+    ]
+    told += [(f"{round.id}/q", round.question, round.start, 0)] if round.question else []
+    told += [(round.id, round.answer, round.end, 1)] if round.answer else []
+    for id, one, time, offset in told:
+        insort(known, Said(round.start + offset, owner.user, one, trace), key=_start)
+        fields = {"role": one.role, "text": one.text, "trimmed": one.trimmed, "seq": round.start + offset}
+        yield _event("message", id, owner, time, **fields)
+
+
+def _not_yet_known(round: Round, owner: Owner, known: list[Said]) -> list[Turn]:
+    earlier = reversed(known[: bisect_left(known, round.start, key=_start)])
+    theirs = (said for said in earlier if said.user == owner.user or not (said.user and owner.user))
+    marks = [said.turn.mark for said in islice(theirs, MOST_KNOWN)][::-1]
+    new = round.history[first_new([one.mark for one in round.history], marks) :]
+    texts = {said.turn.mark: said.turn for said in known} if not all(one.text for one in new) else {}
+    return [whole for one in new if (whole := one if one.text else texts.get(one.mark)) and whole.text]
+
+
+def _recalls(interpreted: Interpreted, here: Placed) -> Iterator[Event]:
+    """A search in a trace with no answer serves its conversation's next one."""
+    answered = [round for round in interpreted.rounds if round.answer]
+    for span in interpreted.searches:
+        answer = next((round.id for round in answered if round.end >= span.start), here.answer)
+        owner = _owner(interpreted, span, here)
+        yield _event("recall", f"{span.trace}/{span.id}", owner, span.start, answer=answer, **span.events[0])
+
+
+def _writes(interpreted: Interpreted, here: Placed) -> Iterator[Event]:
+    for span in interpreted.writes:
+        owner = _owner(interpreted, span, here)
+        if not (interpreted.rounds or interpreted.owner.conversation):
+            owner = owner._replace(conversation="")
+        for number, write in enumerate(span.events, 1):
+            yield _event("write", f"{span.trace}/{span.id}/{number}", owner, span.end, **write)
+
+
+def _feedback(interpreted: Interpreted, here: Placed) -> Iterator[Event]:
+    responses = {span.response for span in interpreted.tree.spans if span.kind != "score"} - {""}
+    for span in interpreted.scores:
+        if span.parent and span.response and (responses or here.response or not here.answer):
+            continue  # It has a twin that waits for the response.
+        if not here.answer and (span.response or not interpreted.owner.conversation):
+            continue  # What it rates has not arrived.
+        rated = [
+            round
+            for round in interpreted.rounds
+            if round.answer and interpreted.tree.is_within(span, round.span)
+        ]
+        owner = _owner(interpreted, rated[0].span, here) if rated else here.owner
+        answer = rated[0].id if rated else here.answer
+        time = span.start or max((round.end for round in interpreted.rounds), default=0)
+        yield _event("feedback", span.id, owner._replace(release=""), time, answer=answer, **span.events[0])

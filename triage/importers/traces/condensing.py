@@ -1,0 +1,212 @@
+"""Keeps of a span or a log record only what an event can be made from."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from triage.importers.traces import dialogue, memories, thumbs
+from triage.importers.traces.conventions import call_of, genai, openinference
+from triage.importers.traces.conventions.calls import Call, Score
+from triage.importers.traces.spans import RawLog, RawSpan, Span
+from triage.intake.loose import as_dict, as_id
+from triage.intake.payloads import Attributes, at, decoded, first, first_text, number
+from triage.intake.values import made_up_id
+from triage.projects.settings import ProjectSettings
+
+_ASSOCIATED = "traceloop.association.properties."
+USER = ["langfuse.user.id", "user.id", "enduser.id", "gen_ai.user.id", f"{_ASSOCIATED}user_id"]
+TENANT = ["tenant.id", f"{_ASSOCIATED}tenant_id"]
+CONVERSATION = [
+    *("langfuse.session.id", "session.id", "gen_ai.conversation.id"),
+    *(f"{_ASSOCIATED}session_id", f"{_ASSOCIATED}thread_id"),
+]
+_METADATA = ["metadata.", "langsmith.metadata.", "ai.telemetry.metadata."]
+RELEASE = ["langfuse.release", "service.version"]
+
+
+def condense_span(raw: RawSpan, settings: ProjectSettings) -> list[Span]:
+    """The span, then the scores and messages that ride on it."""
+    call = call_of(raw)
+    span = Span(raw.trace, raw.id, raw.parent, start=raw.start or raw.end, end=max(raw.start, raw.end))
+    _identify(span, raw.attributes)
+    if not span.user:
+        _note_owner(span, raw.attributes, call)
+    payload = {"input": call.input, "output": call.output, "metadata": call.metadata}
+    if settings.tenant_path:
+        payload["metadata"] = raw.attributes | as_dict(decoded(call.metadata))
+        span.tenant = as_id(at(payload, settings.tenant_path)) or span.tenant
+
+    if op := _memory_operation(span, call, settings):
+        (_read_search if op == "search" else _read_writes)(span, raw, replace(call, op=op), payload, settings)
+    elif call.kind in ("tool", "search", "write"):
+        span.kind = "tool"
+    else:
+        _read_dialogue(span, raw, call, payload, settings)
+
+    scores = [*openinference.scores(raw.attributes), *filter(None, [genai.score(raw.attributes)])]
+    riders = [one for score in scores for one in _scores_on(raw, span, score, settings)]
+    return [span, *riders, *condense_logs(raw.events, settings)] if riders or raw.events else [span]
+
+
+def _identify(span: Span, attributes: Attributes) -> None:
+    span.user = as_id(first(attributes, USER))
+    span.tenant = as_id(first(attributes, TENANT))
+    span.conversation = as_id(first(attributes, CONVERSATION))
+    span.release = as_id(first(attributes, RELEASE))
+    span.response = as_id(attributes.get("gen_ai.response.id"))
+
+
+def _note_owner(span: Span, attributes: Attributes, call: Call) -> None:
+    """LangChain and LangSmith have no field for the user, so apps put theirs in a run's metadata."""
+    metadata = as_dict(decoded(attributes.get("metadata"))) | as_dict(decoded(call.metadata))
+
+    def noted(keys: list[str]) -> str:
+        return as_id(first(metadata, keys) or first(attributes, _flattened(*keys)))
+
+    if user := noted(["user_id", "userId"]):
+        span.noted_user, span.noted_tenant = user, noted(["tenant_id", "tenantId"])
+
+
+@cache
+def _flattened(*keys: str) -> list[str]:
+    return [prefix + key for prefix in _METADATA for key in keys]
+
+
+def _memory_operation(span: Span, call: Call, settings: ProjectSettings) -> str:
+    """What the span does to memory, if anything. Notes on it the name that this was decided by."""
+    name = as_id(call.name)
+    if call.kind == "write":
+        return call.op or ""
+    if call.kind == "search":
+        span.name, span.role = name, "retriever"
+        return "search" if settings.is_memory_retriever(name) else ""
+    if call.kind == "tool":
+        span.name, span.role = name, "tool"
+        return (memories.operation(name) or "search") if settings.is_memory_tool(name) else ""
+    has_payload = call.input is not None or call.output is not None
+    if call.kind in ("chain", None) and has_payload and settings.is_memory_tool(name):
+        span.name, span.role = name, "tool"
+        op = memories.operation(name)
+        # A step such as get_reply_with_memory is the assistant itself.
+        talks = dialogue.reply_in(call.output, is_state=True).answer and (op == "search" or not span.parent)
+        return "" if talks else op
+    return ""
+
+
+def _read_search(
+    span: Span, raw: RawSpan, call: Call, payload: Attributes, settings: ProjectSettings
+) -> None:
+    records = memories.records_in(at(payload, settings.results_path))
+    if records is None:
+        records = memories.records_in(call.output) if call.records is None else call.records
+    count = number(call.count)
+    arguments = as_dict(decoded(call.input))
+    k = number(
+        call.k or first(arguments | as_dict(arguments.get("kwargs")), ["top_k", "k", "limit", "count"])
+    )
+    recall = {
+        "query": memories.query_in(at(payload, settings.query_path) or call.query or call.input),
+        "k": int(k) if k and k > 0 else None,
+        "latency_ms": (span.end - span.start) / 1e6 if raw.start and raw.end else None,
+        "error": raw.error or first_text(raw.attributes, "error.type"),
+        "trimmed": raw.dropped or (count or 0) > len(records or []),
+    }
+    recall = {name: value for name, value in recall.items() if value}
+    span.kind, span.weak = "search", bool(call.weak) or span.role == "tool"
+    span.events = [recall | memories.recalled([] if records is None and count == 0 else records)]
+
+
+def _read_writes(
+    span: Span, raw: RawSpan, call: Call, payload: Attributes, settings: ProjectSettings
+) -> None:
+    reply = call.records if call.records is not None else at(payload, settings.results_path)
+    writes = memories.written(
+        call.op or "", arguments=call.input, reply=call.output if reply is None else reply
+    )
+    if number(call.count) == 0:
+        writes = []
+    elif raw.dropped or (number(call.count) or 0) > len(writes):
+        writes = [write | {"trimmed": True} for write in writes]
+    if error := raw.error or first_text(raw.attributes, "error.type"):
+        writes = [write | {"op": "reject", "reason": error} for write in writes if write["op"] != "delete"]
+    span.kind, span.weak, span.events = "write", span.role == "tool", writes
+
+
+def _read_dialogue(
+    span: Span, raw: RawSpan, call: Call, payload: Attributes, settings: ProjectSettings
+) -> None:
+    is_model = call.kind == "model"
+    asked, replied = at(payload, settings.question_path), at(payload, settings.answer_path)
+    span.turns = dialogue.turns_in(asked or call.prompt or call.input)
+    output = decoded(replied or call.completion or call.output)
+    span.answer, is_data = dialogue.reply_in(output, is_state=not is_model)
+    span.internal = is_model and is_data
+    if span.internal:
+        span.turns = []
+    if raw.dropped and span.answer:
+        span.answer = span.answer._replace(trimmed=True)
+    if is_model:
+        span.response = span.response or as_id(as_dict(decoded(call.output)).get("id"))
+    if is_model or span.turns or span.answer:
+        # A span in which the project's own paths found something is the exchange.
+        span.kind = "model" if is_model else "agent" if asked or replied else call.kind or "chain"
+
+
+def _scores_on(raw: RawSpan, span: Span, score: Score, settings: ProjectSettings) -> list[Span]:
+    if score.is_about_session:
+        about = Span("", "", conversation=span.conversation, user=span.user, tenant=span.tenant)
+    elif len(raw.links) == 1 and raw.links[0][0] and span.kind == "other":
+        about = Span(*raw.links[0])
+    else:
+        about = Span(raw.trace, raw.id, response=span.response if span.kind == "other" else "")
+    return condense_score(
+        score, about=about, id=made_up_id(raw.id, score.name), time=span.end, settings=settings
+    )
+
+
+def condense_score(score: Score, *, about: Span, id: str, time: int, settings: ProjectSettings) -> list[Span]:
+    """Goes to the trace that it is about. One that names a response also waits for that, on its own."""
+    kept = replace(about, id=id, parent=about.id, kind="score", start=time, end=time)
+    kept.name, kept.role = as_id(score.name), "score"
+    if rating := thumbs.rating(score, settings):
+        kept.events = [{"rating": rating, "comment": score.comment}]
+    apart = [replace(kept, trace=f"score-{id}", parent="")] if about.response or not about.trace else []
+    return [kept, *apart] if about.trace else apart
+
+
+def condense_logs(logs: Iterable[RawLog], settings: ProjectSettings) -> Iterator[Span]:
+    """Those that say nothing of a conversation give no span. One that names no target has a blank trace."""
+    seen: Counter[str] = Counter()
+    for place, log in enumerate(logs):
+        prompt, completion = genai.logged_messages(log)
+        score = genai.score(log.attributes | as_dict(log.body))
+        if not (score or prompt or completion):
+            continue
+        about = Span(log.trace, log.span)
+        _identify(about, log.attributes)
+        id = made_up_id(
+            log.trace, log.span, log.time, about.response, about.conversation, score, prompt, completion
+        )
+        if not score:  # Where clocks are coarse, a history's two "yes" turns are logged at one time.
+            seen[id] += 1
+            id = f"{id}-{seen[id]}"
+        if not (log.trace or about.response or about.conversation):
+            yield Span("", id)
+        elif score:
+            yield from condense_score(score, about=about, id=id, time=log.time, settings=settings)
+        else:
+            yield _logged(about, id, log, prompt, completion, place)
+
+
+def _logged(about: Span, id: str, log: RawLog, prompt: Any, completion: Any, place: int) -> Span:
+    """`end` holds its place in the request, which orders the messages that were logged at one time."""
+    span = replace(about, id=id, parent=about.id or "log", kind="message", start=log.time, end=place)
+    span.trace = about.trace or made_up_id(about.response or id)
+    if role := genai.MESSAGE_EVENTS.get(genai.name_of(log)):
+        span.turns = list(filter(None, [dialogue.spoken(role, prompt[0])]))
+    else:
+        span.turns = dialogue.turns_in(prompt)
+    span.answer, span.internal = dialogue.reply_in(completion)
+    return span

@@ -1,0 +1,33 @@
+"""What a span's attributes mean. Each convention is a module with `call(span)`, which may find none."""
+
+import re
+
+from triage.importers.traces.conventions import genai, langfuse, openinference, openllmetry
+from triage.importers.traces.conventions.calls import Call
+from triage.importers.traces.spans import RawSpan
+from triage.intake.payloads import first
+
+PREFIXES = ("gen_ai.", "openinference.", "llm.", "traceloop.", "langfuse.")
+# A glance at a span's names saves asking every convention about it.
+_SIGNS = {
+    genai: re.compile(r"gen_ai\.|_memory"),
+    openinference: re.compile(r"openinference\.|llm\.input_messages"),
+    openllmetry: re.compile(r"traceloop\.|db\.\w+\.result|llm\.request|gen_ai\.(prompt|completion)\."),
+    langfuse: re.compile(r"langfuse\."),
+}
+
+
+def call_of(span: RawSpan) -> Call:
+    """Producers mix conventions, so each one fills in what those before it left open."""
+    call, keys = Call(), " ".join([span.name, *span.attributes, *(event.name for event in span.events)])
+    for convention, signs in _SIGNS.items():
+        if signs.search(keys) and (found := convention.call(span)):
+            call.fill(found)
+    return call.fill(
+        Call(
+            name=span.name,
+            input=first(span.attributes, ["input.value", "input"]),
+            output=first(span.attributes, ["output.value", "output"]),
+            metadata=span.attributes.get("metadata"),
+        )
+    )

@@ -1,0 +1,26 @@
+"""The attributes that Langfuse's SDKs put on a span."""
+
+from triage.importers.traces.conventions.calls import Call
+from triage.importers.traces.spans import Kind, RawSpan
+from triage.intake.loose import as_dict
+from triage.intake.payloads import decoded, first, first_text, under, unquoted
+
+KINDS: dict[str, Kind] = {
+    "generation": "model",
+    "agent": "agent",
+    "retriever": "search",
+    **dict.fromkeys(["tool", "guardrail", "evaluator", "embedding"], "tool"),
+}
+
+
+def call(span: RawSpan) -> Call | None:
+    own = under(span.attributes, "langfuse.")
+    if not own:
+        return None
+    metadata = as_dict(decoded(first(own, ["observation.metadata", "trace.metadata"])))
+    return Call(
+        KINDS.get(first_text(own, "observation.type").lower()),
+        input=unquoted(first(own, ["observation.input", "trace.input"])),
+        output=unquoted(first(own, ["observation.output", "trace.output"])),
+        metadata=metadata | under(own, "trace.metadata.") | under(own, "observation.metadata.") or None,
+    )

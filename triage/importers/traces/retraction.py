@@ -1,0 +1,62 @@
+"""Takes back the events that a trace gave before a late span changed what it means."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import NamedTuple, TypeVar
+
+from django.db.models import Exists, Min, OuterRef, QuerySet
+
+from triage.intake import storing
+from triage.intake.models import ConversationEvent, Feedback, Message, Recall, Write
+from triage.projects.models import Project
+
+E = TypeVar("E", bound=ConversationEvent)
+
+
+class Stub(NamedTuple):
+    """What a trace remembers of an event that it gave."""
+
+    type: str
+    identity: int
+    content_hash: int
+    conversation: str
+    tenant: str
+    user: str
+
+
+def retract(project: Project, stubs: Sequence[Stub], *, revision: int, wait: timedelta) -> int:
+    """Says how many events went. An answer stays if a member has worked on its case."""
+    conversations = project.conversations.filter(key__in={stub.conversation for stub in stubs})
+    names = {stub.user for stub in stubs} | set(conversations.values_list("user__name", flat=True))
+    users = project.users.filter(name__in=names)
+
+    def identities(type: str) -> set[int]:
+        return {stub.identity for stub in stubs if stub.type == type}
+
+    def outdated(model: type[E], name: str) -> QuerySet[E]:
+        # Both conditions in one query would probe the index for every pair.
+        wanted, rows = identities(name), model._default_manager
+        stored = rows.filter(conversation__in=conversations).values_list("pk", "identity") if wanted else ()
+        return rows.filter(pk__in=[pk for pk, identity in stored if identity in wanted])
+
+    gone = sum(
+        rows.delete()[1].get(rows.model._meta.label, 0)
+        for rows in (
+            outdated(Message, "message").exclude(case__in=project.cases.worked_on()),
+            outdated(Recall, "recall"),
+            outdated(Feedback, "feedback"),
+        )
+    )
+    writes = Write.objects.filter(user__in=users, identity__in=identities("write"))
+    if since := writes.aggregate(since=Min("time"))["since"]:
+        owners = list(writes.values_list("user", flat=True))
+        project.users.filter(pk__in=owners).update(revision=revision)
+        project.conversations.filter(user__in=owners, ended__gte=since).update(revision=revision)
+    gone += writes.delete()[1].get(Write._meta.label, 0)
+
+    cited = Write.objects.filter(user=OuterRef("user"), conversation=OuterRef("key"))
+    conversations.filter(~Exists(cited), messages=None, recalls=None, feedbacks=None).delete()
+    conversations.update(revision=revision)
+    users.filter(conversations=None, writes=None, snapshots=None).delete()
+    storing.request_harvest(project, wait=wait)
+    return gone

@@ -1,0 +1,79 @@
+"""Brings the event log into line with the events that some traces give now."""
+
+from collections.abc import Collection, Mapping
+from contextlib import closing
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from triage.importers.records import Record
+from triage.importers.traces.assembly import Placed
+from triage.importers.traces.retraction import Stub, retract
+from triage.intake import events, storing
+from triage.intake.identity import Identified, Identifier
+from triage.intake.models import Import, Trace
+from triage.intake.storing import CASES_LANE
+from triage.jobs.models import Job
+from triage.jobs.queue import enqueue
+
+
+@dataclass
+class Revision:
+    """Must be used under the event log's lock."""
+
+    origin: Import
+    number: int
+    wait: timedelta = timedelta()
+    arrived: Mapping[str, Record] = field(default_factory=dict)
+    """The last record of each trace that was sent. The others are only being read again."""
+    repeated: Collection[str] = ()
+    is_in_lane: bool = False
+    outcome: storing.Outcome = field(default_factory=storing.Outcome)
+    put_off: Collection[str] = ()
+
+    def store(self, placed: Mapping[str, Placed], rows: Mapping[str, Trace]) -> storing.Outcome:
+        project = self.origin.project
+        with closing(Identifier()) as identifier:
+            made = {key: self._identified(here, identifier) for key, here in placed.items()}
+        had = {key: {Stub(*stub) for stub in rows[key].events} for key in made}
+        changed = [key for key in made if had[key] - made[key].keys()]
+        if changed and not self._may_retract():
+            enqueue("revise traces", project=project, payload={"traces": changed}, lane=CASES_LANE)
+            self.put_off = set(changed)
+            for key in changed:
+                del made[key]
+
+        outdated, new = list[Stub](), list[Identified]()
+        for key, items in made.items():
+            outdated += had[key] - items.keys()
+            new += [item for stub, item in items.items() if stub not in had[key] or key in self.repeated]
+            rows[key].events = [list(stub) for stub in items]
+        retracted = retract(project, outdated, revision=self.number, wait=self.wait) if outdated else 0
+        for start in range(0, len(new), storing.BATCH):
+            batch = new[start : start + storing.BATCH]
+            self.outcome.add(storing.store(origin=self.origin, batch=batch, wait=self.wait))
+        self.outcome.accepted = max(0, self.outcome.accepted - retracted)
+        return self.outcome
+
+    def _may_retract(self) -> bool:
+        """Not under a running harvest, which would go on to write about rows that are gone."""
+        lane = self.origin.project.jobs.filter(lane=CASES_LANE)
+        running = lane.filter(state=Job.State.RUNNING)
+        if self.is_in_lane or running.exists():
+            return self.is_in_lane
+        list(lane.filter(state=Job.State.PENDING).select_for_update())  # None starts until we commit.
+        return not running.exists()
+
+    def _identified(self, here: Placed, identifier: Identifier) -> dict[Stub, Identified]:
+        record, user, made = self.arrived.get(here.trace, Record(0)), self.origin.default_user, {}
+        for event in here.events:
+            if event["type"] == "write" and not (event["user"] or event["tenant"] or user):
+                continue  # It waits for a span that names its owner.
+            try:
+                item = identifier.identify(record.line, events.parse(event, default_user=user), record.file)
+            except events.BadRecord as error:
+                if here.trace in self.arrived:
+                    self.outcome.rejected.append(storing.Rejected(record.line, str(error), record.file))
+            else:
+                owner = event["conversation"], item.event.tenant, item.event.user
+                made[Stub(event["type"], item.identity, item.content_hash, *owner)] = item
+        return made

@@ -1,0 +1,150 @@
+"""Spans come in any order, so each trace keeps a row, and its events follow from all that it has so far.
+
+A late span can change what a trace means. Its events are then taken back and made anew.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from triage.importers.records import Record
+from triage.importers.traces import assembly, erased, expiry, neighbours
+from triage.importers.traces.assembly import Placed
+from triage.importers.traces.interpreting import interpret
+from triage.importers.traces.revisions import Revision
+from triage.importers.traces.spans import Span, pack, unpack
+from triage.intake import storing
+from triage.intake.bulk import insert
+from triage.intake.models import Import, Trace, TraceName
+from triage.intake.tombstones import Tombstones
+from triage.jobs.leases import holding
+from triage.jobs.models import Job
+from triage.projects.models import Project
+
+MOST_NAMES = 200
+_REVISED = [
+    *("origin", "conversation", "tenant", "user", "answer", "start"),
+    *("ending", "response", "follows", "spans", "events", "sealed", "touched"),
+]
+
+
+@transaction.atomic
+def receive(*, origin: Import, records: Sequence[Record], wait: timedelta = timedelta()) -> storing.Outcome:
+    """Each record's value is a span. The outcome counts events."""
+    project, locked = origin.project, storing.advance(origin.project)
+    tombstones = Tombstones(locked)
+    _note_names(project, [record.value for record in records])
+    records, refused = erased.sift([record for record in records if record.value.is_needed], tombstones)
+    arrived = {record.value.trace: record for record in records}
+    rows = {row.key: row for row in project.traces.filter(key__in=arrived)}
+    kept, repeated = _merge(rows, [record.value for record in records])
+    for key in arrived:
+        row = rows.setdefault(key, Trace(project_id=project.pk, key=key))
+        row.origin_id, row.touched = origin.pk, timezone.now()
+
+    outcome = _revise(Revision(origin, locked.revision, wait, arrived, repeated), rows, kept, tombstones)
+    outcome.rejected += refused
+    expiry.request_expiry(project)
+    return outcome
+
+
+def revise_later(job: Job) -> None:
+    """Does what `receive` put off because harvest was reading."""
+    project = job.project
+    with holding(job):
+        locked = storing.advance(project)
+        found = list(project.traces.filter(key__in=job.payload["traces"]).exclude(spans=""))
+        if not found:
+            return
+        origin, rows = found[0].origin, {row.key: row for row in found}
+        revision = Revision(origin, locked.revision, is_in_lane=True)
+        outcome = _revise(revision, rows, _merge(rows, [])[0], Tombstones(locked))
+        Import.objects.filter(pk=origin.pk).update(accepted=F("accepted") + outcome.accepted)
+        if origin.default_user:
+            storing.adopt_ownerless(origin=origin, name=origin.default_user)
+
+
+def _revise(
+    revision: Revision, rows: dict[str, Trace], kept: dict[str, dict[str, Span]], tombstones: Tombstones
+) -> storing.Outcome:
+    project = revision.origin.project
+    traces_read = [interpret(key, _with_seal(row, kept[key].values())) for key, row in rows.items()]
+    affected, others = neighbours.around(project, traces_read, rows)
+    for row in affected:
+        rows[row.key], kept[row.key] = row, {span.id: span for span in unpack(row.key, row.spans)}
+        traces_read.append(interpret(row.key, _with_seal(row, kept[row.key].values())))
+    placed = assembly.place(traces_read, others)
+    known = neighbours.messages_around(project, traces_read, placed, rows.values())
+    assembly.assemble(traces_read, placed, known)
+    for interpreted in traces_read:
+        if interpreted.has_history and interpreted.owner.conversation:
+            assembly.shorten_histories(interpreted, known.get(interpreted.owner.conversation, []))
+
+    outcome = revision.store(placed, rows)
+    for key, row in rows.items():
+        _describe(row, placed[key], kept[key].values())
+    if tombstones:
+        rows = erased.leave_out(rows, kept, revision, tombstones)
+    Trace.objects.bulk_create(
+        [row for row in rows.values() if row.pk],
+        update_conflicts=True,
+        unique_fields=["id"],
+        update_fields=_REVISED,
+    )
+    insert(Trace, [vars(row) for row in rows.values() if not row.pk])
+    return outcome
+
+
+def owners_for_writes(origin: Import, user: str) -> Iterator[Record]:
+    """Spans that give this user to the import's traces that wrote to memory and named nobody."""
+    ownerless = origin.traces.filter(user="", tenant="", spans__contains='"kind":"write"')
+    for key in list(ownerless.values_list("key", flat=True)):
+        yield Record(0, Span(key, "owner", user=user, weak=True))
+
+
+def _merge(rows: Mapping[str, Trace], spans: Sequence[Span]) -> tuple[dict[str, dict[str, Span]], set[str]]:
+    """Each trace's spans, and the traces that were only sent again."""
+    kept: dict[str, dict[str, Span]] = defaultdict(dict)
+    for key, row in rows.items():
+        kept[key] = {span.id: span for span in unpack(key, row.spans)}
+    grown = set()
+    for span in spans:
+        had = kept[span.trace].get(span.id)
+        if had is None:
+            grown.add(span.trace)
+        if had is None or span.fullness >= had.fullness:  # Some exports repeat a span without its content.
+            kept[span.trace][span.id] = span
+    return kept, kept.keys() - grown
+
+
+def _with_seal(row: Trace, spans: Iterable[Span]) -> list[Span]:
+    """When a trace's spans have expired, this stands for them, so that late feedback finds the answer."""
+    if not row.sealed:
+        return list(spans)
+    seal = Span(
+        row.key, "seal", kind="sealed", name=row.answer, start=row.start, tenant=row.tenant, user=row.user
+    )
+    seal.conversation = "" if row.conversation == row.key else row.conversation
+    seal.events = [{"ending": row.ending, "response": row.response}]
+    return [seal, *spans]
+
+
+def _describe(row: Trace, here: Placed, spans: Iterable[Span]) -> None:
+    row.conversation, row.user, row.tenant, _ = here.owner
+    row.answer, row.start, row.spans, row.follows = here.answer, here.start, pack(spans), here.follows
+    row.ending, row.response = here.ending, here.response
+
+
+def _note_names(project: Project, spans: Sequence[Span]) -> None:
+    now = timezone.now()
+    names = sorted({(span.role, span.name) for span in spans if span.role and span.name})[:MOST_NAMES]
+    TraceName.objects.bulk_create(
+        [TraceName(project=project, role=role, name=name, seen=now) for role, name in names],
+        update_conflicts=True,
+        unique_fields=["project", "role", "name"],
+        update_fields=["seen"],
+    )

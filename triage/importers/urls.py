@@ -1,0 +1,10 @@
+from django.urls import path
+
+from triage.importers import views
+
+app_name = "importers"
+urlpatterns = [
+    path("data/", views.data, name="data"),
+    path("data/imports/<int:pk>/", views.import_detail, name="import"),
+    path("data/imports/<int:pk>/preview/", views.preview, name="preview"),
+]

@@ -1,0 +1,82 @@
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from triage.importers import uploads
+from triage.importers.coverage import coverage_of, snippets
+from triage.importers.forms import PreviewForm, UploadForm
+from triage.importers.previews import preview_of
+from triage.intake.models import Import
+from triage.intake.storing import CASES_LANE
+from triage.jobs import sweeper
+from triage.projects import audit
+from triage.projects.access import ProjectRequest, project_view
+from triage.projects.models import Role
+
+
+@project_view(Role.VIEWER, post=Role.ADMIN)
+def data(request: ProjectRequest) -> HttpResponse:
+    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+    if form.is_valid():
+        origin = uploads.accept_upload(project=request.project, member=request.member, **form.cleaned_data)
+        _record(request, "uploaded a file", origin.pk)
+        return redirect("importers:preview", request.project.slug, origin.pk)
+    imports = Paginator(request.project.imports.order_by("-pk"), 25).get_page(request.GET.get("page"))
+    context = {
+        "form": form,
+        "page": imports,
+        "coverage": coverage_of(request.project),
+        "snippets": snippets(request.build_absolute_uri("/api/v1/events")),
+    }
+    return render(request, "importers/data.html", context)
+
+
+@project_view(Role.ADMIN)
+def preview(request: ProjectRequest, pk: int) -> HttpResponse:
+    origin, slug = get_object_or_404(request.project.imports, pk=pk), request.project.slug
+    if origin.state != Import.State.PREVIEW:
+        return redirect("importers:import", slug, pk)
+    if "discard" in request.POST:
+        uploads.discard_upload(origin=origin)
+        _record(request, "discarded an upload", pk)
+        messages.success(request, "Discarded. Nothing was stored.")
+        return redirect("importers:data", slug)
+    shown = preview_of(origin)
+    form = PreviewForm(request.POST or None, origin=origin, columns=shown.columns)
+    if form.is_valid():
+        given = form.cleaned_data
+        uploads.revise_upload(
+            origin=origin, format=given["format"], user=given["user"], choices=form.choices()
+        )
+        if "import" in request.POST and not (preview_of(origin) if form.has_changed() else shown).error:
+            with transaction.atomic():
+                uploads.confirm_upload(origin=origin)
+                _record(request, "imported data", pk)
+            return redirect("importers:import", slug, pk)
+        return redirect("importers:preview", slug, pk)
+    return render(request, "importers/preview.html", {"import": origin, "preview": shown, "form": form})
+
+
+def _record(request: ProjectRequest, kind: str, pk: int) -> None:
+    audit.record(kind, project=request.project, member=request.member, detail=f"import {pk}")
+
+
+@project_view(Role.VIEWER)
+def import_detail(request: ProjectRequest, pk: int) -> HttpResponse:
+    origin = get_object_or_404(request.project.imports, pk=pk)
+    harvesting = request.project.jobs.filter(lane=CASES_LANE).exclude(state="failed").exists()
+    is_idle = origin.state == Import.State.PREVIEW or (
+        origin.is_finished and (origin.source == Import.Source.API or not harvesting)
+    )
+    context = {
+        "import": origin,
+        "rejections": origin.rejections.order_by("pk"),
+        "is_busy": not is_idle,
+        "has_worker": sweeper.worker_is_alive(),
+        "cases": request.project.cases.filter(answer__origin=origin).count(),
+    }
+    return render(
+        request, "importers/import.html#progress" if request.htmx else "importers/import.html", context
+    )

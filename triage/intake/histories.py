@@ -1,0 +1,168 @@
+"""Reads histories from the database."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from django.db.models import Count, Q, QuerySet
+
+from evals.history.folding import fold_store
+from evals.history.records import SnapshotRecord, WriteRecord
+from evals.history.stores import History, StoreHistory
+from triage.intake.models import Listing, Snapshot, User, Write
+from triage.intake.values import fingerprint
+from triage.projects.models import Project
+
+_LISTING_FIELDS = WriteRecord._fields[: WriteRecord._fields.index("op")]
+_SNAPSHOT_FIELDS = SnapshotRecord._fields[: SnapshotRecord._fields.index("listed")]
+_BATCH = 500  # The database probes its index for every pair of owner and memory in a query.
+_STORES_AT_ONCE = 200
+_MOST_ROWS_OF_A_SMALL_STORE = 200
+
+Wanted = set[tuple[int, str | int]]  # An owner, and a memory's id or fingerprint.
+
+
+def load_history(project: Project, user: User) -> History:
+    """A user's whole history. While neither their store nor their tenant's changes, it takes one query."""
+    owners = User.objects.filter(project=project, tenant=user.tenant, name__in={user.name, ""})
+    parts = {
+        pk: _whole_store(project.created, pk, revision, shared=not name)
+        for pk, name, revision in owners.values_list("pk", "name", "revision")
+    }
+    own = parts.pop(user.pk, StoreHistory())
+    return History(own, next(iter(parts.values()), None), project.settings.every_write_reported)
+
+
+@lru_cache(maxsize=16)
+def _whole_store(created: datetime, owner: int, revision: int, *, shared: bool) -> StoreHistory:
+    """The project's creation time is in the key because a new database uses the same pks again."""
+    if not revision:  # Nothing was ever written to it.
+        return fold_store([], shared=shared)
+    rows = _Rows([owner])
+    rows.read(Q(user=owner))
+    return fold_store(rows.events(owner), shared=shared)
+
+
+class Histories:
+    """For going through many users in the given order. Small stores are read ahead, many to a query."""
+
+    def __init__(self, project: Project, users: Sequence[User]) -> None:
+        self._project, self._users = project, users
+        self._places = {user.pk: place for place, user in enumerate(users)}
+        self._sharers = {owner.tenant: owner for owner in project.users.filter(name="")}
+        self._ahead = range(0)
+        self._small: dict[int, StoreHistory] = {}
+
+    def of(self, user: User) -> History:
+        if (place := self._places[user.pk]) not in self._ahead:
+            self._ahead = range(place, place + _STORES_AT_ONCE)
+            self._read(self._users[place : self._ahead.stop])
+        sharer = None if user.is_shared else self._sharers.get(user.tenant)
+        shared = self._store(sharer) if sharer else None
+        return History(self._store(user), shared, self._project.settings.every_write_reported)
+
+    def _store(self, owner: User) -> StoreHistory:
+        if owner.pk in self._small:
+            return self._small[owner.pk]
+        return _whole_store(self._project.created, owner.pk, owner.revision, shared=owner.is_shared)
+
+    def _read(self, users: Sequence[User]) -> None:
+        owners = {*users, *filter(None, (self._sharers.get(user.tenant) for user in users))}
+        sizes = Counter[int]()
+        for table in (Write.objects, Listing.objects):
+            sizes.update(dict(table.filter(user__in=owners).values_list("user").annotate(Count("pk"))))
+        small = {owner.pk: owner for owner in owners if sizes[owner.pk] <= _MOST_ROWS_OF_A_SMALL_STORE}
+        rows = _Rows(small)
+        rows.read(Q(user__in=small))
+        self._small = {pk: fold_store(rows.events(pk), shared=owner.is_shared) for pk, owner in small.items()}
+
+
+def load_recalled(
+    project: Project, results: Mapping[User, Iterable[Mapping[str, Any]]]
+) -> dict[User, History]:
+    """For each user, only the memories that these results name, and what those were derived from.
+
+    It is enough for `label_results`. It says nothing true about a store's size or its other memories.
+    """
+    tenants = {user.tenant for user in results if user.tenant}
+    shared = dict(
+        User.objects.filter(project=project, name="", tenant__in=tenants).values_list("tenant", "pk")
+    )
+    tenant_of = {user.pk: shared[user.tenant] for user in results if user.tenant in shared}
+    wanted: Wanted = {
+        (user.pk, result.get("id") or fingerprint(result.get("text", "")))
+        for user, named in results.items()
+        for result in named
+    }
+    rows = _Rows([*(user.pk for user in results), *shared.values()])
+    asked: Wanted = set()
+    while wanted := (wanted | {(tenant_of[pk], key) for pk, key in wanted if pk in tenant_of}) - asked:
+        asked |= wanted
+        wanted = set(_leads(rows.read_only(wanted), wanted))
+    stores = {pk: fold_store(rows.events(pk), shared=True) for pk in shared.values()}
+    return {
+        user: History(fold_store(rows.events(user.pk)), stores.get(tenant_of.get(user.pk, 0)))
+        for user in results
+    }
+
+
+def _leads(records: Iterable[tuple[int, WriteRecord]], wanted: Wanted) -> Iterator[tuple[int, str | int]]:
+    """What else must be read to know these memories' states."""
+    for owner, record in records:
+        if (owner, record.memory) in wanted:
+            yield from ((owner, name) for name in record.derived_from)
+            if record.text:
+                yield owner, record.fingerprint  # A delete may name it by text.
+        elif (owner, record.fingerprint) in wanted:
+            yield owner, record.memory
+
+
+def _union(queries: "list[QuerySet[Any, Any]]") -> Iterable[tuple[Any, ...]]:
+    first, *others = queries
+    return first.union(*others, all=True) if others else first
+
+
+class _Rows:
+    def __init__(self, owners: Collection[int]) -> None:
+        self.writes: dict[int, dict[int, WriteRecord]] = defaultdict(dict)
+        self.listings: dict[int, dict[int, WriteRecord]] = defaultdict(dict)
+        self.snapshots: dict[int, dict[int, SnapshotRecord]] = defaultdict(dict)
+        found = Snapshot.objects.filter(user__in=owners).values_list("user", "pk", *_SNAPSHOT_FIELDS)
+        for owner, pk, *fields in found:
+            self.snapshots[owner][pk] = SnapshotRecord(*fields)
+
+    def read(self, *conditions: Q) -> list[tuple[int, WriteRecord]]:
+        """Apart, each condition has an index. Joined by OR, they would read all of an owner's rows."""
+        records = []
+        writes = [
+            Write.objects.filter(one).values_list("user", "pk", *WriteRecord._fields) for one in conditions
+        ]
+        for owner, pk, *fields in _union(writes):
+            self.writes[owner][pk] = record = WriteRecord(*fields)
+            records.append((owner, record))
+        columns = ("user", "snapshot", "pk", *_LISTING_FIELDS)
+        listed = [Listing.objects.filter(one).values_list(*columns) for one in conditions]
+        for owner, snapshot, pk, *fields in _union(listed):
+            self.listings[snapshot][pk] = record = WriteRecord(*fields)
+            records.append((owner, record))
+        return records
+
+    def read_only(self, wanted: Wanted) -> list[tuple[int, WriteRecord]]:
+        records, ordered = [], sorted(wanted, key=lambda pair: pair[0])
+        for start in range(0, len(ordered), _BATCH):
+            batch = ordered[start : start + _BATCH]
+            owned = Q(user__in={owner for owner, _ in batch})
+            names = {key for _, key in batch if isinstance(key, str)}
+            records += self.read(
+                owned & Q(memory__in=names),
+                owned & Q(supersedes__in=names) & ~Q(supersedes=""),
+                owned & Q(fingerprint__in={key for _, key in batch if isinstance(key, int)}),
+            )
+        return records
+
+    def events(self, owner: int) -> Iterator[WriteRecord | SnapshotRecord]:
+        yield from self.writes[owner].values()
+        for pk, snapshot in self.snapshots[owner].items():
+            yield snapshot._replace(listed=[record for _, record in sorted(self.listings[pk].items())])

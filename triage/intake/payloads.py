@@ -1,0 +1,108 @@
+"""Finds things in payloads that have no fixed shape, and may be JSON inside a string or cut short."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+from pydantic_core import from_json
+
+from triage.intake.loose import as_dict, as_text
+
+Attributes = dict[str, Any]
+
+REDACTED = "__REDACTED__"
+
+_OPENS_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[\[\]{"]|"[\[{"\\])')
+_OPENS_OBJECTS = re.compile(r'\s*(\[\s*)?\{\s*"')
+
+
+class Cut(list[Any]):
+    """Stands for JSON that was cut short, and holds what could be read of it."""
+
+
+def decoded(value: Any) -> Any:
+    """Text stays text. Older exports encode JSON twice."""
+    for _ in range(3):
+        if not (isinstance(value, str) and _OPENS_JSON.match(value)):
+            break
+        try:
+            value = json.loads(value, strict=False)
+        except (ValueError, RecursionError):
+            return _salvaged(value)
+    return value
+
+
+def unquoted(value: Any) -> Any:
+    """For producers that write every payload as JSON, plain text too."""
+    if isinstance(value, str) and value.startswith('"'):
+        with suppress(ValueError):
+            return json.loads(value, strict=False)
+    return None if value == "null" else value
+
+
+def _salvaged(text: str) -> Any:
+    if not _OPENS_OBJECTS.match(text):
+        return text
+    try:
+        value = from_json(text.encode(errors="replace"), allow_partial="trailing-strings")
+    except ValueError:
+        return Cut()
+    return Cut(value if isinstance(value, list) else [value])
+
+
+def at(value: Any, path: str) -> Any:
+    """Follows a path such as `output.hits.0.text`. `*` goes into every item, and a key may hold dots."""
+    return _follow(value, [step for step in re.split(r"[.\[\]]", path) if step]) if path else None
+
+
+def _follow(value: Any, steps: list[str]) -> Any:
+    value = decoded(value)
+    if not steps:
+        return value
+    if isinstance(value, list):
+        if steps[0] == "*":
+            return [found for item in value if (found := _follow(item, steps[1:])) is not None]
+        if re.fullmatch(r"-?[0-9]{1,9}", steps[0]) and -len(value) <= int(steps[0]) < len(value):
+            return _follow(value[int(steps[0])], steps[1:])
+    for length in range(1, len(steps) + 1):
+        if (key := ".".join(steps[:length])) in as_dict(value):
+            return _follow(value[key], steps[length:])
+    return None
+
+
+def first(value: Any, keys: Iterable[str]) -> Any:
+    """What the first of these keys holds. Null and empty text count as absent."""
+    if isinstance(value, dict):
+        for key in keys:
+            if (found := value.get(key)) is not None and found != "":
+                return found
+    return None
+
+
+def first_text(value: Any, *keys: str) -> str:
+    return as_text(first(value, keys))
+
+
+def number(value: Any) -> float | None:
+    try:
+        found = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return found if abs(found) < 2**62 else None
+
+
+def under(attributes: Attributes, prefix: str) -> Attributes:
+    return {key[len(prefix) :]: value for key, value in attributes.items() if key.startswith(prefix)}
+
+
+def listed(attributes: Attributes, prefix: str, word: str = "") -> list[Attributes]:
+    """The items of a list that was flattened into keys of the form `{prefix}N.{word}FIELD`."""
+    items: dict[int, Attributes] = defaultdict(dict)
+    for key, value in under(attributes, prefix).items():
+        index, _, rest = key.partition(".")
+        if index.isdecimal() and len(index) < 10:
+            items[int(index)][rest.removeprefix(word)] = value
+    return [items[index] for index in sorted(items)]

@@ -1,0 +1,287 @@
+"""Commits a batch of events: each at most once, and with the harvest that it calls for."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import reduce
+from operator import or_
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import Q
+
+from triage.intake import rows
+from triage.intake.bulk import Columns, insert
+from triage.intake.events import BadRecord, Event, SnapshotEvent, WriteEvent
+from triage.intake.identity import Identified
+from triage.intake.leaks import names_in, without_leaks
+from triage.intake.models import Conversation, EventLog, Import, Listing, Message, Repeat, Snapshot, User
+from triage.intake.owners import AMBIGUOUS, OWNER_ERASED, Owners
+from triage.intake.refiling import refile
+from triage.intake.tombstones import Tombstones, conversation_names, owner_names
+from triage.jobs.queue import enqueue
+from triage.projects.models import Project
+
+BATCH = 1000
+CASES_LANE = "cases"
+"""Jobs that derive a project's cases, or take its events back, run one at a time in this lane."""
+EDIT_WINDOW = timedelta(hours=1)
+"""How long after an answer a user's change to a memory is still taken to be about that answer."""
+
+Scope = Conversation | User
+
+
+@dataclass(frozen=True, order=True)
+class Rejected:
+    line: int
+    reason: str
+    file: str = ""
+
+
+class _Stored(NamedTuple):
+    content_hash: int
+    pk: int = 0
+    origin: int = 0
+    names_user: bool = True
+
+
+@dataclass
+class Outcome:
+    accepted: int = 0
+    duplicates: int = 0
+    rejected: list[Rejected] = field(default_factory=list)
+    conversations: list[int] = field(default_factory=list)
+    """Those that the batch used last under each id, for the file's next batch."""
+
+    def add(self, other: "Outcome") -> None:
+        self.accepted += other.accepted
+        self.duplicates += other.duplicates
+        self.rejected += other.rejected
+
+
+@transaction.atomic
+def store(
+    *, origin: Import, batch: Sequence[Identified], recent: Sequence[int] = (), wait: timedelta = timedelta()
+) -> Outcome:
+    """Stores up to BATCH events. `wait` puts harvest off, for a file that has more to come."""
+    project, outcome = origin.project, Outcome()
+    event_log = advance(project)
+    revision, tombstones = event_log.revision, Tombstones(event_log)
+    owners = Owners(origin, [item.event for item in batch], tombstones, recent)
+
+    placed: list[tuple[Identified, Scope]] = []
+    for item in batch:
+        try:
+            placed.append((item, _scope(item.event, owners, event_log.horizon)))
+        except BadRecord as error:
+            outcome.rejected.append(Rejected(item.line, str(error), item.file))
+    placed = refile(placed, owners)
+    outcome.rejected += [
+        Rejected(one.line, AMBIGUOUS, one.file) for one, at in placed if at is owners.nowhere
+    ]
+    placed = [(item, scope) for item, scope in placed if scope is not owners.nowhere]
+    if tombstones:
+        placed = _without_erased(placed, owners.erased, tombstones, outcome)
+        _request_erasure(project, [conversation.pk for conversation in owners.erased if conversation.pk])
+
+    fresh = _fresh(origin, placed, outcome)
+    if fresh or owners.adopted:
+        _save_conversations(fresh, owners.adopted, revision)
+        _save_events(origin, fresh, revision)
+        _revise_what_follows(project, fresh, owners.adopted, revision)
+        request_harvest(project, wait=wait)
+    outcome.conversations = [found.pk for found in owners.last_used.values() if found.pk]
+    return outcome
+
+
+@transaction.atomic
+def adopt_ownerless(*, origin: Import, name: str) -> int:
+    """Gives the import's conversations that name no user to this one. If erased, says how many go."""
+    project, event_log = origin.project, advance(origin.project)
+    tombstones, erased = Tombstones(event_log), list[int]()
+    ownerless = project.conversations.filter(
+        user=None, pk__in=Message.objects.filter(origin=origin).values("conversation")
+    )
+    for tenant in set(ownerless.values_list("tenant", flat=True)):
+        theirs = ownerless.filter(tenant=tenant)
+        if erasure := tombstones.erasure_of(*owner_names(tenant, name)):
+            keys = dict(theirs.values_list("pk", "key"))
+            tombstones.add(
+                erasure, (one for key in keys.values() for one in conversation_names(key, tenant, name))
+            )
+            erased += keys
+        else:
+            user = project.users.get_or_create(tenant=tenant, name=name)[0]
+            theirs.update(user=user, is_given=True, revision=event_log.revision)
+            request_harvest(project)
+    _request_erasure(project, erased)
+    return len(erased)
+
+
+def advance(project: Project) -> EventLog:
+    """Takes the next revision, and locks the project's event log until the transaction ends."""
+    event_log, _ = EventLog.objects.select_for_update().get_or_create(project=project)
+    event_log.revision += 1
+    event_log.save(update_fields=["revision"])
+    return event_log
+
+
+def horizon_of(project: Project) -> datetime | None:
+    return EventLog.objects.filter(project=project).values_list("horizon", flat=True).first()
+
+
+def request_harvest(project: Project, *, wait: timedelta = timedelta()) -> None:
+    enqueue("harvest", project=project, key="harvest", lane=CASES_LANE, delay=wait)
+
+
+def _request_erasure(project: Project, conversations: list[int]) -> None:
+    if conversations:
+        enqueue("erase", project=project, payload={"conversations": conversations}, lane=CASES_LANE)
+
+
+def _without_erased(
+    placed: list[tuple[Identified, Scope]],
+    erased: list[Conversation],
+    tombstones: Tombstones,
+    outcome: Outcome,
+) -> list[tuple[Identified, Scope]]:
+    gone, kept = set(map(id, erased)), []
+    tombstones.look_up(name for item, scope in placed for name in names_in(item.event, scope.tenant))
+    for item, scope in placed:
+        if id(scope) in gone:
+            outcome.rejected.append(Rejected(item.line, OWNER_ERASED, item.file))
+        else:
+            kept.append((without_leaks(item, scope.tenant, tombstones), scope))
+    return kept
+
+
+def _scope(event: Event, owners: Owners, horizon: datetime | None) -> Scope:
+    if not isinstance(event, WriteEvent | SnapshotEvent):
+        if horizon and event.time and event.time < horizon:
+            raise BadRecord(
+                "Its week is past the project's retention, and closed. Use a project that keeps it."
+            )
+        return owners.conversation(event.conversation, event.tenant, event.user, event.time)
+    if isinstance(event, WriteEvent) and event.conversation and event.user:
+        cited = owners.conversation(event.conversation, event.tenant, event.user, event.time)
+        if cited is owners.nowhere:
+            raise BadRecord(AMBIGUOUS)
+    return owners.user(event.tenant, event.user)
+
+
+def _fresh(
+    origin: Import, placed: list[tuple[Identified, Scope]], outcome: Outcome
+) -> list[tuple[Identified, Scope]]:
+    known = _stored(placed)
+    fresh = []
+    repeats: dict[str, list[int]] = defaultdict(list)
+    for item, scope in placed:
+        key = (rows.model_for(item.event), scope.pk or -id(scope), item.identity)
+        if key not in known:
+            known[key] = _Stored(item.content_hash, origin=origin.pk)
+            fresh.append((item, scope))
+            outcome.accepted += 1
+        elif known[key].content_hash == item.content_hash:
+            outcome.duplicates += 1
+            if known[key].origin != origin.pk:
+                repeats[key[0].__name__].append(known[key].pk)
+            if item.event.user and not known[key].names_user:
+                key[0].objects.filter(pk=known[key].pk).update(**rows.what_it_names(item.event))
+        else:
+            reason = "This id is already stored with other content. Events never change: use a new id."
+            reason += "" if item.event.user else " If it is another user's, name them on the event."
+            outcome.rejected.append(Rejected(item.line, reason, item.file))
+    Repeat.objects.bulk_create(Repeat(origin=origin, model=name, rows=pks) for name, pks in repeats.items())
+    return fresh
+
+
+def _stored(placed: list[tuple[Identified, Scope]]) -> dict[tuple[type, int, int], _Stored]:
+    wanted: dict[tuple[type[rows.Row], str], dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for item, scope in placed:
+        if scope.pk:
+            column = "user" if isinstance(scope, User) else "conversation"
+            wanted[rows.model_for(item.event), column][scope.pk].append(item.identity)
+
+    known: dict[tuple[type, int, int], _Stored] = {}
+    for (model, column), by_scope in wanted.items():
+        # One condition for each scope: two plain IN lists would probe the index for every pair.
+        conditions = [Q(**{column: pk, "identity__in": found}) for pk, found in by_scope.items()]
+        for start in range(0, len(conditions), 200):
+            stored = model.objects.filter(reduce(or_, conditions[start : start + 200]))
+            columns = _Stored._fields if column == "conversation" else _Stored._fields[:-1]
+            for scope_pk, identity, *row in stored.values_list(column, "identity", *columns):
+                known[model, scope_pk, identity] = _Stored(*row)
+    return known
+
+
+def _save_conversations(
+    fresh: list[tuple[Identified, Scope]], adopted: list[Conversation], revision: int
+) -> None:
+    changed = {id(conversation): conversation for conversation in adopted}
+    for item, scope in fresh:
+        if isinstance(scope, Conversation):
+            changed[id(scope)] = scope
+            if time := item.event.time:
+                scope.started, scope.ended = min(scope.started or time, time), max(scope.ended or time, time)
+    for conversation in changed.values():
+        conversation.revision = revision
+    Conversation.objects.bulk_create(
+        [conversation for conversation in changed.values() if conversation.pk],
+        update_conflicts=True,
+        unique_fields=["id"],
+        update_fields=["tenant", "user", "is_given", "started", "ended", "revision"],
+    )
+    Conversation.objects.bulk_create(
+        [conversation for conversation in changed.values() if not conversation.pk]
+    )
+
+
+def _save_events(origin: Import, fresh: list[tuple[Identified, Scope]], revision: int) -> None:
+    by_model: dict[type[rows.Row], list[Columns]] = defaultdict(list)
+    for index, (item, scope) in enumerate(fresh):
+        row = rows.columns_for(
+            item.event,
+            origin_id=origin.pk,
+            identity=item.identity,
+            content_hash=item.content_hash,
+            place=revision * BATCH + index,
+            **{"user_id" if isinstance(scope, User) else "conversation_id": scope.pk},
+        )
+        if isinstance(item.event, SnapshotEvent):
+            insert(Listing, rows.listings_for(item.event, Snapshot.objects.create(**row)))
+        else:
+            by_model[rows.model_for(item.event)].append(row)
+    for model, new in by_model.items():
+        insert(model, new)
+    if stores := {scope.pk for _, scope in fresh if isinstance(scope, User)}:
+        User.objects.filter(pk__in=stores).update(revision=revision)
+
+
+def _revise_what_follows(
+    project: Project, fresh: list[tuple[Identified, Scope]], adopted: list[Conversation], revision: int
+) -> None:
+    """A late event changes what is known about its owner's later conversations."""
+    changes = [
+        (scope if isinstance(scope, User) else scope.user, _bears_from(item.event)) for item, scope in fresh
+    ]
+    changes += [(conversation.user, conversation.started) for conversation in adopted]
+    times = [time for user, time in changes if user and time]
+    users = {user for user, _ in changes if user}
+    if not users:
+        return
+    owners = Q(user__in=[user.pk for user in users])
+    if tenants := [user.tenant for user in users if user.is_shared]:
+        owners = Q(
+            user__in=project.users.filter(Q(tenant__in=tenants) | Q(pk__in=[user.pk for user in users]))
+        )
+    later = Q(ended__gte=min(times)) if times else Q(ended=None)
+    Conversation.objects.filter(owners, later, revision__lt=revision).update(revision=revision)
+
+
+def _bears_from(event: Event) -> datetime | None:
+    if isinstance(event, SnapshotEvent):
+        return min([event.time, *(memory.time for memory in event.memories if memory.time)])
+    if isinstance(event, WriteEvent) and event.requested and event.time:
+        return event.time - EDIT_WINDOW
+    return event.time

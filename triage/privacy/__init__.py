@@ -1,0 +1,1 @@
+"""Taking data out again: erasure, retention, and undoing an import."""

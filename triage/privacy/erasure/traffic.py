@@ -1,0 +1,163 @@
+"""Deletes an erased user's conversations, traces and store, and their name where an import kept it."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from django.db.models import Q, QuerySet
+
+from triage.intake import storing
+from triage.intake.models import (
+    Conversation,
+    Erasure,
+    Feedback,
+    Import,
+    Listing,
+    Message,
+    Recall,
+    Repeat,
+    Snapshot,
+    Trace,
+    Write,
+)
+from triage.intake.tombstones import Name, Tombstones, conversation_name, conversation_names, trace_name
+from triage.jobs.leases import holding
+from triage.jobs.models import Job
+from triage.privacy.erasure.subject import Subject, unnamer
+from triage.projects.models import Project
+
+PAGE = 200
+ROWS = 5000
+_CLEARED = "An erasure removed this import's notices, since they can quote its files."
+_NOUNS = {
+    Message: "messages",
+    Recall: "recalls",
+    Feedback: "feedback",
+    Write: "writes",
+    Snapshot: "snapshots",
+}
+
+Note = Callable[[Counter[str]], None]
+"""Adds to the receipt, in the transaction that did the work."""
+
+
+def remove_conversations(job: Job, erasure: Erasure, subject: Subject, note: Note) -> None:
+    project = job.project
+    while page := list(subject.conversations.values_list("pk", flat=True)[:PAGE]):
+        with holding(job):
+            tombstones, going = (
+                Tombstones(storing.advance(project)),
+                project.conversations.filter(pk__in=page),
+            )
+            tombstones.add(erasure.pk, (name for one in _owned(going) for name in conversation_names(*one)))
+            tombstones.add(erasure.pk, map(trace_name, _delete_traces(project, going)))
+            deleted = going.delete()[1]
+            counts = Counter({noun: deleted.get(model._meta.label, 0) for model, noun in _NOUNS.items()})
+            note(counts + Counter(conversations=deleted.get(Conversation._meta.label, 0)))
+
+
+def remove_latecomers(job: Job, conversations: list[int]) -> None:
+    """Conversations that were stored before an event named their erased owner."""
+    project = job.project
+    with holding(job):
+        tombstones = Tombstones(storing.advance(project))
+        for pk, key in list(project.conversations.filter(pk__in=conversations).values_list("pk", "key")):
+            going = project.conversations.filter(pk=pk)
+            traces = _delete_traces(project, going)
+            if erasure := tombstones.erasure_of(conversation_name(key, "", "")):
+                tombstones.add(erasure, map(trace_name, traces))
+            going.delete()
+
+
+def _owned(conversations: QuerySet[Conversation]) -> Iterator[tuple[str, str, str]]:
+    for key, tenant, user in conversations.values_list("key", "tenant", "user__name"):
+        yield key, tenant, user or ""
+
+
+def _delete_traces(project: Project, conversations: QuerySet[Conversation]) -> list[str]:
+    """Returns their ids. A trace may leave out the user or the tenant, which another event then gave."""
+    names = {name for one in _owned(conversations) for name in conversation_names(*one)}
+    traces = project.traces.filter(conversation__in=conversations.values("key"))
+    keys = [
+        key
+        for key, conversation, tenant, user in traces.values_list("key", "conversation", "tenant", "user")
+        if conversation_name(conversation, tenant, user) in names
+    ]
+    project.traces.filter(key__in=keys).delete()
+    return keys
+
+
+def _traces_of(subject: Subject) -> QuerySet[Trace]:
+    return subject.project.traces.filter(Q(user=subject.user) if subject.user else Q(), tenant=subject.tenant)
+
+
+def names_of(subject: Subject) -> Iterator[Name]:
+    """Of their conversations and traces."""
+    for one in _owned(subject.conversations):
+        yield from conversation_names(*one)
+    yield from map(trace_name, _traces_of(subject).values_list("key", flat=True))
+
+
+def remove_traces(erasure: Erasure, subject: Subject, leaks: QuerySet[Recall]) -> int:
+    """Under the event log's lock. Somebody else's trace that mentions them loses its spans early."""
+    project, theirs = subject.project, _traces_of(subject)
+    Tombstones.of(project).add(erasure.pk, map(trace_name, theirs.values_list("key", flat=True)))
+    total = theirs.delete()[0]
+    if erasure.revived:  # The span that named them may have come after the backup.
+        keys = [key for key in project.traces.values_list("key", flat=True) if subject.known(trace_name(key))]
+        for start in range(0, len(keys), ROWS):
+            total += project.traces.filter(key__in=keys[start : start + ROWS]).delete()[0]
+    leaked = Q(conversation__in=leaks.values("conversation__key"))
+    project.traces.filter(subject.in_spans() | leaked).update(spans="", events=[], sealed=True)
+    return total
+
+
+def remove_stores(job: Job, subject: Subject, note: Note) -> None:
+    for model in (Listing, Write, Snapshot):
+        rows = model.objects.filter(user__in=subject.users)
+        while page := list(rows.values_list("pk", flat=True)[:ROWS]):
+            with holding(job):
+                model.objects.filter(pk__in=page).delete()
+                note(Counter({_NOUNS[model]: len(page)} if model in _NOUNS else {}))
+
+
+def unname_imports(subject: Subject) -> None:
+    """A file of theirs is often called after them, and a notice quotes its paths and its first row."""
+    files = subject.project.imports.exclude(source=Import.Source.API)
+    ids, unnamed = subject.user_ids, unnamer({subject.name, *subject.user_ids})
+    theirs = _imports_with(subject) | {
+        pk for pk, user in files.values_list("pk", "default_user") if user in ids
+    }
+    is_only_one = not subject.namesakes.exclude(tenant="").exists()
+    for origin in files.all():
+        is_unknown = not (origin.accepted or origin.duplicates) or origin.state == Import.State.UNDONE
+        if origin.pk in theirs or is_unknown:
+            origin.name = unnamed(origin.name)[-255:]
+            origin.notices = [_CLEARED] if origin.notices else []
+            if origin.is_finished:
+                origin.choices = {}
+                origin.default_user = "" if origin.default_user in ids else origin.default_user
+        elif is_only_one:  # Their file in it may have been passed over or rejected.
+            origin.notices = list(map(unnamed, origin.notices))
+        else:
+            continue
+        origin.error = unnamed(origin.error)
+        origin.save(update_fields=["name", "error", "notices", "choices", "default_user"])
+        for rejection in origin.rejections.all():
+            cleared = unnamed(rejection.file), unnamed(rejection.reason)
+            if cleared != (rejection.file, rejection.reason):
+                origin.rejections.filter(pk=rejection.pk).update(file=cleared[0], reason=cleared[1])
+
+
+def _imports_with(subject: Subject) -> set[int]:
+    """Those that stored an event of theirs, or sent one again."""
+    pks = set(_traces_of(subject).values_list("origin", flat=True))
+    for model in (Message, Recall, Feedback, Write, Snapshot):
+        is_stored = model in (Write, Snapshot)
+        owner = Q(user__in=subject.users) if is_stored else Q(conversation__in=subject.conversations)
+        origins = dict(model.objects.filter(owner).values_list("pk", "origin"))
+        pks.update(origins.values())
+        repeats = Repeat.objects.filter(origin__project=subject.project, model=model.__name__)
+        pks.update(
+            pk for pk, rows in repeats.values_list("origin", "rows").iterator() if origins.keys() & rows
+        )
+    return pks

@@ -1,0 +1,192 @@
+"""Takes back what an import stored.
+
+Two things stay: events that another import sent as well, which become that import's, and the conversations
+of cases that members have worked on, so that no verdict, comment or flag is lost. To have been dealt a case,
+or to have looked at it, is no work.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import chain, groupby, islice
+
+from django.db import transaction
+from django.db.models import Max, Min, Q, QuerySet
+
+from triage.harvest.models import Case
+from triage.intake import storing
+from triage.intake.models import Conversation, Feedback, Import, Message, Recall, Repeat, Snapshot, Write
+from triage.intake.storing import CASES_LANE
+from triage.jobs.leases import holding
+from triage.jobs.models import Job
+from triage.jobs.queue import enqueue
+from triage.projects.errors import Conflict, Refused
+from triage.projects.models import Project
+
+JOB_KIND = "undo"
+PAGE = 2000
+HAS_NOTHING = Q(conversations=None, writes=None, snapshots=None, regression_cases=None)
+"""Of a user."""
+
+_SPOKEN = (Message, Recall, Feedback)
+_STORED = (Write, Snapshot)
+_NOUNS = {Message: "Messages", Recall: "Recalls", Feedback: "Ratings", Write: "Writes", Snapshot: "Snapshots"}
+_MODELS = {model.__name__: model for model in (*_SPOKEN, *_STORED)}
+
+
+@dataclass(frozen=True)
+class Count:
+    noun: str
+    removed: int
+    sent_again: int
+    reviewed: int
+
+
+@dataclass(frozen=True)
+class UndoPlan:
+    events: list[Count]
+    cases_removed: int
+    cases_kept: QuerySet[Case]
+
+
+def plan_undo(origin: Import) -> UndoPlan:
+    kept = origin.project.cases.worked_on()
+    resent: dict[str, set[int]] = {name: set() for name in _MODELS}
+    for _, name, pks in _repeats(origin):
+        resent[name].update(
+            _MODELS[name].objects.filter(origin=origin, pk__in=pks).values_list("pk", flat=True)
+        )
+
+    reviewed: dict[str, set[int]] = {name: set() for name in _MODELS}
+    held = Q(pk__in=[])
+    for spoken in _SPOKEN:
+        staying = spoken.objects.filter(origin=origin, conversation__in=kept.values("conversation"))
+        reviewed[spoken.__name__].update(staying.values_list("pk", flat=True))
+        held |= Q(conversation__in=staying.values("conversation"))
+
+    counts = []
+    for name, model in _MODELS.items():
+        if total := model.objects.filter(origin=origin).count():
+            again, in_review = len(resent[name]), len(reviewed[name] - resent[name])
+            counts.append(Count(_NOUNS[model], total - again - in_review, again, in_review))
+    going = origin.project.cases.filter(answer__origin=origin).exclude(
+        conversation__in=kept.values("conversation")
+    )
+    answers = set(going.values_list("answer", flat=True)) - resent[Message.__name__]
+    return UndoPlan(counts, len(answers), kept.filter(held).order_by("pk"))
+
+
+@transaction.atomic
+def request_undo(*, origin: Import) -> None:
+    if origin.project.is_demo:
+        raise Refused("The demo's data cannot be undone.")
+    # A route's later requests of that day need the name, for an import of their own.
+    is_live = origin.source == Import.Source.API and origin.state == Import.State.DONE
+    name = f"{origin.name} (#{origin.pk})" if is_live else origin.name
+    undoable = Import.objects.filter(pk=origin.pk).exclude(
+        state__in=[Import.State.PREVIEW, Import.State.UNDOING]
+    )
+    if not undoable.update(state=Import.State.UNDOING, name=name):
+        raise Conflict("This import has stored nothing yet, or is already being undone.")
+    # In harvest's lane, so that no case is opened on an answer while it is being removed.
+    enqueue(JOB_KIND, project=origin.project, payload={"import": origin.pk}, lane=CASES_LANE)
+
+
+def undo(job: Job) -> None:
+    """Works a page at a time, and can be cut off and run again."""
+    origin = job.project.imports.filter(pk=job.payload["import"]).first()
+    if origin is None:
+        return
+    handed_over, is_done = 0, False
+    while not is_done:
+        with holding(job):
+            revision = storing.advance(job.project).revision
+            handed_over = _hand_over(origin, after=handed_over)
+            if is_done := not (_remove_spoken(origin, revision) or _remove_stored(origin, revision)):
+                for rows in (origin.traces, origin.repeats, origin.parts):
+                    rows.all().delete()
+                Import.objects.filter(pk=origin.pk).update(state=Import.State.UNDONE)
+            storing.request_harvest(job.project)
+
+
+def _let_go(cases: QuerySet[Case]) -> None:
+    """Lets harvest withdraw those that were only dealt, should they be left with no signal."""
+    # The lock waits for a verdict that is being given, which the update's own condition then sees.
+    locked = cases.filter(touched=True).order_by("pk").select_for_update(no_key=True, of=["self"])
+    touched = Case.objects.filter(pk__in=list(locked.values_list("pk", flat=True)))
+    touched.exclude(pk__in=touched.worked_on()).update(touched=False)
+
+
+def _repeats(origin: Import, after: int = 0) -> Iterator[tuple[int, str, list[int]]]:
+    """Pages of the rows that other imports sent again, each after that import and the rows' model."""
+    others = Repeat.objects.filter(origin__project=origin.project, pk__gt=after).exclude(origin=origin)
+    listed = others.order_by("origin", "model").values_list("origin", "model", "rows")
+    for (heir, name), group in groupby(listed.iterator(100), lambda row: row[:2]):
+        pks = chain.from_iterable(row[2] for row in group)
+        while page := list(islice(pks, PAGE)):
+            yield heir, name, page
+
+
+def _hand_over(origin: Import, *, after: int) -> int:
+    """Says how far it got, since imports that run meanwhile add more."""
+    for heir, name, pks in _repeats(origin, after):
+        _MODELS[name].objects.filter(origin=origin, pk__in=pks).update(origin=heir)
+    newer = Repeat.objects.filter(origin__project=origin.project, pk__gt=after)
+    return int(newer.aggregate(last=Max("pk"))["last"] or after)
+
+
+def _remove_spoken(origin: Import, revision: int) -> bool:
+    project = origin.project
+    kept = project.cases.worked_on().values("conversation")
+    for model in _SPOKEN:
+        going = model.objects.filter(origin=origin).exclude(conversation__in=kept)
+        if not (page := dict(going.values_list("pk", "conversation")[:PAGE])):
+            continue
+        conversations = project.conversations.filter(pk__in=set(page.values()))
+        # Waits for a verdict that is being given, which the delete's own condition then sees.
+        list(
+            Case.objects.filter(conversation__in=conversations)
+            .order_by("pk")
+            .select_for_update()
+            .values("pk")
+        )
+        going.filter(pk__in=page).delete()
+        _let_go(Case.objects.filter(conversation__in=conversations))
+        users = {user for user in conversations.values_list("user", flat=True) if user}
+        conversations.filter(messages=None, recalls=None, feedbacks=None).delete()
+        _measure_again(conversations, revision)
+        _revise(project, users, revision)
+        return True
+    return False
+
+
+def _remove_stored(origin: Import, revision: int) -> bool:
+    for model in _STORED:
+        if page := dict(model.objects.filter(origin=origin).values_list("pk", "user")[:PAGE]):
+            model.objects.filter(pk__in=page).delete()
+            _revise(origin.project, set(page.values()), revision)
+            return True
+    return False
+
+
+def _measure_again(conversations: QuerySet[Conversation], revision: int) -> None:
+    times: dict[int, list[datetime]] = {pk: [] for pk in conversations.values_list("pk", flat=True)}
+    for model in _SPOKEN:
+        timed = model.objects.filter(conversation__in=times, time__isnull=False).values_list("conversation")
+        for pk, *span in timed.annotate(Min("time"), Max("time")):
+            times[pk] += span
+    measured = [
+        Conversation(pk=pk, started=min(span, default=None), ended=max(span, default=None), revision=revision)
+        for pk, span in times.items()
+    ]
+    Conversation.objects.bulk_update(measured, ["started", "ended", "revision"], batch_size=100)
+
+
+def _revise(project: Project, users: set[int], revision: int) -> None:
+    """What is known about these users has changed, in every conversation. One who has nothing left goes."""
+    changed = project.users.filter(pk__in=users)
+    bearing = project.users.filter(Q(pk__in=users) | Q(tenant__in=changed.filter(name="").values("tenant")))
+    Conversation.objects.filter(user__in=bearing).update(revision=revision)
+    _let_go(Case.objects.filter(user__in=bearing))
+    changed.update(revision=revision)
+    changed.filter(HAS_NOTHING).delete()

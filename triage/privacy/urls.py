@@ -1,0 +1,10 @@
+from django.urls import path
+
+from triage.privacy import undo_views, views
+
+app_name = "privacy"
+urlpatterns = [
+    path("data/imports/<int:pk>/undo/", undo_views.undo_import, name="undo"),
+    path("settings/privacy/erase/", views.erase, name="erase"),
+    path("settings/privacy/erasures/<int:pk>/", views.erasure, name="erasure"),
+]
