@@ -27,10 +27,6 @@ set_up_django()
 
 from django.db import transaction  # noqa: E402
 
-from evals.diagnosis import (
-    gather,
-    gather_all,
-)
 from triage.importers.imports import (
     import_records,
     start_import,
@@ -39,6 +35,7 @@ from triage.importers.records import Record
 from triage.intake.models import Import  # noqa: E402
 from triage.jobs.sweeper import drain  # noqa: E402
 from triage.projects.projects import change_settings, project_named  # noqa: E402
+from triage.review.gathering import gather, gather_all
 from triage.site import database  # noqa: E402
 
 STAGES = ["extraction", "retrieval", "judgement", "none", "unknown"]

@@ -13,7 +13,8 @@ from django.db import connection
 
 from evals.errors import Unreachable
 from evals.reading.model import ChatModel
-from evals.runs import record, runner
+from evals.runs import record as run_files
+from evals.runs import runner
 from evals.runs.rejudging import rejudge
 from evals.runs.rubrics import RubricJudge
 from evals.runs.server import Server
@@ -147,21 +148,21 @@ def judge(
                 read_set(source) if source else old.set, old.options, old.repeats, None, rubrics
             )
             results = rejudge(plan, plan.set.cases, old.as_baseline().results)
-            record = record.Run.of(plan, results, target=old.target, started=datetime.now(UTC))
+            record = run_files.Run.of(plan, results, target=old.target, started=datetime.now(UTC))
     if path:
         _record_export(run)
         write_file(path, record.as_json())
     _conclude(record, allow_skips, as_json, {})
 
 
-def _record_export(*sources: Run | record.Run | None) -> None:
+def _record_export(*sources: Run | run_files.Run | None) -> None:
     """Of those that are stored."""
     for run in sources:
         if isinstance(run, Run):
             record_run_export(run, member=None)
 
 
-def _conclude(record: record.Run, allow_skips: bool, as_json: bool, more: dict[str, Any]) -> None:
+def _conclude(record: run_files.Run, allow_skips: bool, as_json: bool, more: dict[str, Any]) -> None:
     if as_json:
         print_json(record.summary(allow_skips=allow_skips) | more)
     else:
@@ -204,7 +205,7 @@ def _server(url: str, fix: int | None) -> Server | None:
     return Server(url, token) if url else None
 
 
-def _report(server: Server, record: record.Run, fix: int | None) -> dict[str, Any]:
+def _report(server: Server, record: run_files.Run, fix: int | None) -> dict[str, Any]:
     with refusing():
         receipt = server.report(record, fix=fix)
     err.print(f"Reported as {receipt.get('url')}")
@@ -223,27 +224,27 @@ def _rubric_judge(url: str, name: str) -> RubricJudge | None:
     return RubricJudge(ChatModel(url, name, os.environ.get("BADCASE_MODEL_API_KEY", ""))) if url else None
 
 
-def _awaited(run: Run) -> record.Run:
+def _awaited(run: Run) -> run_files.Run:
     err.print(f"{run} of {run.version}")
     with _showing_progress(run):
         wait_for(run)
     return record_of(run)
 
 
-def _find_run(given: str, project_name: str) -> Run | record.Run:
+def _find_run(given: str, project_name: str) -> Run | run_files.Run:
     if Path(given).exists() or not given.isdecimal():
-        return record.read_run(Path(given))
+        return run_files.read_run(Path(given))
     project = open_project(project_name)
     if run := project.runs.filter(pk=int(given)).first():
         return run
     raise Refused(f"The project {project} has no run {given}.")
 
 
-def _as_record(run: Run | record.Run) -> record.Run:
+def _as_record(run: Run | run_files.Run) -> run_files.Run:
     return record_of(run) if isinstance(run, Run) else run
 
 
-def _replay_here(plan: runner.Plan, reach: Reach) -> record.Run:
+def _replay_here(plan: runner.Plan, reach: Reach) -> run_files.Run:
     started, cases = datetime.now(UTC), plan.set.cases
     description = None
     try:
@@ -257,12 +258,12 @@ def _replay_here(plan: runner.Plan, reach: Reach) -> record.Run:
     except Unreachable as error:
         err.print(str(error), style="red")
         results = runner.unreached(plan, cases, str(error))
-    subject = record.TargetUsed(
+    subject = run_files.TargetUsed(
         address=public_address(reach.address),
         description=description,
-        revision=record.revision_of(Path.cwd()),
+        revision=run_files.revision_of(Path.cwd()),
     )
-    return record.Run.of(plan, results, target=subject, started=started)
+    return run_files.Run.of(plan, results, target=subject, started=started)
 
 
 @contextmanager

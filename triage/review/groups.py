@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Max, Q, QuerySet
 
-from evals.diagnosis import Evidence
+from evals.diagnosis.evidence import Evidence
 from evals.text import gist
 from triage.harvest.models import Case
 from triage.intake.values import hash64

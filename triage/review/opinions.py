@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from evals.diagnosis import Evidence
+from evals.diagnosis.evidence import Evidence
 from evals.reading.model import ChatError
 from triage.harvest.models import Case
 from triage.intake.values import hash64, storable

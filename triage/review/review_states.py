@@ -8,7 +8,7 @@ from django.db.models import Expression, F, Value, When
 from django.db.models.lookups import LessThan
 from django.utils import timezone
 
-from evals.diagnosis import Choice, Evidence, gather
+from evals.diagnosis.evidence import Choice, Evidence
 from triage.harvest.models import Case
 from triage.intake.models import Listing, Message, Write
 from triage.jobs.models import Job
@@ -16,6 +16,7 @@ from triage.jobs.queue import enqueue
 from triage.projects.errors import Conflict
 from triage.projects.members import reviewers_of
 from triage.projects.models import Member, Project
+from triage.review.gathering import gather
 from triage.review.models import ReviewState
 from triage.review.suggestions import suggestion_of
 

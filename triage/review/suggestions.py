@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from django.utils import timezone
 
-from evals.diagnosis import gather_all
 from triage.harvest.cases import request_suggestions
 from triage.harvest.models import Case
 from triage.intake.storing import CASES_LANE
@@ -14,6 +13,7 @@ from triage.jobs.leases import holding
 from triage.jobs.models import Job
 from triage.jobs.queue import enqueue
 from triage.projects.models import Project
+from triage.review.gathering import gather_all
 from triage.review.groups import group_keys
 from triage.review.models import Suggestion
 from triage.review.opinions import request_opinions

@@ -2,9 +2,9 @@
 
 import pytest
 
-from evals.diagnosis import gather
 from tests.support.events import send
 from tests.support.stories import Plot, Story, case_of
+from triage.review.gathering import gather
 
 PLOTS = [
     Plot(

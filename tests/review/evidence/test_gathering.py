@@ -2,12 +2,13 @@
 
 import pytest
 
-from evals.diagnosis import NO_MEMORY, Choice, Evidence, gather, gather_all
+from evals.diagnosis.evidence import NO_MEMORY, Choice, Evidence
 from evals.reading.rules import embeddings
 from tests.support.events import at, message, send
 from tests.support.stories import Plot, Story, case_of
 from triage.intake.models import Message
 from triage.projects.projects import change_settings
+from triage.review.gathering import gather, gather_all
 
 RECITAL = Plot(
     "My oboe recital is on 9 November.",

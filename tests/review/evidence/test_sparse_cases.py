@@ -2,10 +2,10 @@
 
 import pytest
 
-from evals.diagnosis import gather
 from evals.history import State
 from tests.support.events import at, message, send
 from tests.support.stories import Plot, Story, case_of
+from triage.review.gathering import gather
 
 BOAT = Plot(
     "I keep a boat at Lake Orta.",

@@ -65,7 +65,7 @@ class Recognised:
 
     @property
     def formats(self) -> list[Importer]:
-        return [importer for importer in self.readers if importer in self._parts]
+        return [importer for importer in self.importers if importer in self._parts]
 
     @property
     def title(self) -> str:
@@ -141,7 +141,7 @@ class Recognised:
                 else Unrecognised("It holds no JSON objects, and no table with a header and rows.")
             )
         samples = {"": sample} | _wrapped(sample)
-        found = ((key, one) for key in samples for one in self.readers if one.recognises(samples[key]))
+        found = ((key, one) for key in samples for one in self.importers if one.recognises(samples[key]))
         wrapper, importer = next(found, ("", None))
         sample = samples[wrapper]
         if (importer := self.forced or importer) in (None, table):
@@ -174,7 +174,7 @@ class Recognised:
             is_table = len(layout.headers) > 1 and are_names(layout.headers)
             raise Unrecognised(layout.lack if is_table else "This is neither JSON nor a table with a header.")
         keys = ", ".join(header[:30] for header in layout.headers[:12]) or "none"
-        titles = ", ".join(importer.TITLE for importer in self.readers)
+        titles = ", ".join(importer.TITLE for importer in self.importers)
         raise Unrecognised(
             f"This is JSON, but its keys ({keys}) fit none of these formats: {titles}. "
             f"In {native.TITLE}, type must be one of {', '.join(TYPES)}."

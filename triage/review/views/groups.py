@@ -6,7 +6,7 @@ from django.db.models import Count, Q
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 
-from evals.diagnosis import Evidence
+from evals.diagnosis.evidence import Evidence
 from triage.harvest.models import Case
 from triage.intake.values import storable
 from triage.projects.access import ProjectRequest, project_view

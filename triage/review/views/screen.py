@@ -7,7 +7,7 @@ from typing import Any
 
 from django.shortcuts import get_object_or_404
 
-from evals.diagnosis import Evidence
+from evals.diagnosis.evidence import Evidence
 from triage.harvest.models import Case
 from triage.intake.exchanges import in_order
 from triage.intake.models import Message

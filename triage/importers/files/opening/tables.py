@@ -60,21 +60,21 @@ def _cells(text: Iterator[str], delimiter: str) -> Iterator[Cells]:
         yield from text
         ended = True
 
-    importer, line = csv.reader(watched(), delimiter=delimiter, skipinitialspace=True), 1
+    reader, line = csv.reader(watched(), delimiter=delimiter, skipinitialspace=True), 1
     try:
-        for cells in importer:
+        for cells in reader:
             if ended:  # Only a cell that is still open makes csv look past the last line.
                 raise Unreadable(f"A quote that opens on line {line} is never closed.")
             yield line, cells
-            line = importer.line_num + 1
+            line = reader.line_num + 1
     except csv.Error:
         raise Unreadable(TOO_LONG) from None
 
 
 def _regularity(head: str, delimiter: str) -> tuple[int, int]:
     """How many rows are as wide as a header that reads as names, and how wide that is."""
-    importer = csv.reader(io.StringIO(head), delimiter=delimiter, skipinitialspace=True)
-    rows = [cells for cells in islice(importer, 5 * _LOOKED_AT) if _width(cells)][:_LOOKED_AT]
+    reader = csv.reader(io.StringIO(head), delimiter=delimiter, skipinitialspace=True)
+    rows = [cells for cells in islice(reader, 5 * _LOOKED_AT) if _width(cells)][:_LOOKED_AT]
     if not rows:
         return 0, 0
     start = _header_index(rows)
