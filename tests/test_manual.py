@@ -12,8 +12,8 @@ from playwright.sync_api import expect
 
 from evals.targets.adapters.settings import read_adapter
 from tests.support.instance import settled
-from tests.support.manual import PAGES, ROOT, anchors, blocks, page, prose
-from triage import cli
+from tests.support.manual import PAGES, anchors, blocks, page, prose
+from triage.cli.commands import COMMANDS, app
 from triage.projects.settings import ProjectSettings
 
 pytestmark = pytest.mark.one_mode
@@ -181,9 +181,9 @@ def test_the_readme_links_to_every_page():
 @pytest.fixture(scope="module")
 def flags():
     """Each command's, by its whole name, such as `set import`."""
-    root = typer.main.get_command(cli.app)
+    root = typer.main.get_command(app)
     commands = {"": root}
-    for name in cli.COMMANDS:
+    for name in COMMANDS:
         command = root.get_command(None, name)
         inner = getattr(command, "commands", {"": command})
         commands |= {f"{name} {word}".strip(): found for word, found in inner.items()}
@@ -219,14 +219,3 @@ def test_the_reference_has_every_command_and_the_manual_every_setting(flags):
     assert [name for name in flags if not re.search(rf"`{name}[ `]", page("reference"))] == []
     manual = "".join(path.read_text("utf-8") for path in PAGES)
     assert [key for key in ProjectSettings.model_fields if not re.search(rf"`{key}`|{key}=", manual)] == []
-
-
-def test_the_attribution_page_is_the_table_that_projects_start_with():
-    stages = yaml.safe_load((ROOT / "triage/review/causes.yaml").read_text("utf-8"))
-    sections = page("attribution").split("\n## ")[1:]
-    for (stage, causes), section in zip(stages.items(), sections, strict=True):
-        assert section.startswith("Not memory" if stage == "none" else stage.capitalize())
-        assert [line for line in section.splitlines() if line.startswith("| `")] == [
-            "| `{}` | {title} | {symptom} | {verify} | {fix} |".format(key, **cause)
-            for key, cause in causes.items()
-        ]

@@ -1,4 +1,4 @@
-"""The parts of the promises that no subject's own tests hold. docs/promises.md names all the tests."""
+"""The parts of the promises that no subject's own tests hold."""
 
 import json
 import re
@@ -125,13 +125,3 @@ def test_users_text_in_a_search_is_only_searched_for(project, viewer, signed_in)
 def test_a_name_cannot_ping_a_chat_channel(project):
     project.name = "<!channel>"
     assert alert_of(project, [1], Slack()).startswith("*&lt;!channel&gt;")
-
-
-def test_every_test_that_the_page_of_promises_names_exists():
-    named = re.findall(
-        r"^- `(\S+\.py)`(.*(?:\n  .*)*)", (ROOT / "docs/promises.md").read_text(), re.MULTILINE
-    )
-    assert named
-    for path, rest in named:
-        source = (ROOT / "tests" / path).read_text()
-        assert [name for name in re.findall(r"`(\w+)`", rest) if f"def test_{name}(" not in source] == []

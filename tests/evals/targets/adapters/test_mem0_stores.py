@@ -152,5 +152,5 @@ def test_every_store_in_mem0_is_provided_for():
 
 
 def test_the_mem0_extra_has_the_pool_that_its_pgvector_store_imports():
-    project = tomllib.loads((Path(__file__).parents[3] / "pyproject.toml").read_text())["project"]
+    project = tomllib.loads((Path(__file__).parents[4] / "pyproject.toml").read_text())["project"]
     assert any(one.startswith("psycopg-pool") for one in project["optional-dependencies"]["mem0"])

@@ -98,7 +98,7 @@ def test_what_cannot_be_seen_is_skipped_and_not_passed():
 
 def test_the_example_passes_with_no_packages_installed(monkeypatch):
     monkeypatch.setenv("MEMORY_TOKEN", "open-sesame")
-    command = [sys.executable, "-IS", Path(__file__).parents[2] / "examples/http_target.py", "0"]
+    command = [sys.executable, "-IS", Path(__file__).parents[3] / "examples/http_target.py", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         try:
             url = server.stdout.readline().split()[-1]
