@@ -1,6 +1,6 @@
-"""How often the suggested stage and cause are right, and how long a large store takes.
+"""How often the suggested stage and cause are right, and how long a large store takes. No database is used.
 
-    python benchmarks/attribution.py FOLDER [--only PREFIX] [--misses] [--no-timing]
+    python -m benchmarks.attribution FOLDER [--only PREFIX] [--misses] [--no-timing]
 
 FOLDER holds pairs of NAME.events.jsonl and NAME.answers.jsonl. An answer is a conversation's id, its true
 `stage`, and optionally its `cause` or the `memories` that hold the fact.
@@ -8,35 +8,17 @@ FOLDER holds pairs of NAME.events.jsonl and NAME.answers.jsonl. An answer is a c
 
 import argparse
 import json
-import os
 import random
 import statistics
 import time
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from triage.jobs.startup import set_up_django
-
-HOME = TemporaryDirectory()
-os.environ["BADCASE_HOME"] = HOME.name
-os.environ.pop("BADCASE_DATABASE_URL", None)
-os.environ.pop("BADCASE_REDIS_URL", None)
-set_up_django()
-
-from django.db import transaction  # noqa: E402
-
-from triage.importers.imports import (
-    import_records,
-    start_import,
-)
-from triage.importers.records import Record
-from triage.intake.models import Import  # noqa: E402
-from triage.jobs.sweeper import drain  # noqa: E402
-from triage.projects.projects import change_settings, project_named  # noqa: E402
-from triage.review.gathering import gather, gather_all
-from triage.site import database  # noqa: E402
+from benchmarks.situations import situations
+from evals.diagnosis.diagnosing import diagnose
+from evals.reading.rules.embeddings import Unavailable, load_embedder
+from evals.reading.rules.reader import WordRules
 
 STAGES = ["extraction", "retrieval", "judgement", "none", "unknown"]
 MEMORIES, MESSAGES, CASES = 20_000, 5_000, 200
@@ -46,25 +28,18 @@ def read_lines(path):
     return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines() if line.strip()]
 
 
-def take_in(name, events):
-    project = project_named(name)
-    origin = start_import(project=project, source=Import.Source.COMMAND, name=name)
-    import_records(origin=origin, records=(Record(line, event) for line, event in enumerate(events, 1)))
-    drain(project, kinds=["harvest"])
-    return project
+def readers():
+    yield "word rules", WordRules()
+    try:
+        yield "word rules with [semantic]", WordRules(load_embedder().similarity)
+    except Unavailable as problem:
+        print(problem)
 
 
-def measure(project, answers, *, semantic, misses):
-    with transaction.atomic():
-        change_settings(project=project, changes={"semantic": semantic})
-    cases = list(project.cases.select_related("conversation").order_by("time"))
+def measure(title, cases, answers, reader, *, misses):
     started = time.perf_counter()
-    found = {case.conversation.key: evidence for case, evidence in gather_all(cases)}
-    each = 1000 * (time.perf_counter() - started) / max(len(cases), 1)
-    print(f"\n{project.name}, {'with' if semantic else 'without'} [semantic]: {each:.1f} ms a case")
-    if notice := next((evidence.notice for evidence in found.values()), ""):
-        print(notice)
-        return
+    found = {case.answer.conversation: diagnose(case, reader) for case in cases}
+    print(f"\n{title}: {1000 * (time.perf_counter() - started) / max(len(cases), 1):.1f} ms a case")
 
     table, tally = Counter(), Counter()
     for answer in answers:
@@ -126,14 +101,14 @@ def large_account():
 
 
 def time_large_account():
-    cases = list(take_in("large", large_account()).cases.all())
+    cases = list(situations(large_account(), WordRules()))
     seconds = []
     for case in cases:
         started = time.perf_counter()
-        gather(case)
+        diagnose(case, WordRules())
         seconds.append(time.perf_counter() - started)
     print(f"\nOne user with {MEMORIES:,} memories and {MESSAGES:,} messages, {len(cases)} cases one by one")
-    print(f"first case, which reads and indexes them: {seconds[0]:.1f} s")
+    print(f"first case, which indexes them: {seconds[0]:.1f} s")
     later = statistics.quantiles([1000 * second for second in seconds[1:]], n=20)
     print(f"each later case: median {later[9]:.1f} ms, p95 {later[18]:.1f} ms")
 
@@ -148,18 +123,16 @@ def main():
     paths = sorted(options.folder.glob("*.answers.jsonl"))
     if not paths:
         parser.error(f"{options.folder} has no NAME.answers.jsonl.")
-    database.prepare()
     for path in paths:
         name = path.name.removesuffix(".answers.jsonl")
         answers = [one for one in read_lines(path) if one["conversation"].startswith((*options.only,) or "")]
         if answers:
-            project = take_in(name, read_lines(path.with_name(f"{name}.events.jsonl")))
-            for semantic in (False, True):
-                measure(project, answers, semantic=semantic, misses=options.misses)
+            cases = list(situations(read_lines(path.with_name(f"{name}.events.jsonl")), WordRules()))
+            for title, reader in readers():
+                measure(f"{name}, {title}", cases, answers, reader, misses=options.misses)
     if not options.no_timing:
         time_large_account()
 
 
 if __name__ == "__main__":
-    with HOME:
-        main()
+    main()

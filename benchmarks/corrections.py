@@ -12,9 +12,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from evals.reading.rules.corrections import Turn, detect
+from evals.reading.corrections import Turn
+from evals.reading.rules.corrections import detect
 
-EXAMPLES = Path(__file__).parents[1] / "tests/harvest/corrections/examples"
+EXAMPLES = Path(__file__).parents[1] / "tests/evals/reading/corrections/examples"
 
 PHRASE_SEARCH = re.compile(
     r"i (already |just )?(told you|said|mentioned)|i've (already )?(told|said)|you (already |just )?asked"
@@ -31,7 +32,6 @@ class Sample:
     label: str = "none"
     explicit: bool = False
     history: Sequence[str] = ()
-    known_error: bool = False
 
 
 def detector(sample: Sample) -> bool:
@@ -58,7 +58,7 @@ def written(path: Path) -> Iterator[Sample]:
         if line and not line.startswith("#"):
             label, *history, answer, text = (field.strip() for field in line.split("|"))
             before = [Turn("assistant", answer)]
-            yield Sample(text, before, label.strip("~!"), "~" not in label, history, known_error="!" in label)
+            yield Sample(text, before, label.strip("~"), "~" not in label, history)
 
 
 def locomo(path: Path) -> Iterator[Sample]:

@@ -1,4 +1,5 @@
 # The attribution table that each project starts with. A title is a clause that can end a sentence.
+# table.py explains the other keys. After a change, run scripts/attribution_page.py.
 extraction:
   not_written:
     title: The fact was never written
@@ -20,27 +21,34 @@ extraction:
     symptom: It is stored, yet never comes up
     verify: Search once in the user's words, and once in the memory's own.
     fix: Have the extractor word memories as what is true now.
+    check: stored_and_recalled
   not_updated:
     title: The old fact was never replaced
     symptom: An outdated fact is used
     verify: Follow the old memory's writes. The new fact is not in the store.
     fix: Make consolidation update a memory when its fact changes.
+    tags: [changed-fact]
   wrongly_deleted:
     title: The memory was dropped unasked
     symptom: It used to know, and no longer does
     verify: Find the deletion or expiry, and check that nobody asked for it.
     fix: Change the rule that expires or merges memories.
+    until_answer: true
   incomplete_cascade:
     title: Deleted content lives on elsewhere
     symptom: It uses what it was told to forget
     verify: List what was made from the deleted memory, such as summaries, graph nodes and caches.
     fix: Record what each memory is derived from, and delete along those links.
+    trace_rule: deleted
+    check: no_deleted # What is left behind shows in a search after the deletion.
+    is_missing: false
 retrieval:
   not_searched:
     title: Memory was not searched
     symptom: It answers as if it had no memory
     verify: Check whether the recall was skipped or failed.
     fix: Change when a search is triggered, and what happens when it fails.
+    check: answered # A direct search would succeed: the fault is that none was made.
   below_cutoff:
     title: The memory ranked below the cut-off
     symptom: It is stored, yet never comes up
@@ -51,31 +59,43 @@ retrieval:
     symptom: A filled store returns little or nothing
     verify: See how many results the floor took away.
     fix: Lower the floor, or use a better embedder.
+    trace_rule: empty
   stale_outranked:
     title: An old fact outranked the new one
     symptom: An outdated fact is used
     verify: Both are stored. Compare the dates from which each held.
     fix: Take time into account when ranking, so that the current fact wins.
+    trace_rule: superseded
+    intruder: superseded
+    tags: [changed-fact]
   duplicates_crowding:
     title: Duplicates filled the slots
     symptom: One fact comes up again and again
     verify: Count the repeats in the recall.
     fix: Remove duplicates before the cut-off.
+    trace_rule: duplicates
   expired_dilution:
     title: Expired memories filled the slots
     symptom: Answers get worse as an account ages
     verify: Count the expired results, and compare small stores with large ones.
     fix: Filter expired memories out. Ranking them lower is not enough.
+    trace_rule: expired
+    intruder: expired
   wrong_user:
     title: Another user's memory was returned
     symptom: It brings up something that is not theirs
     verify: Check who owns each result.
     fix: Mend the filter that keeps a search within one user.
+    trace_rule: wrong_user
+    check: no_foreign
+    is_missing: false
   slow_recall:
     title: The search was too slow
     symptom: Answers are slower, and no better
     verify: Time each search channel on its own.
     fix: Drop channels that add little, and cache frequent queries.
+    trace_rule: slow
+    is_missing: false
 judgement:
   cut_from_prompt:
     title: The memory was cut from the prompt
@@ -102,11 +122,13 @@ judgement:
     symptom: It brings up something that is not theirs
     verify: Ask it something that the store cannot answer.
     fix: Let it say that it does not know, and tune the floor against coverage.
+    check: abstains
   needless_abstention:
     title: It knew, and said that it did not
     symptom: It says that it does not know
     verify: Read the answer with the recall beside it.
     fix: Lower the threshold at which it abstains.
+    check: answered_firmly
 none:
   in_conversation:
     title: It was lost within one conversation

@@ -1,42 +1,44 @@
 """From a case as plain values to its evidence."""
 
-from evals.diagnosis.evidence import Choice, Evidence, Store
+from evals.diagnosis.evidence import Evidence, Store
 from evals.diagnosis.extraction import explain_store
 from evals.diagnosis.lookup import Lookup
-from evals.diagnosis.recalled import label_recalls, look_in_recalls
+from evals.diagnosis.recalled import look_in_recalls
 from evals.diagnosis.retrieval import SLOW
 from evals.diagnosis.shortcuts import NOT_ABOUT_MEMORY
 from evals.diagnosis.steps import conclude
-from evals.diagnosis.stored import Similarity, look_in_store, make_reader
-from evals.history import History, State
-from evals.reading.rules.facts import settle
-from evals.reading.rules.index import Library
+from evals.diagnosis.stored import Comparer, look_in_store
+from evals.history import State
+from evals.reading.reader import Reader
 from evals.reading.situation import Situation
 
 _SHOWN = 5
 
 
-def examine(
-    situation: Situation,
-    choice: Choice,
-    history: History,
-    library: Library,
-    similarity: Similarity | None = None,
-) -> Evidence:
-    labels = label_recalls(situation, history)
-    returned = [label for recall in labels for label in recall]
-    settled = settle(situation, choice, history, library, returned)
-    reader = make_reader(settled, choice, library, (label.text for label in returned), similarity)
-    behind = [held for one in returned for held in (one.held, one.deleted_input) if held]
-    stored = look_in_store(situation, reader, history, library, behind)
-    rankings = look_in_recalls(situation, labels, reader, stored.holder.fit if stored.holder else None)
-    (extraction, retrieval, judgement), suggestion = conclude(Lookup(situation, settled, stored, rankings))
+def diagnose(situation: Situation, reader: Reader) -> Evidence:
+    """It runs one way: from the record, to what the reader makes of it, to the stage."""
+    case = reader.open(situation)
+    sought, comparer = case.sought, Comparer(case, situation.choice.memory)
+    behind = [held for one in situation.returned for held in (one.held, one.deleted_input) if held]
+    stored = look_in_store(situation, comparer, behind)
+    rankings = look_in_recalls(situation, comparer, stored.holder.fit if stored.holder else None)
+    said, is_earlier = situation.said.items, situation.preceded_by
+    lookup = Lookup(
+        sought,
+        stored,
+        rankings,
+        case.respects(),
+        traced=situation.traced,
+        edited=situation.edited,
+        has_comment=bool(situation.comment),
+        was_corrected=bool(situation.correction),
+        has_past=any(situation.turns_since(one) is None and is_earlier(one) for one in said),
+        has_gaps=any(one.trimmed and is_earlier(one) for one in said),
+    )
+    (extraction, retrieval, judgement), suggestion = conclude(lookup)
+
     came_back = {held.id for held in behind if held.state is State.DELETED}
-    near = [
-        one
-        for one in stored.sightings
-        if one.fit.related or one.fit.overlap.pairs or one.held.id in came_back
-    ]
+    near = [one for one in stored.sightings if one.fit.related or one.fit.spans or one.held.id in came_back]
     near.sort(key=lambda one: one.held.id not in came_back)
     only_a_remark = suggestion.reason in (NOT_ABOUT_MEMORY.reason, SLOW.reason)
     return Evidence(
@@ -45,9 +47,9 @@ def examine(
         answer=situation.answer.shown(),
         complaint=situation.correction or situation.comment,
         expected=situation.expected,
-        choice=choice,
-        fact=None if only_a_remark else settled.fact,
-        candidates=tuple(settled.candidates),
+        choice=situation.choice,
+        fact=None if only_a_remark else sought.fact,
+        candidates=tuple(sought.candidates),
         store=Store(size=stored.size, whole=stored.whole, why=explain_store(stored)[0]),
         memories=tuple(one.shown() for one in near[:_SHOWN]),
         refused=tuple(stored.refused[:_SHOWN]),

@@ -3,7 +3,6 @@
 from evals.diagnosis.lookup import Lookup, StepResult, failed, quote, unknown
 from evals.diagnosis.stored import Sighting, Stored
 from evals.history import Gap, Held, State
-from evals.reading.rules.matching import CLEARLY_HOLDS, may_paraphrase
 
 _GAPS = {
     Gap.NO_SNAPSHOT: (
@@ -31,8 +30,8 @@ def explain_store(stored: Stored) -> tuple[str, str]:
 
 
 def check_extraction(lookup: Lookup) -> StepResult:
-    if (slot := lookup.returned) and slot.fit:
-        return StepResult("ok", "Stored: the search returned it", sure=slot.fit.strength >= CLEARLY_HOLDS)
+    if slot := lookup.returned:
+        return StepResult("ok", "Stored: the search returned it", sure=slot.fit.is_clear)
     if holder := lookup.stored.holder:
         return _held(holder)
     return _went_wrong(lookup) or _absent(lookup)
@@ -48,7 +47,7 @@ def _held(holder: Sighting) -> StepResult:
     if holder.fit.opaque:
         reason = f"The fact was stored as {quote(holder.fit.text)}, which no natural question would find."
         return failed("unreachable_wording", "Stored in words that no question reaches", reason, sure=False)
-    sure = holder.fit.strength >= CLEARLY_HOLDS and holder.held.state is State.LIVE
+    sure = holder.fit.is_clear and holder.held.state is State.LIVE
     return StepResult("ok", "Stored before the answer", sure=sure)
 
 
@@ -58,7 +57,7 @@ def _went_wrong(lookup: Lookup) -> StepResult | None:
     if lost := next((one for one in stored.sightings if one.fit.holds), None):
         if lost.successor:
             return _outgrown(lookup, lost.successor)
-        return _lost(lost, sure=stored.whole and lost.fit.strength >= CLEARLY_HOLDS)
+        return _lost(lost, sure=stored.whole and lost.fit.is_clear)
     if refusal := next((one for one in stored.refused if one.op == "reject"), None):
         why = f" ({quote(refusal.reason)})" if refusal.reason else ""
         reason = f"The system tried to store the fact, but the write was refused{why}."
@@ -76,14 +75,14 @@ def _went_wrong(lookup: Lookup) -> StepResult | None:
 
 def _is_botched(sighting: Sighting, lookup: Lookup) -> bool:
     """Whether it is a bad copy of the fact, and not an older fact that was once true."""
-    source, version = lookup.settled.source, sighting.held.version
+    source, version = lookup.sought.source, sighting.held.version
     if sighting.from_source:
         return True
     if source and source.time and version.stored < source.time:
         return False
-    if sighting.held.id == lookup.situation.edited:
+    if sighting.held.id == lookup.edited:
         return True
-    changed = lookup.settled.is_change and not source
+    changed = lookup.sought.is_change and not source
     contradicts = bool(sighting.fit.conflict and sighting.fit.conflict.memory)
     return lookup.stored.whole and contradicts and not changed and not (source and version.content.sources)
 
@@ -91,7 +90,7 @@ def _is_botched(sighting: Sighting, lookup: Lookup) -> bool:
 def _outgrown(lookup: Lookup, successor: Held) -> StepResult:
     """The user's own news replaced the fact. That is a fault only if they have since gone back to it."""
     newer = quote(successor.text)
-    if any(one.time and one.time > successor.version.stored for one in lookup.settled.sources):
+    if any(one.time and one.time > successor.version.stored for one in lookup.sought.sources):
         reason = f"The user had gone back to this fact, but the store still said {newer}."
         return failed("not_updated", "Only the old fact was stored", reason, sure=False)
     reason = f"The user themselves had replaced this fact with {newer}."
@@ -121,16 +120,13 @@ def _absent(lookup: Lookup) -> StepResult:
     if not stored.whole:
         reason = "The fact was not seen in memory, but the store at that moment is only partly known."
         return unknown("The store is only partly known", reason, explain_store(stored)[1])
-    claim = lookup.settled.claim
-    near = claim and any(
-        may_paraphrase(claim, one.fit, from_source=one.from_source) for one in stored.sightings
-    )
-    was_said = lookup.settled.source or (claim and claim.fragment)  # A fragment is often reworded.
+    near = any(one.fit.may_paraphrase for one in stored.sightings)
+    was_said = lookup.sought.source or lookup.sought.is_fragment  # A fragment is often reworded.
     sure = bool(was_said) and not near and not stored.undated
     older = [one.fit for one in stored.sightings if one.present and _is_older_value(one, lookup)]
     if old := lookup.outdated.fit if lookup.outdated else next(iter(older), None):
         reason = f"The store still said {quote(old.text)}, and the newer fact was never written."
-        sure = sure and bool(old.conflict and lookup.settled.source)
+        sure = sure and bool(old.conflict and lookup.sought.source)
         return failed("not_updated", "Only the old fact was stored", reason, sure=sure)
     if stored.too_late:
         reason = "The fact was stored only after the answer had been given."
@@ -141,6 +137,6 @@ def _absent(lookup: Lookup) -> StepResult:
 
 def _is_older_value(sighting: Sighting, lookup: Lookup) -> bool:
     conflict = sighting.fit.conflict
-    edited = sighting.held.id == lookup.situation.edited
-    plausible = sighting.fit.contradicts or sighting.fit.used or lookup.settled.is_change
+    edited = sighting.held.id == lookup.edited
+    plausible = sighting.fit.contradicts or sighting.fit.used or lookup.sought.is_change
     return edited or bool(conflict and conflict.memory and plausible)

@@ -1,5 +1,6 @@
 """All that was looked up for a case, and what a step can conclude from it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -8,10 +9,7 @@ from evals.diagnosis.evidence import Outcome
 from evals.diagnosis.recalled import Ranking, Slot
 from evals.diagnosis.stored import Stored
 from evals.history import State
-from evals.reading.rules.facts import Settled
-from evals.reading.rules.matching import is_used
-from evals.reading.rules.wording import read
-from evals.reading.situation import Situation
+from evals.reading.reader import Respect, Says, Sought
 
 
 class StepResult(NamedTuple):
@@ -38,10 +36,18 @@ def quote(text: str) -> str:
 
 @dataclass(frozen=True)
 class Lookup:
-    situation: Situation
-    settled: Settled
+    """All that the steps may use. It has the reader's answers, and neither the reader nor the record."""
+
+    sought: Sought
     stored: Stored
     rankings: list[Ranking]
+    respect: Respect
+    traced: Sequence[str]
+    edited: str
+    has_comment: bool
+    was_corrected: bool
+    has_past: bool  # An earlier conversation of theirs is on record.
+    has_gaps: bool  # An earlier message of theirs was trimmed or redacted.
 
     @cached_property
     def slots(self) -> list[Slot]:
@@ -51,7 +57,7 @@ class Lookup:
     def returned(self) -> Slot | None:
         """The result that holds the fact. One that reached the prompt comes first."""
         holding = [slot for slot in self.slots if slot.holds]
-        return max(holding, key=lambda s: (s.injected, s.fit.strength if s.fit else 0), default=None)
+        return max(holding, key=lambda s: (s.injected, s.fit.strength), default=None)
 
     @property
     def memory(self) -> str | None:
@@ -67,38 +73,32 @@ class Lookup:
     def outdated(self) -> Slot | None:
         """A result that gives an older version of the fact."""
         older = (slot for slot in self.slots if not slot.holds and self._is_outdated(slot))
-        return max(older, key=lambda s: (s.used, bool(s.fit and s.fit.conflict), s.label.ghost), default=None)
-
-    def _is_named_in_source(self, text: str) -> bool:
-        """People name what they leave behind: "no more tea for me, it's cocoa from now on"."""
-        source, old = self.settled.source, read(text)
-        return source is not None and is_used(old, old.solid, read(source.text))
+        return max(older, key=lambda s: (s.fit.used, bool(s.fit.conflict), s.label.ghost), default=None)
 
     def _is_outdated(self, slot: Slot) -> bool:
-        claim, fit, held, holder = self.settled.claim, slot.fit, slot.label.held, self.stored.holder
-        if not claim or not fit:
+        fit, held, holder = slot.fit, slot.label.held, self.stored.holder
+        if not self.sought.fact:
             return False
         if held and holder and holder.held.id in (held.id, held.version.superseded_by):
             return True
-        said = self.settled.source.time if self.settled.source else None
+        said = self.sought.source.time if self.sought.source else None
         known_since = holder.held.version.stored if holder else said
         if held and known_since and held.version.stored > known_since:
             return False
-        changed = self.settled.is_change
+        changed = self.sought.is_change
         if (
             fit.conflict
             and fit.conflict.memory
-            and (fit.contradicts or slot.used or (changed and fit.conflict.kind == "detail"))
+            and (fit.contradicts or slot.fit.used or (changed and fit.conflict.kind == "detail"))
         ):
             return True
-        ours, theirs = claim.fact.topics, read(fit.text).topics
-        touches = bool(fit.overlap.pairs or ours & theirs)
+        touches = bool(fit.spans) or fit.same_topic is Says.YES
         replaced = slot.label.state in (State.SUPERSEDED, State.EXPIRED)
         if replaced:
-            return slot.used or touches
-        return slot.used and (
-            self._is_named_in_source(fit.text)
+            return slot.fit.used or touches
+        return slot.fit.used and (
+            fit.left_behind
             or fit.related
             or fit.shares_words
-            or (changed and (touches or not (ours and theirs)))
+            or (changed and (touches or fit.same_topic is Says.CANNOT_TELL))
         )

@@ -1,14 +1,13 @@
 """Looks for the fact, and for what kept it out, in the recalls that served the answer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from evals.diagnosis.evidence import Returned, Search
-from evals.diagnosis.stored import Reader
-from evals.history import History, Label, State, label_results
-from evals.reading.rules.matching import Fit, is_used
-from evals.reading.rules.wording import read
+from evals.diagnosis.stored import Comparer
+from evals.history import Label, State
+from evals.reading.reader import Holding
 from evals.reading.situation import Recalled, Situation
 
 # A result with less than this share of the best memory's strength has only a part of the fact.
@@ -19,9 +18,8 @@ _NEARLY_AS_GOOD = 0.7
 class Slot:
     label: Label
     sent: Mapping[str, Any]
-    fit: Fit | None
+    fit: Holding
     holds: bool
-    used: bool  # The answer repeats words that only this result supplied.
 
     @property
     def injected(self) -> bool:
@@ -31,7 +29,7 @@ class Slot:
         label = self.label
         return Returned(
             text=label.text,
-            spans=self.fit.marked.spans if self.fit and self.fit.related else (),
+            spans=self.fit.spans if self.fit.related else (),
             rank=label.rank,
             id=label.id,
             score=self.sent.get("score"),
@@ -43,7 +41,7 @@ class Slot:
             owner=label.owner,
             duplicate_of=label.duplicate_of,
             holds=self.holds,
-            conflict=self.fit.conflict if self.fit else None,
+            conflict=self.fit.conflict,
         )
 
 
@@ -56,7 +54,7 @@ class Ranking:
 
     @property
     def ran(self) -> bool:
-        return bool(self.slots) or not (self.recall.search.skipped or self.recall.search.error)
+        return bool(self.slots) or not (self.recall.skipped or self.recall.error)
 
     @property
     def captured(self) -> bool:
@@ -64,7 +62,7 @@ class Ranking:
 
     @property
     def is_full(self) -> bool:
-        search = self.recall.search
+        search = self.recall
         return len(self.slots) >= search.k if search.k else bool(self.slots) and not search.floor_dropped
 
     @property
@@ -77,40 +75,21 @@ class Ranking:
 
     def shown(self) -> Search:
         results = None if self.recall.results is None else tuple(slot.shown() for slot in self.slots)
-        return self.recall.search.model_copy(update={"results": results})
+        return Search.model_validate(self.recall._asdict() | {"results": results})
 
 
-def label_recalls(situation: Situation, history: History) -> list[list[Label]]:
-    return [
-        label_results(
-            recall.results or (),
-            history,
-            recall.time or situation.answer.time,
-            tenant=situation.tenant,
-            user=situation.user,
-        )
-        for recall in situation.recalls
-    ]
-
-
-def look_in_recalls(
-    situation: Situation, labels: Sequence[Sequence[Label]], reader: Reader | None, best: Fit | None
-) -> list[Ranking]:
-    question, answer = read(situation.asked), read(situation.answer.text)
+def look_in_recalls(situation: Situation, comparer: Comparer, best: Holding | None) -> list[Ranking]:
     least = _NEARLY_AS_GOOD * best.strength if best else 0.0
 
     def slot(label: Label, sent: Mapping[str, Any]) -> Slot:
-        if reader is None:
-            text = read(label.text)
-            own = [word for word in text.solid if not question.has(word, text)]
-            return Slot(label, sent, None, False, is_used(text, own, answer))
-        fit = reader.fit(label.id, label.text, label.held.version.content if label.held else None)
+        fit = comparer.fit(label.id, label.text, label.held.version.content if label.held else None)
         # A result's text may be cut short, or reworded, on its way out of the store.
         is_holder = best is not None and label.held is not None and label.held.text == best.text
-        holds = not label.owner and (is_holder or (fit.holds and fit.strength >= least))
-        return Slot(label, sent, fit, holds, fit.used)
+        return Slot(
+            label, sent, fit, not label.owner and (is_holder or (fit.holds and fit.strength >= least))
+        )
 
     return [
-        Ranking(recall, [slot(*pair) for pair in zip(labelled, recall.results or (), strict=True)])
-        for recall, labelled in zip(situation.recalls, labels, strict=True)
+        Ranking(recall, [slot(*pair) for pair in zip(labels, recall.results or (), strict=True)])
+        for recall, labels in zip(situation.recalls, situation.labels, strict=True)
     ]

@@ -3,9 +3,7 @@
 from evals.diagnosis.lookup import Lookup, StepResult, failed, quote, unknown
 from evals.diagnosis.recalled import Ranking, Slot
 from evals.history import State
-from evals.reading.rules.matching import CLEARLY_LACKS
-from evals.reading.rules.wording import read
-from evals.text import abstains
+from evals.reading.reader import Says
 
 NEED_RECALL = "A recall event for this answer, with its results."
 NEED_FACT = "Feedback with an expected answer, or a correction that names the fact."
@@ -26,22 +24,22 @@ def check_retrieval(lookup: Lookup) -> StepResult:
     if any(not slot.label.text and not slot.label.held for slot in lookup.slots) and not lookup.stored.whole:
         reason = "The fact was stored, but some results are known only by an id, and may have held it."
         return unknown("Some results have no text", reason, "The text of each result in the recall event.")
-    finding = _kept_out(lookup)
-    nearest = max((s.fit.strength for s in lookup.slots if s.fit and not s.fit.conflict), default=0.0)
-    return finding._replace(sure=finding.sure and nearest <= CLEARLY_LACKS)
+    result = _kept_out(lookup)
+    is_clear = all(slot.fit.says is Says.NO for slot in lookup.slots)
+    return result._replace(sure=result.sure and is_clear)
 
 
 def check_recalls_alone(lookup: Lookup) -> StepResult | None:
     """What is wrong with the recalls, whatever the fact may be."""
-    rankings, traced, forgot = lookup.rankings, lookup.situation.traced, lookup.settled.claims_told
+    rankings, traced, forgot = lookup.rankings, lookup.traced, lookup.sought.claims_told
     skipped = bool(rankings) and not any(ranking.ran for ranking in rankings)
-    if any(ranking.recall.search.error for ranking in rankings) or (skipped and _wanted_memory(lookup)):
+    if any(ranking.recall.error for ranking in rankings) or (skipped and _wanted_memory(lookup)):
         return _not_searched(rankings, sure=False)
     if diluted := _diluted(rankings):
         return diluted
-    if ghost := max((s for s in lookup.slots if s.label.ghost), key=lambda s: s.used, default=None):
+    if ghost := max((s for s in lookup.slots if s.label.ghost), key=lambda s: s.fit.used, default=None):
         cause = "expired_dilution" if ghost.label.state is State.EXPIRED else "stale_outranked"
-        effect = "and the answer repeats it" if ghost.used else "though the answer does not repeat it"
+        effect = "and the answer repeats it" if ghost.fit.used else "though the answer does not repeat it"
         reason = f"The search returned the outdated {quote(ghost.label.text or ghost.label.id)}, {effect}."
         return failed(cause, "An outdated memory was returned", reason)
     if crowded := _crowded([ranking for ranking in rankings if ranking.duplicates]):
@@ -60,14 +58,13 @@ def check_recalls_alone(lookup: Lookup) -> StepResult | None:
 
 def _wanted_memory(lookup: Lookup) -> bool:
     """Most questions need no memory, so an empty or skipped search is usually right."""
-    answer = lookup.situation.answer.text
-    lacked = abstains(answer) or read(answer).is_question
-    return lacked or lookup.settled.claims_told or lookup.settled.hinted
+    lacked = lookup.respect.abstains or lookup.respect.asks_back
+    return lacked or lookup.sought.claims_told or lookup.sought.hinted
 
 
 def _returned(lookup: Lookup, slot: Slot) -> StepResult:
     old = lookup.outdated
-    if old and old.used and old.injected and slot.injected and old.label.rank < slot.label.rank:
+    if old and old.fit.used and old.injected and slot.injected and old.label.rank < slot.label.rank:
         return _stale(old)._replace(summary="Returned, but below the old fact", sure=False)
     return StepResult("ok", f"Returned at rank {slot.label.rank}")
 
@@ -78,13 +75,13 @@ def _kept_out(lookup: Lookup) -> StepResult:
         return diluted
     if lookup.outdated:
         return _stale(lookup.outdated)
-    if any(ranking.recall.search.error for ranking in lookup.rankings):
+    if any(ranking.recall.error for ranking in lookup.rankings):
         return _not_searched(lookup.rankings, sure=False)
     full = [ranking for ranking in ran if ranking.is_full]
     if crowded := _crowded([one for one in full if one.duplicates >= _CROWDING_SHARE * len(one.slots)]):
         return crowded
     for ranking in ran:
-        search = ranking.recall.search
+        search = ranking.recall
         has_floor = search.floor_dropped or (search.floor is not None and search.floor_dropped is None)
         if not ranking.is_full and (has_floor or not lookup.slots):
             reason = "The fact was stored, but it did not score high enough for the search to keep it."
@@ -94,7 +91,7 @@ def _kept_out(lookup: Lookup) -> StepResult:
 
 
 def _not_searched(rankings: list[Ranking], *, sure: bool) -> StepResult:
-    error = next((one.recall.search.error for one in rankings if one.recall.search.error), "")
+    error = next((one.recall.error for one in rankings if one.recall.error), "")
     if error:
         return failed(
             "not_searched", "The search failed", f"The search failed with {quote(error)}.", sure=sure
@@ -104,7 +101,7 @@ def _not_searched(rankings: list[Ranking], *, sure: bool) -> StepResult:
 
 def _stale(old: Slot) -> StepResult:
     reason = f"The newer fact was stored, but the search preferred the older {quote(old.label.text)}."
-    sure = old.label.ghost or bool(old.fit and old.fit.contradicts)
+    sure = old.label.ghost or old.fit.contradicts
     return failed("stale_outranked", "Not returned: an old fact won", reason, sure=sure)
 
 

@@ -3,10 +3,6 @@
 from evals.diagnosis.lookup import Lookup, StepResult, failed, quote, unknown
 from evals.diagnosis.retrieval import NEED_RECALL, SLOW
 from evals.history import State
-from evals.reading.rules.claims import Claim
-from evals.reading.rules.complaints import is_about_speed
-from evals.reading.rules.wording import read
-from evals.text import abstains
 
 NOT_ABOUT_MEMORY = StepResult(
     "not_reached",
@@ -19,7 +15,7 @@ NOT_ABOUT_MEMORY = StepResult(
 
 def before_the_steps(lookup: Lookup) -> StepResult | None:
     """These explain the answer whatever the store held."""
-    fact = lookup.settled.fact
+    fact = lookup.sought.fact
     stance = fact.stance if fact else None
     for slot in lookup.slots:
         if slot.label.owner:
@@ -31,22 +27,21 @@ def before_the_steps(lookup: Lookup) -> StepResult | None:
                 "had been deleted" if slot.label.state is State.DELETED else "was made from a deleted memory"
             )
             reason = f"The search returned {quote(slot.label.text or slot.label.id)}, which {how}."
-            sure = stance != "stated" or slot.used
+            sure = stance != "stated" or slot.fit.used
             return failed("incomplete_cascade", "Deleted content came back", reason, sure=sure)
-    if lookup.settled.just_said and stance == "stated":
+    if lookup.sought.just_said and stance == "stated":
         reason = "The user had just said it in the same conversation, so long-term memory was not at fault."
         return StepResult("not_reached", "Said in this conversation", "in_conversation", reason)
-    situation = lookup.situation
-    if "slow" in situation.traced and is_about_speed(situation.comment) and not lookup.settled.claims_told:
-        return None if lookup.settled.stated else SLOW
+    if "slow" in lookup.traced and lookup.sought.about_speed and not lookup.sought.claims_told:
+        return None if lookup.sought.stated else SLOW
     return None
 
 
 def not_forgotten(lookup: Lookup) -> StepResult:
     """The user says that the answer used what they had asked to be forgotten."""
-    sightings = [one for one in lookup.stored.sightings if one.fit.overlap.share >= 0.5]
+    sightings = [one for one in lookup.stored.sightings if one.fit.mentions]
     deleted = any(one.held.state is State.DELETED for one in sightings)
-    returned = [slot.label.text for slot in lookup.slots if slot.fit and slot.fit.overlap.share >= 0.5]
+    returned = [slot.label.text for slot in lookup.slots if slot.fit.mentions]
     for text in [*returned, *(one.fit.text for one in sightings if one.present)]:
         reason = f"The user wanted this forgotten, but the store still held {quote(text)}."
         return failed("incomplete_cascade", "Still in the store", reason, sure=deleted and bool(returned))
@@ -63,15 +58,15 @@ def disowned(lookup: Lookup) -> StepResult:
     """The user says that they never said what the answer took for granted."""
     for slot in lookup.slots:
         label, fit = slot.label, slot.fit
-        if not (slot.injected and fit and (fit.overlap.share >= 0.5 or (slot.used and fit.overlap.pairs))):
+        if not (slot.injected and (fit.mentions or (slot.fit.used and fit.spans))):
             continue
         if label.ghost:
             reason = f"The answer rests on {quote(label.text)}, which was out of date by then."
             return failed("stale_outranked", "An outdated memory was returned", reason, sure=False)
-        source = lookup.settled.source
-        if lookup.settled.fact and lookup.settled.fact.origin == "edit":
+        source = lookup.sought.source
+        if lookup.sought.fact and lookup.sought.fact.origin == "edit":
             return _deleted_by_user(label.text, was_said=source is not None)
-        if source and fit.holds and read(source.text).is_personal and lookup.settled.stated:
+        if source and fit.holds and lookup.sought.source_is_personal and lookup.sought.stated:
             reason = f"The user disowns {quote(label.text)}, but an earlier message of theirs says it."
             return StepResult("not_reached", "They did say it", "not_memory", reason, sure=False)
         reason = f"The store held {quote(label.text)}, which the user says is not so."
@@ -93,37 +88,26 @@ def _deleted_by_user(text: str, *, was_said: bool) -> StepResult:
 
 def never_said(lookup: Lookup) -> StepResult | None:
     """For a fact that is in no message and no memory."""
-    settled, stored, situation = lookup.settled, lookup.stored, lookup.situation
-    if not settled.fact or not settled.claim or stored.undated or stored.refused:
+    sought, stored = lookup.sought, lookup.stored
+    if not sought.fact or stored.undated or stored.refused:
         return None
-    is_remark = settled.fact.origin == "comment" and not (
-        settled.claims_told or _tells_of_user(lookup, settled.claim)
-    )
-    if settled.stated if is_remark else settled.hinted:
+    # A comment such as "I'm diabetic" tells of the user, and "I hate the layout" does not.
+    tells_of_user = stored.too_late or (sought.is_personal and (sought.on_topic or sought.source))
+    is_remark = sought.fact.origin == "comment" and not (sought.claims_told or tells_of_user)
+    if sought.stated if is_remark else sought.hinted:
         return None
-    if settled.fact.origin not in ("correction", "comment", "expected") or lookup.outdated:
+    if sought.fact.origin not in ("correction", "comment", "expected") or lookup.outdated:
         return None
-    if not settled.claims_told:
-        asked = settled.claim.question
-        asserted = not (abstains(situation.answer.text) or settled.claim.answer.is_question)
-        quizzed = asked.is_question and asked.is_personal and asserted
-        on_it = settled.claim.fragment or any(
-            asked.has(w, settled.claim.fact) for w in settled.claim.fact.solid
-        )
-        if is_remark and not (quizzed and on_it and settled.claim.fact.is_personal):
+    if not sought.claims_told:
+        quizzed = sought.was_asked_for and not (lookup.respect.abstains or lookup.respect.asks_back)
+        if is_remark and not (quizzed and sought.is_personal):
             return NOT_ABOUT_MEMORY
-        if quizzed and on_it and stored.whole and lookup.results_known:
+        if quizzed and stored.whole and lookup.results_known:
             return _invented(sure=False)
-    if not settled.has_gaps and (settled.has_past or (stored.whole and settled.claims_told)):
+    if not lookup.has_gaps and (lookup.has_past or (stored.whole and sought.claims_told)):
         reason = "None of the user's earlier messages on record says this."
         return StepResult("not_reached", "They did not say it", "never_stated", reason, sure=False)
     return None
-
-
-def _tells_of_user(lookup: Lookup, claim: Claim) -> bool:
-    """Whether a comment is like "I'm diabetic", and unlike "I hate the layout"."""
-    on_topic = claim.fact.topics & (claim.question.topics | claim.answer.topics)
-    return bool(lookup.stored.too_late or (claim.fact.is_personal and (on_topic or lookup.settled.source)))
 
 
 def _invented(*, sure: bool) -> StepResult:

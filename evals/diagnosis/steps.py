@@ -3,15 +3,13 @@
 from typing import NamedTuple
 
 from evals.diagnosis import shortcuts
-from evals.diagnosis.evidence import Stage, Step, Suggestion
+from evals.diagnosis.evidence import Step, Suggestion
 from evals.diagnosis.extraction import check_extraction
 from evals.diagnosis.judgement import check_judgement
 from evals.diagnosis.lookup import Lookup, StepResult, unknown
 from evals.diagnosis.retrieval import NEED_FACT, check_recalls_alone, check_retrieval
+from evals.diagnosis.table import STEPS, TABLE, Stage
 
-_STAGES: tuple[Stage, ...] = ("extraction", "retrieval", "judgement")
-# Where a finding that skips the steps belongs.
-_STEP_OF = {"incomplete_cascade": 0, "written_wrong": 0, "failed_abstention": 2}
 _NOT_REACHED = StepResult("not_reached", "Not reached")
 _NO_FACT = unknown(
     "No fact to look for",
@@ -31,15 +29,15 @@ def conclude(lookup: Lookup) -> Conclusion:
     decisive = next((one for one in taken if one.cause), None) or next(one for one in taken if one.need)
     stage: Stage = "none" if decisive.cause else "unknown"
     if decisive.outcome == "failed":
-        stage = _STAGES[taken.index(decisive)]
-    stated = lookup.settled.fact is not None and lookup.settled.fact.stance == "stated"
+        stage = STEPS[taken.index(decisive)]
+    stated = lookup.sought.fact is not None and lookup.sought.fact.stance == "stated"
     return Conclusion(
         steps,
         Suggestion(
             stage=stage,
             cause=decisive.cause,
             memory=lookup.memory if stated else None,
-            sure=all(one.sure for one in taken) and not lookup.settled.guessed,
+            sure=all(one.sure for one in taken) and not lookup.sought.guessed,
             reason=decisive.reason,
             need=decisive.need,
         ),
@@ -47,15 +45,15 @@ def conclude(lookup: Lookup) -> Conclusion:
 
 
 def _take_steps(lookup: Lookup) -> list[StepResult]:
-    fact, claim = lookup.settled.fact, lookup.settled.claim
-    if finding := shortcuts.before_the_steps(lookup):
-        return _placed(finding)
-    if not fact or not claim:
-        misled = any(slot.label.ghost and slot.used for slot in lookup.slots)
-        if lookup.situation.comment and not lookup.settled.claims_told and not misled:
+    fact = lookup.sought.fact
+    if result := shortcuts.before_the_steps(lookup):
+        return _placed(result)
+    if not fact:
+        misled = any(slot.label.ghost and slot.fit.used for slot in lookup.slots)
+        if lookup.has_comment and not lookup.sought.claims_told and not misled:
             return _placed(shortcuts.NOT_ABOUT_MEMORY)
-        finding = check_recalls_alone(lookup)
-        return _placed(finding._replace(sure=False)) if finding else [_NO_FACT] * 3
+        result = check_recalls_alone(lookup)
+        return _placed(result._replace(sure=False)) if result else [_NO_FACT] * 3
     if fact.stance == "forgotten":
         return _placed(shortcuts.not_forgotten(lookup))
     if fact.stance == "denied":
@@ -63,24 +61,24 @@ def _take_steps(lookup: Lookup) -> list[StepResult]:
 
     extraction = check_extraction(lookup)
     unseen = extraction.cause == "not_written" or (extraction.outcome == "unknown" and not lookup.memory)
-    if unseen and (finding := shortcuts.never_said(lookup)):
-        return _placed(finding)
+    if unseen and (result := shortcuts.never_said(lookup)):
+        return _placed(result)
     if extraction.cause:
         return [extraction]
     retrieval = check_retrieval(lookup)
     if extraction.outcome == "unknown" and retrieval.cause not in (None, "not_searched"):
         retrieval = StepResult("unknown", "Not returned, but it may not have been stored")
     if retrieval.outcome == "ok" and lookup.returned:
-        return [extraction, retrieval, check_judgement(lookup, claim, lookup.returned)]
+        return [extraction, retrieval, check_judgement(lookup, lookup.returned)]
     if retrieval.outcome == "unknown":
         return [extraction, retrieval, StepResult("unknown", "Not known to have reached the prompt")]
     return [extraction, retrieval]
 
 
-def _placed(finding: StepResult) -> list[StepResult]:
-    """The steps for a finding that was made without them. Those before it are cleared of this fault."""
-    if finding.outcome != "failed":
-        return [finding] * 3
-    return [StepResult("ok", "Nothing points to this step")] * _STEP_OF.get(finding.cause or "", 1) + [
-        finding
+def _placed(result: StepResult) -> list[StepResult]:
+    """The steps for a result that was made without them. Those before it are cleared of this fault."""
+    if result.outcome != "failed" or not result.cause:
+        return [result] * 3
+    return [StepResult("ok", "Nothing points to this step")] * STEPS.index(TABLE[result.cause].stage) + [
+        result
     ]

@@ -1,30 +1,19 @@
 """Looks for the fact in the store as it was at the moment of the answer."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from itertools import islice
 
-from evals.diagnosis.evidence import Choice, Citation, Match, Written
+from evals.diagnosis.evidence import Citation, Match, Written
 from evals.history import LATEST, Gap, Held, History, State, Version, WriteRecord
-from evals.reading.rules import vocabulary
-from evals.reading.rules.claims import Claim, search_weights, weigh
-from evals.reading.rules.facts import Settled
-from evals.reading.rules.index import Entry, Library, cites, follows
-from evals.reading.rules.matching import CLEARLY_LACKS, Fit, compare
-from evals.reading.rules.wording import read
-from evals.reading.situation import Situation, Utterance
-
-Similarity = Callable[[str, Sequence[str]], Sequence[float]]
-
-_READ = 16
-_EMBEDDED = 2000  # At a hundred texts a second, a large store is not embedded whole.
+from evals.reading.reader import CLEARLY_LACKS, CaseReader, Holding
+from evals.reading.situation import Entry, Situation, Utterance, cites, follows
 
 
 @dataclass(frozen=True)
 class Sighting:
     held: Held
-    fit: Fit
+    fit: Holding
     from_source: bool = False  # It was written from the message that states the fact.
     successor: Held | None = None  # What replaced it, if the user asked for that or told of the change.
 
@@ -36,7 +25,7 @@ class Sighting:
         version = self.held.version
         return Match(
             text=self.fit.text,
-            spans=self.fit.marked.spans,
+            spans=self.fit.spans,
             id=self.held.id,
             shared=self.held.memory.shared,
             state=self.held.state,
@@ -75,61 +64,48 @@ class Stored:
 
 
 @dataclass(frozen=True)
-class Reader:
-    """Compares memories with the fact, unless the reviewer has said which one holds it."""
+class Comparer:
+    """Asks the reader whether a memory holds the fact, unless the reviewer has said which one does."""
 
-    claim: Claim
-    sources: Sequence[Utterance]
-    choice: Choice
-    similarities: dict[str, float] = field(default_factory=dict)
+    reader: CaseReader
+    chosen: str | None
 
     def source_of(self, content: WriteRecord) -> Utterance | None:
-        return next((one for one in self.sources if cites(content, one) or follows(content, one)), None)
+        sources = self.reader.sought.sources
+        return next((one for one in sources if cites(content, one) or follows(content, one)), None)
 
-    def fit(self, name: str, text: str, content: WriteRecord | None = None) -> Fit:
+    def fit(self, name: str, text: str, content: WriteRecord | None = None) -> Holding:
         source = self.source_of(content) if content else None
-        fit = compare(
-            self.claim,
-            text,
-            source=source.text if source else "",
-            cited=bool(source and content and content.sources),
-            similarity=self.similarities.get(text, 0),
-        )
-        if self.choice.memory is None or (content and content.op in ("reject", "noop")):
+        fit = self.reader.holds(text, source=source, cited=bool(source and content and content.sources))
+        is_refusal = content and content.op in ("reject", "noop")
+        if self.chosen is None or is_refusal or not self.reader.sought.fact:
             return fit
-        if name and name == self.choice.memory:
-            return replace(fit, strength=1.0, related=True, conflict=None)
+        if name and name == self.chosen:
+            return replace(fit, strength=1.0, related=True, conflict=None, contradicts=False)
         return replace(fit, strength=0.0)
 
 
-def look_in_store(
-    situation: Situation,
-    reader: Reader | None,
-    history: History,
-    library: Library,
-    returned: Iterable[Held],
-) -> Stored:
-    moment = situation.answer.time
+def look_in_store(situation: Situation, comparer: Comparer, returned: Iterable[Held]) -> Stored:
+    moment, history = situation.answer.time, situation.history
     if moment is None:
         return Stored(timed=False)
     stored = Stored(gap=history.gap(moment), size=history.size(moment))
-    if reader is None:
+    if not comparer.reader.sought.fact:
         return stored
-    named = [*history.with_id(reader.choice.memory or ""), *history.with_id(situation.edited)]
-    entries = _shortlist(reader, library, moment)
+    named = [*history.with_id(comparer.chosen or ""), *history.with_id(situation.edited)]
     then = [*returned, *filter(None, (memory.at(moment) for memory in named))]
-    for entry in entries:
+    for entry in comparer.reader.shortlist():
         if not entry.memory or not entry.version:
-            _note_refusal(stored, reader, entry.content, moment)
+            _note_refusal(stored, comparer, entry.content, moment)
         elif _came_after(entry.version, situation.answer):
-            _note_late(stored, reader, entry.version, moment)
+            _note_late(stored, comparer, entry.version, moment)
         elif held := _as_it_was(entry, situation.answer):
             then.append(held)
     for held in {(held.memory, held.text): held for held in then if held.text}.values():
         content = held.version.content
-        fit = reader.fit(held.id, held.text, content)
-        successor = _successor(held, moment, history, library) if fit.holds else None
-        stored.sightings.append(Sighting(held, fit, bool(reader.source_of(content)), successor))
+        fit = comparer.fit(held.id, held.text, content)
+        successor = _successor(held, moment, history, comparer.reader) if fit.holds else None
+        stored.sightings.append(Sighting(held, fit, bool(comparer.source_of(content)), successor))
     stored.sightings.sort(
         key=lambda one: (one.fit.holds, one.fit.related, one.fit.strength, one.from_source, one.present),
         reverse=True,
@@ -137,51 +113,15 @@ def look_in_store(
     return stored
 
 
-def make_reader(
-    settled: Settled, choice: Choice, library: Library, returned: Iterable[str], similarity: Similarity | None
-) -> Reader | None:
-    if not settled.claim:
-        return None
-    similarities = {}
-    if similarity:
-        texts = [entry.content.text for store in library.stores for entry in store.items[-_EMBEDDED:]]
-        texts = [text for text in dict.fromkeys([*texts, *returned]) if text]
-        similarities = dict(zip(texts, similarity(settled.claim.fact.text, texts), strict=True))
-    return Reader(settled.claim, settled.sources, choice, similarities)
-
-
-def _shortlist(reader: Reader, library: Library, moment: datetime) -> list[Entry]:
-    entries: list[Entry] = []
-    closest = set(sorted(reader.similarities, key=reader.similarities.__getitem__)[-5:])
-    for store in library.stores:
-        # Later writes have a quota of their own, or they would crowd out what was there at the time.
-        then: list[Entry] = []
-        later: list[Entry] = []
-        for entry in store.search(reader.claim.query):
-            since = entry.version.since if entry.version else entry.content.time or LATEST
-            (then if since <= moment else later).append(entry)
-            if len(then) == _READ:
-                break
-        entries += then + later[:_READ]
-        for source in reader.sources:
-            entries += islice(store.written_from(source), _READ)
-        if closest:
-            entries += [entry for entry in store.items[-_EMBEDDED:] if entry.content.text in closest]
-    return list({id(entry): entry for entry in entries}.values())
-
-
-def _successor(old: Held, moment: datetime, history: History, library: Library) -> Held | None:
+def _successor(old: Held, moment: datetime, history: History, reader: CaseReader) -> Held | None:
     if old.state is not State.SUPERSEDED:
         return None
     memories = history.with_id(old.version.superseded_by or "") or [old.memory]
     new = memories[0].at(moment)
     if not new or new.text == old.text:
         return None
-    content, wording = new.version.content, read(new.text)
-    messages = islice(library.messages.search(search_weights(weigh(wording, library))), _READ)
-    told = (read(one.text) for one in messages if cites(content, one) or follows(content, one))
-    is_news = any(text.tells_of_change and not vocabulary.PEOPLE & text.by_key.keys() for text in told)
-    return new if content.requested or is_news else None
+    content = new.version.content
+    return new if content.requested or reader.is_news(content) else None
 
 
 def _came_after(version: Version, answer: Utterance) -> bool:
@@ -202,24 +142,25 @@ def _as_it_was(entry: Entry, answer: Utterance) -> Held | None:
     return held
 
 
-def _note_refusal(stored: Stored, reader: Reader, record: WriteRecord, moment: datetime) -> None:
-    fit = reader.fit(record.memory, record.text, record)
-    about_it = fit.holds if record.text else any(cites(record, source) for source in reader.sources)
+def _note_refusal(stored: Stored, comparer: Comparer, record: WriteRecord, moment: datetime) -> None:
+    fit = comparer.fit(record.memory, record.text, record)
+    about_it = (
+        fit.holds if record.text else any(cites(record, source) for source in comparer.reader.sought.sources)
+    )
     # A refused write need not be a good copy, only an attempt at the message that states the fact.
-    about_it = about_it or bool(reader.source_of(record) and fit.strength > CLEARLY_LACKS)
+    about_it = about_it or bool(comparer.source_of(record) and fit.strength > CLEARLY_LACKS)
     if about_it and (record.time is None or record.time <= moment):
         stored.refused.append(_written(record, record.time, fit))
 
 
-def _note_late(stored: Stored, reader: Reader, version: Version, moment: datetime) -> None:
-    fit = reader.fit(version.content.memory, version.content.text, version.content)
+def _note_late(stored: Stored, comparer: Comparer, version: Version, moment: datetime) -> None:
+    fit = comparer.fit(version.content.memory, version.content.text, version.content)
     if fit.holds:
         undated = version.not_before is not None and version.not_before < moment
         (stored.undated if undated else stored.too_late).append(_written(version.content, version.time, fit))
 
 
-def _written(record: WriteRecord, time: datetime | None, fit: Fit) -> Written:
-    spans = fit.marked.spans
+def _written(record: WriteRecord, time: datetime | None, fit: Holding) -> Written:
     return Written(
-        text=record.text, spans=spans, op=record.op, memory=record.memory, time=time, reason=record.reason
+        text=record.text, spans=fit.spans, op=record.op, memory=record.memory, time=time, reason=record.reason
     )

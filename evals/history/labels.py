@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from evals.hashing import fingerprint
 from evals.history.memories import LATEST, Held, Memory, State
 from evals.history.stores import History
 from evals.text import same
-from triage.intake.values import fingerprint
 
 # Looking for duplicates costs the square of this.
 _DUPLICATE_DEPTH = 100

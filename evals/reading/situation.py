@@ -1,11 +1,16 @@
-"""A case as plain values: all that evidence is drawn from, besides the user's history."""
+"""The record of a case as plain values: the exchange, the complaint, and the user's past and store."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Any, NamedTuple
 
-from evals.diagnosis.evidence import Marked, Said, Search
+from evals.history import History, Label, Memory, Version, WriteRecord, label_results
+from evals.reading.shapes import Choice, Marked, Said
+
+# A write with no sources that comes this soon after a message is probably about it.
+_SOON = timedelta(minutes=15)
 
 
 class Utterance(NamedTuple):
@@ -31,12 +36,47 @@ class Utterance(NamedTuple):
         )
 
 
+@dataclass(frozen=True, eq=False)
+class Utterances:
+    """All that one user said, oldest first. It is shared among their cases, so a reader can index it once."""
+
+    items: Sequence[Utterance] = ()
+
+
 class Recalled(NamedTuple):
-    search: Search  # Without its results.
-    results: Sequence[Mapping[str, Any]] | None
+    """One search of memory. `results` is None when they were not captured."""
+
+    results: Sequence[Mapping[str, Any]] | None = None
+    query: str = ""
+    k: int | None = None
+    floor: float | None = None
+    floor_dropped: int | None = None
+    latency_ms: float | None = None
+    skipped: bool = False
+    error: str = ""
     time: datetime | None = None
     trimmed: bool = False
-    store_size: int | None = None
+
+
+class Entry(NamedTuple):
+    """One wording that a memory has had, or a write that was refused."""
+
+    content: WriteRecord
+    memory: Memory | None = None
+    version: Version | None = None
+
+
+def cites(content: WriteRecord, message: Utterance) -> bool:
+    return any(
+        source["message"] == message.id and source.get("conversation") in (None, "", message.conversation)
+        for source in content.sources
+    )
+
+
+def follows(content: WriteRecord, message: Utterance) -> bool:
+    if content.sources or content.conversation not in ("", message.conversation):
+        return False
+    return bool(content.time and message.time and message.time <= content.time <= message.time + _SOON)
 
 
 @dataclass(frozen=True)
@@ -47,6 +87,8 @@ class Situation:
     recalls: Sequence[Recalled] = ()
     tenant: str = ""
     user: str = ""
+    history: History = field(default_factory=History)
+    said: Utterances = field(default_factory=Utterances)
     correction: str = ""
     correction_kind: str = ""
     comment: str = ""
@@ -54,6 +96,20 @@ class Situation:
     disliked: bool = False  # A thumbs-down or a flag.
     edited: str = ""  # The memory that the user changed afterwards.
     traced: Sequence[str] = ()  # The trace rules that fired.
+    choice: Choice = field(default_factory=Choice)
+
+    @cached_property
+    def labels(self) -> list[list[Label]]:
+        """What the store's history says of each result of each recall."""
+        owner = {"tenant": self.tenant, "user": self.user}
+        return [
+            label_results(recall.results or (), self.history, recall.time or self.answer.time, **owner)
+            for recall in self.recalls
+        ]
+
+    @property
+    def returned(self) -> list[Label]:
+        return [label for recall in self.labels for label in recall]
 
     @property
     def asked(self) -> str:

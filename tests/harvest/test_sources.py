@@ -3,11 +3,11 @@ import random
 
 import pytest
 
-from evals.reading.rules.corrections import Correction
+from evals.reading.corrections import Correction
+from evals.reading.rules.reader import WordRules
 from tests.support.events import at, message, send, story, work
 from tests.support.model import scripted_model
 from tests.support.verdicts import judge
-from triage.harvest import complaints
 from triage.operations.configuring import configure
 from triage.projects.projects import project_named
 from triage.review.actions import dismiss
@@ -177,7 +177,7 @@ def test_each_rule_shows_how_often_its_cases_were_dismissed(project, reviewer, s
 
 def test_the_model_rules_once_on_each_doubtful_turn_and_on_no_other(project, monkeypatch):
     monkeypatch.setattr(
-        complaints, "detect", lambda text, **_: Correction("told", "r", (), doubtful="?" in text)
+        WordRules, "correction", lambda self, text, **_: Correction("told", "r", (), doubtful="?" in text)
     )
     talks = [
         [*exchange(text), message(text, "user", text, time=at(10, 9))] for text in ["sure", "yes?", "no?"]

@@ -4,13 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 
-from evals.reading.rules.corrections import Correction, Phrasebook, Turn, detect
+from evals.reading.corrections import Correction, Phrasebook, Turn
+from evals.reading.reader import Reader
+from evals.reading.rules.reader import WordRules
 from triage.harvest.models import Signal, Source
 from triage.intake.exchanges import Exchange, Transcript
 from triage.intake.models import Conversation, Feedback, Message
 
 TURNS_BEFORE = 40
 HISTORY = 300
+READER: Reader = WordRules()
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,9 @@ def corrections(
         elif message.role != Message.Role.USER:
             continue
         elif answer:
-            found = detect(message.text, before=turns[-TURNS_BEFORE:], history=history, phrasebook=phrasebook)
+            found = READER.correction(
+                message.text, before=turns[-TURNS_BEFORE:], history=history, phrasebook=phrasebook
+            )
             if found:
                 yield Corrected(answer, message, found)
         turns.append(Turn(message.role, message.text))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from django.db.models import Q
 
-from evals.reading.rules.corrections import Phrase, Phrasebook
+from evals.reading.corrections import Phrase, Phrasebook
 from triage.harvest.complaints import Corrected, corrections
 from triage.harvest.models import OwnPhrase, Signal, Source
 from triage.intake.exchanges import load_transcripts

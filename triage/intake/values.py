@@ -1,7 +1,5 @@
 """The kinds of value in an event, read leniently and made safe for either database."""
 
-import hashlib
-import json
 import math
 import re
 from datetime import datetime
@@ -9,6 +7,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from evals.hashing import fingerprint as fingerprint
+from evals.hashing import hash64 as hash64
 from triage.intake import dates
 from triage.intake.models import ID_LENGTH
 
@@ -22,7 +22,6 @@ _CUT = re.compile(
     re.IGNORECASE,
 )
 _EXCEL_CELL = 32_767
-_CANONICAL = json.JSONEncoder(sort_keys=True, default=str, check_circular=False)
 
 
 def storable(text: str) -> str:
@@ -45,20 +44,9 @@ def storable_json(value: Any, depth: int = 0) -> Any:
     return value
 
 
-def hash64(*parts: Any) -> int:
-    """A signed 64-bit hash. It only tells apart the events of one conversation or one owner."""
-    encoded = _CANONICAL.encode(parts).encode()
-    return int.from_bytes(hashlib.blake2b(encoded, digest_size=8).digest(), signed=True)
-
-
 def made_up_id(*parts: Any) -> str:
     """For what its sender gave no id. It is made from content, so another import makes the same."""
     return f"{hash64(*parts) % 2**64:016x}"
-
-
-def fingerprint(text: str) -> int:
-    """The same for texts that differ only in case and spacing."""
-    return hash64(" ".join(text.casefold().split()))
 
 
 def is_cut(text: str) -> bool:

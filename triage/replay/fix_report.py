@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
+from evals.diagnosis.table import handling_of
 from evals.runs.checks import labelled
 from evals.runs.tradeoffs import Score
 from triage.harvest.models import Case
 from triage.projects.errors import Refused
 from triage.replay.drafts import draft_case
-from triage.replay.drafts.expectations import layer_of, takes_phrase
+from triage.replay.drafts.expectations import TAKES_PHRASE
 from triage.replay.fixes import proof_of
 from triage.replay.fixes.proof import Obstacle, differences
 from triage.replay.models import Fix, Run
@@ -83,9 +84,9 @@ def _outcomes(run: Run | None) -> dict[str, str]:
 
 
 def _untested(case: Case) -> Line:
-    problem, layer = "It has no test in the set.", layer_of(case.stage, case.cause)
+    problem, check = "It has no test in the set.", handling_of(case.stage, case.cause).check
     try:
         draft_case(case)
     except Refused as refusal:
         problem = str(refusal)
-    return Line(case, problem=problem, takes_phrase=bool(layer and takes_phrase(layer, case.cause)))
+    return Line(case, problem=problem, takes_phrase=check in TAKES_PHRASE)

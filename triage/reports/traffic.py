@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Exists, OuterRef, QuerySet
 
+from evals.diagnosis.table import TABLE
 from evals.figures import Figure
 from triage.harvest.models import Case, Measurement, Pick, Source
 from triage.reports.periods import Period
@@ -12,15 +13,16 @@ from triage.reports.strata import DECIDED
 
 LEAST_ANSWERS = 20
 LEAST_AUDITED = 10
-RULE_OF_CAUSE = {
-    "incomplete_cascade": ("deleted", "deleted content"),
-    "wrong_user": ("wrong_user", "another user's memory"),
-    "stale_outranked": ("superseded", "a superseded memory"),
-    "expired_dilution": ("expired", "an expired memory"),
-    "duplicates_crowding": ("duplicates", "duplicates"),
-    "below_floor": ("empty", "nothing from a filled store"),
-    "slow_recall": ("slow", "slowly"),
+RECALLED = {
+    "deleted": "deleted content",
+    "wrong_user": "another user's memory",
+    "superseded": "a superseded memory",
+    "expired": "an expired memory",
+    "duplicates": "duplicates",
+    "empty": "nothing from a filled store",
+    "slow": "slowly",
 }
+"""What an answer that tripped each trace rule recalled."""
 
 
 @dataclass(frozen=True)
@@ -33,12 +35,10 @@ class Traffic:
 
     def by_rule(self, cause: str) -> tuple[Figure, str] | None:
         """The share of answers that tripped the cause's rule, and what they recalled."""
-        if cause not in RULE_OF_CAUSE:
-            return None
-        rule, wording = RULE_OF_CAUSE[cause]
+        rule = TABLE[cause].trace_rule if cause in TABLE else ""
         if not self.tripped[rule]:  # Beside a confirmed pile, that means that the rule lacks its evidence.
             return None
-        return Figure.rate(self.tripped[rule], self.checked[rule], minimum=LEAST_ANSWERS), wording
+        return Figure.rate(self.tripped[rule], self.checked[rule], minimum=LEAST_ANSWERS), RECALLED[rule]
 
     def by_audit(self, cause: str) -> Figure:
         return Figure.rate(self.audited[cause], self.audited.total(), minimum=LEAST_AUDITED)

@@ -1,30 +1,30 @@
-"""Reads what a case's evidence is drawn from. This is the only module here that uses the database."""
+"""Reads a case's record from the database, and has it diagnosed."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
-from weakref import WeakKeyDictionary
+from itertools import groupby
+from operator import attrgetter
+from typing import Any
 
 from django.db.models import Count, F, Sum
 
-from evals.diagnosis.diagnosing import examine
-from evals.diagnosis.evidence import Choice, Evidence, Search
-from evals.history import History, StoreHistory
+from evals.diagnosis.diagnosing import diagnose
+from evals.diagnosis.evidence import Evidence
 from evals.reading.rules.embeddings import Unavailable, load_embedder
-from evals.reading.rules.index import Library, MessageIndex, StoreIndex
-from evals.reading.situation import Recalled, Situation, Utterance
+from evals.reading.rules.reader import WordRules
+from evals.reading.shapes import Choice
+from evals.reading.situation import Recalled, Situation, Utterance, Utterances
 from triage.harvest.models import Case, Signal, Source
 from triage.intake.exchanges import Transcript, load_transcripts
 from triage.intake.histories import load_history
-from triage.intake.models import Message, Recall, User
-from triage.projects.models import Project
+from triage.intake.models import Message, User
 
 _UNCHANGED = Choice()
 _BATCH = 200
-# An index lasts as long as the cached history that it was built from.
-_INDEXES: WeakKeyDictionary[StoreHistory, StoreIndex] = WeakKeyDictionary()
+_RECALL_FIELDS = attrgetter(*Recalled._fields)
 
 
 def gather(case: Case, choice: Choice = _UNCHANGED) -> Evidence:
@@ -55,31 +55,25 @@ def _gather(cases: Sequence[Case], choice: Choice) -> Iterator[tuple[Case, Evide
         talks=Count("conversations"), revisions=Sum("conversations__revision")
     )
     known = {user.pk: (user, (user.talks, user.revisions)) for user in users}
-    last: tuple[int | None, History, Library] | None = None
-    for case in cases:
-        transcript, key = transcripts[case.conversation_id], keys[case.conversation_id]
-        situation = _situation(case, transcript, key, signals[case.pk])
-        if case.user_id in known:
-            user, stamp = known[case.user_id]
-            situation = replace(situation, tenant=user.tenant, user=user.name)
-            if last is None or last[0] != user.pk:
-                last = user.pk, *_past(project, user, stamp)
-            _, history, library = last
-        else:
-            said = [_utterance(one, key) for one in transcript.messages if one.role == Message.Role.USER]
-            history, library = History(), Library(MessageIndex(said), [])
-        evidence = examine(situation, choice, history, library, similarity)
-        yield case, evidence.model_copy(update={"notice": notice}) if notice else evidence
-
-
-def _past(project: Project, user: User, stamp: object) -> tuple[History, Library]:
-    history = load_history(project, user)
-    stores = [_INDEXES.get(part) or _INDEXES.setdefault(part, StoreIndex(part)) for part in history.parts]
-    return history, Library(_messages(project.created, user.pk, stamp), stores)
+    reader = WordRules(similarity)
+    for user_id, theirs in groupby(cases, lambda case: case.user_id or 0):
+        past: dict[str, Any] = {}
+        if user_id in known:
+            user, stamp = known[user_id]
+            past = {"tenant": user.tenant, "user": user.name, "history": load_history(project, user)}
+            past["said"] = _messages(project.created, user.pk, stamp)
+        for case in theirs:
+            transcript, key = transcripts[case.conversation_id], keys[case.conversation_id]
+            situation = _situation(case, transcript, key, signals[case.pk])
+            if user_id not in known:  # This conversation is all that is known of them.
+                spoken = (one for one in transcript.messages if one.role == Message.Role.USER)
+                past["said"] = Utterances([_utterance(one, key) for one in spoken])
+            evidence = diagnose(replace(situation, choice=choice, **past), reader)
+            yield case, evidence.model_copy(update={"notice": notice}) if notice else evidence
 
 
 @lru_cache(maxsize=16)
-def _messages(created: datetime, user: int, stamp: object) -> MessageIndex:
+def _messages(created: datetime, user: int, stamp: object) -> Utterances:
     """All that the user said, oldest first. `stamp` changes whenever one of their conversations does."""
     rows = (
         Message.objects.filter(conversation__user=user, role=Message.Role.USER)
@@ -87,8 +81,7 @@ def _messages(created: datetime, user: int, stamp: object) -> MessageIndex:
         .annotate(conversation_key=F("conversation__key"))
         .defer("metadata")
     )
-    said = [_utterance(row, row.conversation_key) for row in rows.iterator()]
-    return MessageIndex(said)
+    return Utterances([_utterance(row, row.conversation_key) for row in rows.iterator()])
 
 
 def _situation(case: Case, transcript: Transcript, conversation: str, signals: list[Signal]) -> Situation:
@@ -100,7 +93,7 @@ def _situation(case: Case, transcript: Transcript, conversation: str, signals: l
         answer=_utterance(exchange.answer, conversation),
         question=_utterance(exchange.question, conversation) if exchange.question else None,
         turns_before={pk: exchange.position - position for position, pk in enumerate(messages)},
-        recalls=[_recalled(recall) for recall in exchange.recalls],
+        recalls=[Recalled(*_RECALL_FIELDS(recall)) for recall in exchange.recalls],
         correction="\n".join(
             messages[pk].text for pk in dict.fromkeys(s.message_id for s in corrections) if pk
         ),
@@ -125,16 +118,3 @@ def _utterance(message: Message, conversation: str) -> Utterance:
         message.place,
         message.trimmed,
     )
-
-
-def _recalled(recall: Recall) -> Recalled:
-    search = Search(
-        query=recall.query,
-        k=recall.k,
-        floor=recall.floor,
-        floor_dropped=recall.floor_dropped,
-        latency_ms=recall.latency_ms,
-        skipped=recall.skipped,
-        error=recall.error,
-    )
-    return Recalled(search, recall.results, recall.time, recall.trimmed, recall.store_size)

@@ -8,7 +8,8 @@ from django.db.models import Expression, F, Value, When
 from django.db.models.lookups import LessThan
 from django.utils import timezone
 
-from evals.diagnosis.evidence import Choice, Evidence
+from evals.diagnosis.evidence import Evidence
+from evals.reading.shapes import Choice
 from triage.harvest.models import Case
 from triage.intake.models import Listing, Message, Write
 from triage.jobs.models import Job

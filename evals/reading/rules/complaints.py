@@ -5,8 +5,8 @@ import tomllib
 from importlib.resources import files
 from typing import NamedTuple
 
-from evals.diagnosis.evidence import Stance
 from evals.reading.rules.wording import read, sentences
+from evals.reading.shapes import Stance
 
 _DATA = tomllib.loads(files(__package__).joinpath("complaints.toml").read_text(encoding="utf-8"))
 _MOST_CHARACTERS = 2000

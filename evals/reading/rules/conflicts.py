@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from evals.diagnosis.evidence import Difference
 from evals.reading.rules import vocabulary
 from evals.reading.rules.claims import Claim, Overlap
 from evals.reading.rules.wording import Word, Wording
+from evals.reading.shapes import Difference
 from evals.text import Kind
 
 _KINDS: dict[Kind, Literal["number", "date", "name"]] = {

@@ -1,65 +1,35 @@
 """Settles the fact: what the assistant should have known, and where the user said it."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from datetime import timedelta
 from itertools import islice
 
-from evals.diagnosis.evidence import Choice, Fact, Said
-from evals.history import History, Label
 from evals.history.memories import EARLIEST
+from evals.reading.reader import CLEARLY_HOLDS, HOLDS, Sought
 from evals.reading.rules.claims import Claim, make_claim
 from evals.reading.rules.complaints import Complaint, is_affirmative, is_contrast, is_request
 from evals.reading.rules.guesses import best_guesses, best_sentence, likeliest
 from evals.reading.rules.index import Library
-from evals.reading.rules.matching import CLEARLY_HOLDS, HOLDS, Fit, compare
+from evals.reading.rules.matching import Fit, compare
 from evals.reading.rules.naming import name_fact
 from evals.reading.rules.wording import read, sentences
+from evals.reading.shapes import Fact, Said
 from evals.reading.situation import Situation, Utterance
 from evals.text import fold
 
 _READ = 12
 _LONGEST_FACT = 1000
 _MOST_STATEMENTS = 8
-_SHORT_MESSAGE = 160
 _OFFERED = 5
 _SHORTLY_TURNS = 30
 _SHORTLY = timedelta(hours=6)
 
 
-@dataclass(frozen=True)
-class Settled:
-    fact: Fact | None = None
-    claim: Claim | None = None
-    sources: list[Utterance] = field(default_factory=list)  # The messages that state it, the main one first.
-    candidates: list[Said] = field(default_factory=list)
-    guessed: bool = False  # Nobody named the fact. It is what best fits the question.
-    claims_told: bool = False
-    just_said: bool = False  # In the same conversation, shortly before.
-    hinted: bool = False  # Some earlier message touches on it, even if none states it.
-    stated: bool = False  # The source says it in so many words.
-    has_past: bool = False  # An earlier conversation of theirs is on record.
-    has_gaps: bool = False  # An earlier message of theirs was trimmed or redacted.
-
-    @property
-    def source(self) -> Utterance | None:
-        return self.sources[0] if self.sources else None
-
-    @property
-    def is_change(self) -> bool:
-        texts = [self.fact.text if self.fact else "", self.source.text if self.source else ""]
-        return any(read(text).tells_of_change for text in texts if len(text) < _SHORT_MESSAGE)
-
-
-def settle(
-    situation: Situation, choice: Choice, history: History, library: Library, returned: Sequence[Label]
-) -> Settled:
-    picked = None
-    if choice.message is not None:
-        picked = next((one for one in library.messages.items if one.pk == choice.message), None)
-    origin, complaint = name_fact(situation, choice, picked, history, library, returned)
+def settle(situation: Situation, library: Library) -> tuple[Sought, Claim | None]:
+    picked = next((one for one in situation.said.items if one.pk == situation.choice.message), None)
+    origin, complaint = name_fact(situation, picked, library)
     if not complaint.statements:
-        return _guess(situation, complaint, library, returned)
+        return _guess(situation, complaint, library)
     text = ", ".join(_essential(complaint, situation, library))[:_LONGEST_FACT]
     fragment = origin in ("expected", "comment", "correction", "reviewer") and not read(text).stands_alone
     claim = _claim(text, situation, library, fragment=fragment and complaint.stance == "stated")
@@ -74,26 +44,21 @@ def settle(
     source = sources[0] if sources else None
     telling = (pair for pair in fits if not is_request(best_sentence(pair[0].text, situation)))
     others = _offered((one.shown(fit.marked) for one, fit in telling), source)
-    return Settled(
+    sought = Sought(
         Fact(
             text=text,
             origin=origin,
             stance=complaint.stance,
             said=source and source.shown(compare(claim, source.text).marked),
         ),
-        claim,
         sources,
-        others or _offered((one.said for one in best_guesses(situation, library, returned)), source),
+        others or _offered((one.said for one in best_guesses(situation, library)), source),
         claims_told=complaint.claims_told,
         just_said=bool(source and (picked or just_said) and _is_recent(source, situation)),
         hinted=bool(source) or any(one != situation.question for one, _ in fits),
         stated=any(fit.holds for _, fit in found),
-        has_gaps=any(one.trimmed and situation.preceded_by(one) for one in library.messages.items),
-        has_past=any(
-            situation.turns_since(one) is None and situation.preceded_by(one)
-            for one in library.messages.items
-        ),
     )
+    return sought, claim
 
 
 def _offered(messages: Iterable[Said], source: Utterance | None) -> list[Said]:
@@ -155,17 +120,14 @@ def _is_recent(message: Utterance, situation: Situation) -> bool:
     return turns is not None and 0 < turns <= _SHORTLY_TURNS and not (then and now and now - then > _SHORTLY)
 
 
-def _guess(
-    situation: Situation, complaint: Complaint, library: Library, returned: Sequence[Label]
-) -> Settled:
-    guesses = best_guesses(situation, library, returned)
+def _guess(situation: Situation, complaint: Complaint, library: Library) -> tuple[Sought, Claim | None]:
+    guesses = best_guesses(situation, library)
     candidates = [guess.said for guess in guesses]
     best = likeliest(guesses, vouched=complaint.claims_told)
     if not best or not (complaint.claims_told or (situation.disliked and not situation.comment)):
-        return Settled(candidates=candidates, claims_told=complaint.claims_told, hinted=bool(best))
-    return Settled(
+        return Sought(candidates=candidates, claims_told=complaint.claims_told, hinted=bool(best)), None
+    sought = Sought(
         Fact(text=best.statement, origin="message", said=best.said),
-        _claim(best.statement, situation, library, fragment=False),
         [best.message],
         candidates[1:],
         guessed=True,
@@ -173,3 +135,4 @@ def _guess(
         just_said=_is_recent(best.message, situation),
         hinted=True,
     )
+    return sought, _claim(best.statement, situation, library, fragment=False)

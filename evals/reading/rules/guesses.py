@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from evals.diagnosis.evidence import Said
-from evals.history import Label, State
+from evals.history import State
 from evals.reading.rules import vocabulary
 from evals.reading.rules.claims import search_weights, weigh
 from evals.reading.rules.complaints import is_request, without_remarks
 from evals.reading.rules.index import Library
 from evals.reading.rules.matching import is_used
 from evals.reading.rules.wording import Wording, mark, read, sentences
+from evals.reading.shapes import Said
 from evals.reading.situation import Situation, Utterance
 from evals.text import Kind, fold
 
@@ -52,8 +52,8 @@ def likeliest(guesses: Sequence[Guess], *, vouched: bool) -> Guess | None:
     return best if stands_out and best.score >= _PLAUSIBLE and not best.unlikely else None
 
 
-def best_guesses(situation: Situation, library: Library, returned: Sequence[Label]) -> list[Guess]:
-    exchange, clues = _exchange(situation), _clues(situation, returned)
+def best_guesses(situation: Situation, library: Library) -> list[Guess]:
+    exchange, clues = _exchange(situation), _clues(situation)
     weighted = weigh(exchange, library)
 
     def earlier(message: Utterance) -> bool:
@@ -96,10 +96,10 @@ def best_guesses(situation: Situation, library: Library, returned: Sequence[Labe
     return list(distinct.values())[:_OFFERED]
 
 
-def _clues(situation: Situation, returned: Sequence[Label]) -> _Clues:
+def _clues(situation: Situation) -> _Clues:
     question, answer = read(situation.asked[:400]), read(situation.answer.text[:500])
     asked_back = " ".join(one for one in sentences(answer.text) if read(one).is_question)
-    texts = (read(label.text) for label in returned)
+    texts = (read(label.text) for label in situation.returned)
     used = (
         text for text in texts if is_used(text, [w for w in text.solid if not question.has(w, text)], answer)
     )

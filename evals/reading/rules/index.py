@@ -4,20 +4,19 @@ import math
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import lru_cache
 from typing import Generic, NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
 
-from evals.history import Memory, StoreHistory, Version, WriteRecord
+from evals.history import StoreHistory
 from evals.reading.rules.wording import MOST_CHARACTERS, Wording
-from evals.reading.situation import Utterance
+from evals.reading.situation import Entry, Situation, Utterance, Utterances, cites, follows
 
 T = TypeVar("T")
 
 # A word in more texts than this only reorders what rarer words found.
 _COMMON = 400
-# A write with no sources that comes this soon after a message is probably about it.
-_SOON = timedelta(minutes=15)
 
 
 class Index(Generic[T]):
@@ -59,14 +58,6 @@ class MessageIndex(Index[Utterance]):
         self.speakers = frozenset(word.key for name in names for word in Wording(name).words[:1])
 
 
-class Entry(NamedTuple):
-    """One wording that a memory has had, or a write that was refused."""
-
-    content: WriteRecord
-    memory: Memory | None = None
-    version: Version | None = None
-
-
 class StoreIndex(Index[Entry]):
     def __init__(self, store: StoreHistory) -> None:
         entries = [Entry(record) for record in store.refusals]
@@ -91,19 +82,6 @@ class StoreIndex(Index[Entry]):
         return entries
 
 
-def cites(content: WriteRecord, message: Utterance) -> bool:
-    return any(
-        source["message"] == message.id and source.get("conversation") in (None, "", message.conversation)
-        for source in content.sources
-    )
-
-
-def follows(content: WriteRecord, message: Utterance) -> bool:
-    if content.sources or content.conversation not in ("", message.conversation):
-        return False
-    return bool(content.time and message.time and message.time <= content.time <= message.time + _SOON)
-
-
 class Library(NamedTuple):
     """All that one user said and had stored."""
 
@@ -117,3 +95,16 @@ class Library(NamedTuple):
 
     def has(self, key: str) -> bool:
         return any(store.count(key) for store in self.stores)
+
+
+# An index lasts as long as what it was built from, which the caller may cache.
+_OF_MESSAGES: WeakKeyDictionary[Utterances, MessageIndex] = WeakKeyDictionary()
+_OF_STORES: WeakKeyDictionary[StoreHistory, StoreIndex] = WeakKeyDictionary()
+
+
+def library_of(situation: Situation) -> Library:
+    said, parts = situation.said, situation.history.parts
+    return Library(
+        _OF_MESSAGES.get(said) or _OF_MESSAGES.setdefault(said, MessageIndex(said.items)),
+        [_OF_STORES.get(part) or _OF_STORES.setdefault(part, StoreIndex(part)) for part in parts],
+    )

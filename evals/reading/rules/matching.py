@@ -4,16 +4,14 @@ import re
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from evals.diagnosis.evidence import Difference, Marked
+from evals.reading.reader import HOLDS
 from evals.reading.rules import vocabulary
 from evals.reading.rules.claims import Claim, Overlap
 from evals.reading.rules.conflicts import find_conflict, find_loss, find_swap, own_words
 from evals.reading.rules.wording import MOST_CHARACTERS, Word, Wording, mark, read
+from evals.reading.shapes import Difference, Marked
 from evals.text import Kind
 
-HOLDS = 0.55
-CLEARLY_HOLDS = 0.75
-CLEARLY_LACKS = 0.35
 _RELATED = 0.25
 _PARAPHRASE = 0.6  # The strength of a match that rests on a citation or an embedding, not on words.
 _CLOSE_IN_MEANING = 0.65
@@ -44,10 +42,6 @@ class Fit:
             return False
         differing = {word.kind for word in self.overlap.missing if not word.light}
         return self.conflict.kind == "negation" or len(differing) == 1
-
-    @property
-    def shares_words(self) -> bool:
-        return any(not ours.light for ours, _ in self.overlap.pairs)
 
     @property
     def marked(self) -> Marked:
@@ -95,16 +89,7 @@ def is_used(text: Wording, own: list[Word], answer: Wording) -> bool:
     return any(word.kind is Kind.NAME for word in repeated) or 2 * len(repeated) >= len(own) > 0
 
 
-def may_paraphrase(claim: Claim, fit: Fit, *, from_source: bool) -> bool:
-    """Whether a text that lacks the fact's words comes close enough to say it in others."""
-    if fit.conflict and fit.conflict.memory:
-        return False
-    if fit.strength > CLEARLY_LACKS:
-        return True
-    return _has_news(claim, fit.overlap) and (from_source or claim.on_topic(read(fit.text)) >= 0.5)
-
-
-def _has_news(claim: Claim, overlap: Overlap) -> bool:
+def has_news(claim: Claim, overlap: Overlap) -> bool:
     return any(not ours.light and not claim.question.has(ours, claim.fact) for ours, _ in overlap.pairs)
 
 

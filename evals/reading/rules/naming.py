@@ -1,32 +1,24 @@
 """Chooses whose words give the fact: a reviewer's, a complaint's, an edit's or a deleted memory's."""
 
-from collections.abc import Sequence
 from itertools import islice
 
-from evals.diagnosis.evidence import Choice, Origin, Stance
-from evals.history import History, Label, State
+from evals.history import State
 from evals.reading.rules.claims import search_weights, weigh
 from evals.reading.rules.complaints import Complaint, read_complaint
 from evals.reading.rules.guesses import best_sentence
 from evals.reading.rules.index import Library
 from evals.reading.rules.matching import is_used
 from evals.reading.rules.wording import read
+from evals.reading.shapes import Origin, Stance
 from evals.reading.situation import Situation, Utterance
 from evals.text import fold
 
 _READ = 16
 
 
-def name_fact(
-    situation: Situation,
-    choice: Choice,
-    picked: Utterance | None,
-    history: History,
-    library: Library,
-    returned: Sequence[Label],
-) -> tuple[Origin, Complaint]:
+def name_fact(situation: Situation, picked: Utterance | None, library: Library) -> tuple[Origin, Complaint]:
     """The fact in the words of whoever knows it best."""
-    answer = situation.answer.text
+    answer, choice = situation.answer.text, situation.choice
     correction, comment = (
         read_complaint(situation.correction, answer),
         read_complaint(situation.comment, answer),
@@ -45,7 +37,7 @@ def name_fact(
     complaints: list[tuple[Origin, Complaint]] = [("correction", correction), ("comment", comment)]
     for origin, complaint in complaints:
         if complaint.stance == "forgotten":
-            deleted = _came_back(situation, returned, reported=True)
+            deleted = _came_back(situation, reported=True)
             if memory_text := deleted or ("" if complaint.statements else _repeated(situation, library)):
                 return "memory", Complaint([memory_text], "forgotten")
         if complaint.stance != "stated":
@@ -54,19 +46,19 @@ def name_fact(
         words = situation.correction if origin == "correction" else situation.comment
         if any(_names_something(statement, words, library) for statement in complaint.statements):
             return origin, complaint._replace(claims_told=told)
-    if edit := _edit(situation, history):
+    if edit := _edit(situation):
         return "edit", edit
-    for memory in history.with_id(choice.memory or ""):
+    for memory in situation.history.with_id(choice.memory or ""):
         held = memory.at(situation.answer.time) if situation.answer.time else None
         return "memory", Complaint([held.text if held else memory.versions[-1].content.text])
-    if deleted := _came_back(situation, returned, reported=False):
+    if deleted := _came_back(situation, reported=False):
         return "memory", Complaint([deleted], "forgotten")
     return "message", Complaint([], claims_told=told or bool(situation.correction))
 
 
-def _edit(situation: Situation, history: History) -> Complaint | None:
+def _edit(situation: Situation) -> Complaint | None:
     moment = situation.answer.time
-    for memory in history.with_id(situation.edited):
+    for memory in situation.history.with_id(situation.edited):
         for version in memory.versions:
             if moment and version.since > moment and version.content.text:
                 stance: Stance = "denied" if version.deleted else "stated"
@@ -82,11 +74,11 @@ def _names_something(statement: str, complaint: str, library: Library) -> bool:
     return any(w.detail or library.has(w.family) or library.messages.count(w.family) for w in wording.solid)
 
 
-def _came_back(situation: Situation, returned: Sequence[Label], *, reported: bool) -> str:
+def _came_back(situation: Situation, *, reported: bool) -> str:
     """The deleted memory behind a result. Of several, the one that the complaint and the answer repeat."""
     gone = (
         label.held if label.state is State.DELETED else label.deleted_input
-        for label in returned
+        for label in situation.returned
         if reported or label.survives_deletion
     )
     said = read(f"{situation.correction} {situation.comment} {situation.answer.text}")

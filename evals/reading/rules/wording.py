@@ -6,8 +6,8 @@ from functools import cached_property, lru_cache
 from itertools import zip_longest
 from typing import NamedTuple
 
-from evals.diagnosis.evidence import Marked
 from evals.reading.rules import vocabulary
+from evals.reading.shapes import Marked
 from evals.text import Kind, Term, terms
 
 MOST_CHARACTERS = 8000  # Of a pasted document, only the start is read.

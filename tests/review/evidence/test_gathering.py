@@ -2,8 +2,9 @@
 
 import pytest
 
-from evals.diagnosis.evidence import NO_MEMORY, Choice, Evidence
+from evals.diagnosis.evidence import Evidence
 from evals.reading.rules import embeddings
+from evals.reading.shapes import NO_MEMORY, Choice
 from tests.support.events import at, message, send
 from tests.support.stories import Plot, Story, case_of
 from triage.intake.models import Message

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import count
 from random import Random
 
-from evals.diagnosis.evidence import NO_MEMORY, Choice
+from evals.reading.shapes import NO_MEMORY, Choice
 from triage.harvest.models import Case
 from triage.operations.demo.people.person import Truth
 from triage.projects.members import add_member

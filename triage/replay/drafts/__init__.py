@@ -7,20 +7,20 @@ from django.db import transaction
 
 from evals import sets
 from evals.diagnosis.evidence import Evidence
+from evals.diagnosis.table import Check, handling_of
 from evals.history import State
 from triage.harvest.models import Case
 from triage.intake.models import User
 from triage.intake.tombstones import Tombstones, owner_names
 from triage.projects.errors import Conflict, Refused
 from triage.replay.drafts import scenes
-from triage.replay.drafts.expectations import Drafter, Layer, layer_of, results_of
+from triage.replay.drafts.expectations import ON_THE_ANSWER, ON_THE_WRITE, Drafter, results_of
 from triage.replay.models import RegressionCase
 from triage.replay.sets import locked_set, put_case
 from triage.review.verdicts import deciding
 
 DEFAULT_SET = "core"
 NEIGHBOUR_SUFFIX = "-neighbour"
-_CHANGED_FACT = {"stale_outranked", "not_updated"}
 
 
 @dataclass(frozen=True)
@@ -82,14 +82,14 @@ def settling_evidence(case: Case) -> Evidence | None:
 
 def draft_case(case: Case, *, expected: str = "") -> Draft:
     """Its stores are keyed by what they add to the case's name."""
-    layer, evidence = layer_of(case.stage, case.cause), settling_evidence(case)
-    if layer is None or evidence is None:
+    handling, evidence = handling_of(case.stage, case.cause), settling_evidence(case)
+    if handling.check is None or evidence is None:
         raise Refused("Only a case that is attributed to a memory fault can become a regression case.")
     search = next((recall for recall in evidence.recalls if not recall.skipped), None)
     question = evidence.question.text if evidence.question else search.query if search else ""
-    forgotten = _deleted_yet_returned(evidence) if case.cause == "incomplete_cascade" else ()
-    if layer is Layer.WRITE:
-        store = scenes.store_at_telling(case, evidence, until_answer=case.cause == "wrongly_deleted")
+    forgotten = _deleted_yet_returned(evidence) if handling.check is Check.NO_DELETED else ()
+    if handling.check in ON_THE_WRITE:
+        store = scenes.store_at_telling(case, evidence, until_answer=handling.until_answer)
     else:
         store = scenes.store_at_answer(case, evidence, forgotten)
     memories = {memory.id: memory for memory in store.seeds}
@@ -100,13 +100,13 @@ def draft_case(case: Case, *, expected: str = "") -> Draft:
         "k": search.depth if search else None,
         "time": evidence.time,
         "forget": forgotten,
-        "tags": [case.cause, *(["changed-fact"] if case.cause in _CHANGED_FACT else [])],
+        "tags": [case.cause, *handling.tags],
         "open": case.status != Case.Status.FIXED,
-        "expect": Drafter(layer, case.cause, evidence, memories, forgotten, expected.strip()).expect(),
+        "expect": Drafter(handling, evidence, memories, forgotten, expected.strip()).expect(),
     }
-    if layer is Layer.ANSWER and case.question:
+    if handling.check in ON_THE_ANSWER and case.question:
         data["history"] = scenes.as_messages(scenes.turns_before(case.question))
-    if case.cause == "wrong_user":
+    if handling.check is Check.NO_FOREIGN:
         return Draft(
             data, {"": store, NEIGHBOUR_SUFFIX: scenes.neighbours_store(evidence)}, _owners(case, evidence)
         )

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from enum import StrEnum
 from typing import Any
 
 from evals.diagnosis.evidence import Evidence, Match, Returned
+from evals.diagnosis.table import Check, Handling
 from evals.history import State
 from evals.runs.answers import gives
 from evals.sets import Memory
@@ -13,29 +13,10 @@ from evals.text import mentions
 from evals.text.key_phrases import key_phrase
 from triage.projects.errors import Refused
 
-
-class Layer(StrEnum):
-    WRITE = "write path"
-    READ = "read path"
-    ANSWER = "answer"
-
-
-_LAYERS = {"extraction": Layer.WRITE, "retrieval": Layer.READ, "judgement": Layer.ANSWER}
-_EXCEPTIONS = {
-    "incomplete_cascade": Layer.READ,  # What is left behind shows in a search after the deletion.
-    "not_searched": Layer.ANSWER,  # A direct search would succeed: the fault is that none was made.
-}
-_INTRUDERS = {"stale_outranked": State.SUPERSEDED, "expired_dilution": State.EXPIRED}
-_NEED_NO_FACT = {"failed_abstention", "incomplete_cascade", "wrong_user"}
-
-
-def layer_of(stage: str, cause: str) -> Layer | None:
-    return _EXCEPTIONS.get(cause) or _LAYERS.get(stage)
-
-
-def takes_phrase(layer: Layer, cause: str) -> bool:
-    """Whether the checks turn on a phrase, which a reviewer may know better than we do."""
-    return layer is not Layer.READ and cause not in _NEED_NO_FACT
+ON_THE_WRITE = {Check.STORED, Check.STORED_AND_RECALLED}
+ON_THE_ANSWER = {Check.ANSWERED, Check.ANSWERED_FIRMLY, Check.ABSTAINS}
+TAKES_PHRASE = ON_THE_WRITE | ON_THE_ANSWER - {Check.ABSTAINS}
+"""These turn on a phrase, which a reviewer may know better than we do."""
 
 
 def results_of(evidence: Evidence) -> list[Returned]:
@@ -79,30 +60,31 @@ def refuse_if_given(evidence: Evidence, phrase: str) -> None:
 
 @dataclass(frozen=True)
 class Drafter:
-    layer: Layer
-    cause: str
+    handling: Handling
     evidence: Evidence
     memories: Mapping[str, Memory] = field(default_factory=dict)  # Those frozen with the case, by id.
     forgotten: tuple[str, ...] = ()
     phrase: str = ""
 
     def expect(self) -> dict[str, Any]:
-        match self.cause:
-            case "failed_abstention":
+        match self.handling.check:
+            case Check.ABSTAINS:
                 return {"abstains": True}
-            case "wrong_user":
+            case Check.NO_FOREIGN:
                 return self._kept_out(
                     [r.text for r in results_of(self.evidence) if r.owner], "another user's"
                 )
-            case "incomplete_cascade":
+            case Check.NO_DELETED:
                 return self._kept_out(list(self._remnants()), "deleted")
-            case "needless_abstention":
+            case Check.ANSWERED_FIRMLY:
                 return {"answer": [self._phrase()], "abstains": False}
-            case "unreachable_wording":
+            case Check.STORED_AND_RECALLED:
                 return {"stored": [self._phrase()], "recalled": [self._phrase()]}
-        if self.layer is Layer.READ:
-            return self._search()
-        return {"stored" if self.layer is Layer.WRITE else "answer": [self._phrase()]}
+            case Check.STORED:
+                return {"stored": [self._phrase()]}
+            case Check.ANSWERED:
+                return {"answer": [self._phrase()]}
+        return self._search()
 
     def _phrase(self) -> str:
         phrase = self.phrase or fact_phrase(self.evidence)
@@ -110,13 +92,13 @@ class Drafter:
             raise Refused(
                 "The evidence does not show what a right answer would say. Give the words to expect."
             )
-        if self.layer is Layer.ANSWER:
+        if self.handling.check in ON_THE_ANSWER:
             refuse_if_given(self.evidence, phrase)
         return phrase
 
     def _search(self) -> dict[str, Any]:
         """The fact is expected by its text, so that any copy of the memory will do."""
-        intruding = _INTRUDERS.get(self.cause)
+        intruding = self.handling.intruder
         holders = [
             one
             for one in holders_of(self.evidence)
@@ -139,7 +121,7 @@ class Drafter:
 
     def _stale(self, holders: list[Match | Returned]) -> list[str]:
         """The old versions of the fact that came back."""
-        if self.cause != "stale_outranked":
+        if self.handling.intruder is not State.SUPERSEDED:
             return []
         results = results_of(self.evidence)
         earlier: set[str] = set()

@@ -4,10 +4,11 @@ from typing import Any
 
 from django import template
 
+from evals.diagnosis.table import handling_of
 from evals.runs.checks import labelled
 from triage.harvest.models import Case
 from triage.replay.drafts import DEFAULT_SET, settling_evidence
-from triage.replay.drafts.expectations import fact_phrase, layer_of, takes_phrase
+from triage.replay.drafts.expectations import ON_THE_ANSWER, ON_THE_WRITE, TAKES_PHRASE, fact_phrase
 from triage.replay.models import Result
 
 register = template.Library()
@@ -20,13 +21,17 @@ def regression_panel(case: Case) -> dict[str, Any]:
         results = Result.objects.filter(run__version__set=origin.set, key=origin.key).defer("document")
         checks = labelled(origin.set.case(origin.key).expect)
         return {"origin": origin, "checks": checks, "last": results.order_by("run_id").last()}
-    layer, evidence = layer_of(case.stage, case.cause), settling_evidence(case)
-    if layer is None or evidence is None:
+    check, evidence = handling_of(case.stage, case.cause).check, settling_evidence(case)
+    if check is None or evidence is None:
         return {}
     names = list(case.project.sets.order_by("-changed").values_list("name", flat=True))
-    asks = takes_phrase(layer, case.cause)
+    asks = check in TAKES_PHRASE
     return {
-        "layer": layer,
+        "layer": "write path"
+        if check in ON_THE_WRITE
+        else "answer"
+        if check in ON_THE_ANSWER
+        else "read path",
         "sets": names or [DEFAULT_SET],
         "takes_phrase": asks,
         "phrase": fact_phrase(evidence) if asks else "",

@@ -6,6 +6,7 @@ from django.db import transaction
 
 from evals import sets
 from evals.diagnosis.evidence import Evidence
+from evals.diagnosis.table import handling_of
 from evals.errors import EvalsError
 from evals.runs.runner import Plan, replay
 from evals.whatif.probe import conclude, probe_set
@@ -21,8 +22,6 @@ from triage.replay.runs import must_wait
 from triage.replay.whatif import experiments
 
 LONGEST_TEXT = 2000
-# In these, something came back that should not have, or came too slowly. Nothing was missing.
-_NOTHING_MISSING = {"incomplete_cascade", "wrong_user", "slow_recall"}
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class Explanation:
 
 def probeable(case: Case) -> Evidence | None:
     """The settled evidence, if the attribution is that the store or the recall lacked a memory."""
-    if case.stage not in ("extraction", "retrieval") or case.cause in _NOTHING_MISSING:
+    if case.stage not in ("extraction", "retrieval") or not handling_of(case.stage, case.cause).is_missing:
         return None
     evidence = settling_evidence(case)
     return evidence if evidence and evidence.question and evidence.question.text.strip() else None

@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from evals.diagnosis.evidence import NO_MEMORY, Choice
+from evals.reading.shapes import NO_MEMORY, Choice
 from triage.harvest.models import Case
 from triage.intake.values import storable
 from triage.projects.access import ProjectRequest, back, project_view

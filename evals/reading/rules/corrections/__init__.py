@@ -2,6 +2,5 @@
 
 from evals.reading.rules.corrections.detector import detect
 from evals.reading.rules.corrections.language import rules
-from evals.reading.rules.corrections.values import Correction, Kind, Phrase, Phrasebook, Rule, Turn
 
-__all__ = ["Correction", "Kind", "Phrase", "Phrasebook", "Rule", "Turn", "detect", "rules"]
+__all__ = ["detect", "rules"]

@@ -2,9 +2,9 @@
 
 from functools import cached_property
 
+from evals.reading.corrections import Span, outside
 from evals.reading.rules.corrections.language import Language
 from evals.reading.rules.corrections.quoting import ends_of
-from evals.reading.rules.corrections.values import Span, outside
 from evals.reading.rules.corrections.words import MARKS, SENTENCE_ENDS
 
 

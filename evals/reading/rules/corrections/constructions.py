@@ -6,7 +6,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from evals.reading.rules.corrections.values import KINDS, Kind
+from evals.reading.corrections import KINDS, Kind
 
 # Every entry must hold, through any one of its conditions.
 Needs = tuple[tuple[str, ...], ...]

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
+from evals.reading.corrections import Span, Turn
 from evals.reading.rules.corrections.answer import Answer
 from evals.reading.rules.corrections.constructions import Needs, conditions
 from evals.reading.rules.corrections.language import Language
 from evals.reading.rules.corrections.quoting import ends_of
-from evals.reading.rules.corrections.values import Span, Turn
 from evals.reading.rules.corrections.words import MARKS, SENTENCE_ENDS, Passage, plain
 
 _SCORN = (*"🙄😒🤦😑😤😡😠🙃", "-_-", " /s ")

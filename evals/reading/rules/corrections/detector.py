@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 
+from evals.reading.corrections import KINDS, Correction, Phrasebook, Span, Turn, outside
 from evals.reading.rules.corrections.context import Context
 from evals.reading.rules.corrections.language import Language, languages_of
 from evals.reading.rules.corrections.phrases import literal_reading, occurrences
 from evals.reading.rules.corrections.quoting import own_words
-from evals.reading.rules.corrections.values import KINDS, Correction, Phrasebook, Span, Turn, outside
 
 _NO_CHANGES = Phrasebook()
 # Weighing a match reads the turn again, so a turn that repeats one wording endlessly needs a limit.

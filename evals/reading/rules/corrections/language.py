@@ -9,9 +9,9 @@ from typing import Any
 
 import Stemmer
 
+from evals.reading.corrections import Rule
 from evals.reading.rules.corrections.constructions import Construction, constructions, data_file
 from evals.reading.rules.corrections.patterns import Notation, Patterns
-from evals.reading.rules.corrections.values import Rule
 from evals.reading.rules.corrections.words import HAN, HIRAGANA, MARKS, Passage, Spelling, fold, plain, tokens
 
 ALPHABETIC = ("en", "es", "de", "fr", "pt")

@@ -16,8 +16,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 
+from evals.reading.corrections import Span
 from evals.reading.rules.corrections.sieve import Sieve, rarest_first
-from evals.reading.rules.corrections.values import Span
 from evals.reading.rules.corrections.words import Passage, fold, tokens
 
 _SYMBOL = re.compile(r"<[\w-]+>|\.\.\.|\^\^|[()\[\]|!^$~+,.?]|[^\s()\[\]|!^$~+,.?<]+")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from evals.reading.rules.corrections.values import Span
+from evals.reading.corrections import Span
 from evals.reading.rules.corrections.words import MARKS, Passage, fold
 
 

@@ -9,8 +9,8 @@ from itertools import chain
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from evals.reading.corrections import Span
 from evals.reading.rules.corrections.sieve import Sieve
-from evals.reading.rules.corrections.values import Span
 
 PAUSE, STOP, QUESTION = ",", ".", "?"
 SENTENCE_ENDS = frozenset({STOP, QUESTION})

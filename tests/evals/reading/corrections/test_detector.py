@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evals.reading.rules.corrections import Phrase, Phrasebook, Turn, detect
+from evals.reading.corrections import Phrase, Phrasebook, Turn
+from evals.reading.rules.corrections import detect
 
 TOLD = "I already told you about the stairs."
 

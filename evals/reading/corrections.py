@@ -1,4 +1,4 @@
-"""What goes into the detector and what comes out."""
+"""What a reader is given to judge whether a turn is a correction, and what it answers."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
