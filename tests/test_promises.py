@@ -18,7 +18,7 @@ from tests.support.verdicts import judge
 from triage.operations.configuring import configure
 from triage.projects.errors import Conflict
 from triage.replay.models import Run
-from triage.replay.runs import cancel_run, enqueue_part, judge_again, record_of, start_run
+from triage.replay.runs import ReplayPart, cancel_run, judge_again, record_of, start_run
 from triage.replay.sets import import_set, remove_case, replace_names
 from triage.replay.targets import Reach, register_target
 from triage.reports.digest import Slack, alert_of
@@ -62,7 +62,8 @@ def test_a_finished_run_and_its_version_outlast_all_that_follows(project, review
     replace_names(regression_set=version.set, replacements={"Ghent": "Oslo"})
     remove_case(regression_set=version.set, key="pet")
     judge_again(run=run)
-    enqueue_part(run, 0)  # As when a worker dies between finishing the run and finishing its job.
+    # As when a worker dies between finishing the run and finishing its job.
+    ReplayPart(run.address, run.pk).enqueue(run.project)
     with pytest.raises(Conflict):
         cancel_run(run=run)
     work(project)

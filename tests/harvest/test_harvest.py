@@ -5,7 +5,7 @@ import pytest
 from tests.support.events import at, message, send, story, work
 from triage.harvest import complaints
 from triage.harvest.flags import flag
-from triage.harvest.harvest import harvest_again
+from triage.harvest.harvest import HarvestAgain
 from triage.intake.models import Message
 from triage.jobs.sweeper import drain
 from triage.operations.configuring import configure
@@ -73,7 +73,7 @@ def test_harvesting_again_neither_reopens_nor_doubles(project, reviewer):
     send(project, story())
     dismiss(case=project.cases.get(), member=reviewer)
     send(project, [rate("down", 15)])
-    harvest_again(project=project)
+    HarvestAgain().enqueue(project)
     work(project)
     assert project.cases.get().status == "dismissed"
     assert len(signals(project)) == 2
@@ -129,7 +129,7 @@ def test_any_answer_can_be_found_and_flagged_by_hand(project, reviewer, signed_i
             f"/p/default/data/messages/{answer.pk}/flag/", {"expected": "vegetarian"}, follow=True
         )
     assert "Flagged by rui" in page.text
-    harvest_again(project=project)
+    HarvestAgain().enqueue(project)
     work(project)
     assert signals(project) == [("a", "manual", "flagged")]
     assert project.cases.get().suggestion.cause == "below_cutoff"

@@ -13,7 +13,12 @@ from tests.support.services import free_port
 from triage.jobs import leases, queue, sweeper
 from triage.jobs.isolation import isolate
 from triage.jobs.models import Job
-from triage.jobs.queue import HANDLERS, enqueue, retry
+from triage.jobs.queue import HANDLERS, Work, retry
+
+
+def enqueue(kind, *, project, payload=None, key="", lane="", delay=timedelta()):
+    declared = {"kind": kind, "key": key, "lane": lane, "payload": payload or {}}
+    type("Made", (Work,), declared)().enqueue(project, delay=delay)
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from tests.support.remains import tables_with
 from tests.support.state import stored_state
 from tests.support.traces import exchange, post, request, said
 from tests.support.verdicts import judge
-from triage.importers.uploads import accept_upload, confirm_upload
+from triage.importers.uploads import ReadUpload, accept_upload, confirm_upload
 from triage.intake.models import Message, Recall, Write
 from triage.jobs import leases
 from triage.jobs.sweeper import drain
@@ -184,7 +184,7 @@ def test_a_job_that_is_cut_off_at_any_step_finishes_the_same(project, everywhere
         for module in ("operations.erasure", "operations.erasure.traffic", "reports.past"):
             monkeypatch.setattr(f"triage.{module}.holding", failing)
         with suppress(StopIteration):
-            erasure.erase(job)
+            erasure.erase(job, erasure.Erase(done.pk))
         done.refresh_from_db()
     assert attempts > 3
     assert (tables_with(*MARKS), figures(project)) == (set(), before)
@@ -321,7 +321,7 @@ def test_queued_work_is_read_without_them_or_cancelled(project, admin):
     request_erasure(subject=subject_of(project, tenant="", user="zelda"))
     file = SimpleUploadedFile("new", json_lines([*hers(), *story("jo")]).encode())
     confirm_upload(origin=accept_upload(project=project, member=admin, file=file))
-    drain(project, kinds=["erase"])
+    drain(project, kinds=[erasure.Erase])
     assert not project.erasures.get().finished
     project.jobs.filter(kind="erase").update(due=at(9999))
     work(project)
@@ -371,7 +371,7 @@ def test_their_events_in_a_waiting_upload_cost_neither_the_figures_nor_the_recei
     confirm_upload(origin=accept_upload(project=project, member=admin, file=file))
     done = request_erasure(subject=subject_of(project, tenant="acme", user=user))
     leases.run(project.jobs.get(kind="erase").pk)
-    drain(project, kinds=["import"])
+    drain(project, kinds=[ReadUpload])
     project.jobs.exclude(key="").update(due=timezone.now())
     work(project)
     done.refresh_from_db()

@@ -7,7 +7,7 @@ from tests.support.events import START, at, message, send, story, work
 from tests.support.remains import tables_with
 from tests.support.traffic import traffic
 from tests.support.verdicts import judge
-from triage.harvest.harvest import harvest_again
+from triage.harvest.harvest import HarvestAgain
 from triage.intake.models import Message, Recall, Write
 from triage.operations.configuring import configure
 from triage.privacy import retention
@@ -26,7 +26,7 @@ def keep_from(project, day):
     configure(
         project=project, changes={"retention_weeks": (project.week_of(timezone.now()) - first).days // 7}
     )
-    project.jobs.filter(kind=retention.JOB_KIND).update(due=timezone.now())
+    project.jobs.filter(kind=retention.ExpireTraffic.kind).update(due=timezone.now())
     work(project)
 
 
@@ -72,10 +72,10 @@ def test_old_traffic_and_unreviewed_cases_go_and_every_weekly_figure_stays(proje
     assert [case.user.name for case in project.cases.filter(time__lt=at(41))] == ["jo"]
     assert Write.objects.count() == writes
     assert project.acts.first().kind == "expired"
-    assert project.jobs.get().kind == retention.JOB_KIND
+    assert project.jobs.get().kind == retention.ExpireTraffic.kind
     assert "erased or expired" in signed_in(admin).get("/p/default/", {"week": "2026-W21"}).text
 
-    harvest_again(project=project)
+    HarvestAgain().enqueue(project)
     again = send(project, story("ines"))
     assert (again.accepted, again.duplicates) == (0, 2)
     assert "retention" in again.rejected[0].reason

@@ -29,7 +29,7 @@ RENAMED = {
     },
 }
 """Each `table` or `table.column` that a migration has since renamed."""
-MIGRATED_AWAY = set()
+MIGRATED_AWAY = {"jobs_job.payload"}
 """Each that a migration has since dropped or rewritten on purpose."""
 
 

@@ -7,7 +7,7 @@ from tests.evals.toy import MOVED, run_set
 from tests.support.events import work
 from triage.jobs import leases
 from triage.projects.errors import Refused
-from triage.replay.runs import cancel_run, enqueue_part, jobs_of, judge_again, record_of, start_run, wait_for
+from triage.replay.runs import ReplayPart, cancel_run, jobs_of, judge_again, record_of, start_run, wait_for
 from triage.replay.sets import import_set, put_case
 from triage.replay.targets import Reach, register_target
 
@@ -97,7 +97,7 @@ def test_a_cancelled_run_has_no_gate_and_its_scopes_are_swept_until_they_go(proj
 
 def test_a_run_waits_while_another_still_has_parts_on_its_target(version, target):
     first, second = (start_run(source=version, reach=Reach.of(target)) for _ in range(2))
-    enqueue_part(first, 1)
+    ReplayPart(first.address, first.pk, 1).enqueue(first.project)
     leases.run(jobs_of(second).get().pk)
     assert (second.results.count(), jobs_of(second).count()) == (0, 1)
 

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.events import at, send, story, work
 from tests.support.verdicts import judge
-from triage.harvest.harvest import harvest_again
+from triage.harvest.harvest import HarvestAgain
 from triage.operations.configuring import configure
 from triage.projects.errors import Conflict, Forbidden
 from triage.review import review_states
@@ -198,7 +198,7 @@ def test_a_case_opens_again_when_a_ruling_goes_after_a_verdict_under_it(
 def test_a_verdict_outlives_the_message_that_opened_its_case(project, case, reviewer, signed_in):
     judge(case, reviewer)
     case.signals.get().message.delete()  # As a late span does when it rewrites a trace's messages.
-    harvest_again(project=project)
+    HarvestAgain().enqueue(project)
     work(project)
     assert outcome(case) == ("attributed", "retrieval", "below_cutoff")
     for page in ("", "cases/", f"cases/{case.pk}/?do=revise"):

@@ -72,7 +72,7 @@ def unreadable(*_):
 )
 def test_a_failed_job_is_logged_by_id_type_and_frames(project, log, monkeypatch, fail, kind):
     monkeypatch.setitem(queue.HANDLERS, "fragile", fail)
-    queue.enqueue("fragile", project=project, payload={"text": WORDS})
+    project.jobs.create(kind="fragile", payload={"text": WORDS})
     job = project.jobs.get()
     leases.run(job.pk)
     assert f"Job {job.pk} (fragile) failed." in log()
@@ -145,11 +145,11 @@ def test_even_our_own_lines_hold_no_exception_or_row(log):
 def test_a_real_worker_keeps_to_the_same_rules(instance):
     instance.serve()
     script = (
-        "from triage.jobs.queue import enqueue; from triage.projects.models import Project;"
-        f"enqueue('digest', project=Project.objects.get(), payload={{'week': '{WORDS}'}})"
+        "from triage.projects.models import Project;"
+        f"Project.objects.get().jobs.create(kind='digest', payload={{'week': '{WORDS}'}})"
     )
     instance.run("manage", "shell", "--command", script)
     path = (instance.workers[0] if instance.is_team else instance.server).log
-    until(lambda: "ValueError" in path.read_text(), seconds=120)
+    until(lambda: "ValidationError" in path.read_text(), seconds=120)
     assert "(digest) failed." in path.read_text()
     assert WORDS not in path.read_text()

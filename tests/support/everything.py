@@ -10,7 +10,6 @@ from tests.support.events import START, at, message, send, story
 from tests.support.furnished import furnish
 from triage.harvest.models import Ruling
 from triage.importers.uploads import accept_upload
-from triage.jobs.queue import enqueue
 from triage.jobs.sweeper import drain
 from triage.privacy.erasure import request_erasure, subject_of
 from triage.projects.credentials import create_token
@@ -71,5 +70,5 @@ def fill():
     change_settings(project=other, changes={"time_zone": "Asia/Shanghai"})
     send(other, story("韩梅梅"), harvest=False)
     other.jobs.update(due=START)  # Due on whatever day it is opened.
-    enqueue("harvest", project=project, key="owed")
+    project.jobs.create(kind="harvest", key="owed")
     return rows, token

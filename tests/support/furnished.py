@@ -3,7 +3,6 @@
 from tests.support.events import at, message, send, story, work
 from tests.support.verdicts import judge
 from triage.jobs.models import Job
-from triage.jobs.queue import enqueue
 from triage.projects.credentials import create_token
 from triage.projects.members import add_member
 from triage.projects.models import Role
@@ -68,7 +67,7 @@ def furnish(project, admin, reviewer):
     run = start_run(source=regression_set, reach=Reach.of(target))
     sweep = start_sweep(source=regression_set, target=target)
     work(project)
-    enqueue("harvest", project=project)
+    project.jobs.create(kind="harvest")
     project.jobs.update(state=Job.State.FAILED, error=MARKUP)
     add_member(project=project, name=MARKUP, role=Role.REVIEWER)
     create_token(project=project, label=MARKUP)

@@ -12,11 +12,18 @@ from django.core.serializers.json import DjangoJSONEncoder
 from rich.progress import Progress
 
 from triage.cli.terminal import PlainConsole
+from triage.harvest.cases import Suggest, SuggestOne
+from triage.harvest.harvest import HarvestAgain, HarvestSome
+from triage.harvest.sampling import DrawSamples
+from triage.importers.traces.revisions import ReviseTraces
+from triage.intake.storing import EraseLatecomers, Harvest
 from triage.jobs.sweeper import drain
+from triage.privacy.erasure import Erase
 from triage.projects.address import base_url
 from triage.projects.errors import Refused
 from triage.projects.models import Project
 from triage.projects.projects import project_named
+from triage.review.suggestions import SuggestAgain
 from triage.site import database
 
 ProjectName = Annotated[str, typer.Option("--project", metavar="NAME", help="Created on first use.")]
@@ -48,7 +55,8 @@ def where_to_review(project: Project) -> str:
 
 def wait_for_cases(project: Project) -> None:
     """Does, or waits for, the jobs that lead from stored events to cases with suggestions."""
-    drain(project, kinds=["erase", "revise traces", "harvest", "suggest"])
+    harvests = [ReviseTraces, Harvest, HarvestAgain, HarvestSome, DrawSamples]
+    drain(project, kinds=[Erase, EraseLatecomers, *harvests, Suggest, SuggestAgain, SuggestOne])
 
 
 def print_json(value: Any) -> None:

@@ -7,10 +7,12 @@ from typing import Annotated
 import typer
 
 from triage.cli.common import AsJson, ProjectName, err, open_project, out, print_json
+from triage.importers.uploads import ReadUpload
 from triage.intake.models import Erasure
+from triage.intake.storing import EraseLatecomers
 from triage.jobs.models import Job
 from triage.jobs.sweeper import drain
-from triage.privacy.erasure import JOB_KIND, jobs_of, request_erasure, subject_of
+from triage.privacy.erasure import Erase, jobs_of, request_erasure, subject_of
 from triage.privacy.erasure.receipt import NOBODY, receipt_of
 from triage.projects.errors import Refused
 
@@ -48,7 +50,7 @@ def erase(
 def wait_for(erasure: Erasure, *, then: str) -> None:
     told = ""
     while True:
-        drain(erasure.project, kinds=["import", JOB_KIND])
+        drain(erasure.project, kinds=[ReadUpload, Erase, EraseLatecomers])
         erasure.refresh_from_db()
         if erasure.finished:
             return

@@ -11,11 +11,24 @@ from triage.intake.exchanges import Exchange
 from triage.intake.models import Conversation
 from triage.intake.storing import CASES_LANE
 from triage.intake.values import hash64
-from triage.jobs.queue import enqueue
+from triage.jobs.queue import Work
 from triage.projects.models import Project
 
 MOST_SEARCHED = 2000
 DESCRIBED = ["user", "question", "time", "week", "source", "urgent", "words", "stale"]
+
+
+class Suggest(Work):
+    kind, lane, key = "suggest", CASES_LANE, "suggest"
+
+
+class SuggestOne(Work):
+    kind, lane = "suggest one", CASES_LANE
+    case: int
+
+
+class Alert(Work):
+    kind, lane, key = "alert", "webhook", "alert"
 
 
 @dataclass
@@ -67,9 +80,9 @@ def reconcile(project: Project, conversations: Collection[int], answers: Sequenc
     Case.objects.bulk_create(new)
     Signal.objects.bulk_create(new_signals)
     if new or kept:
-        request_suggestions(project)
+        Suggest().enqueue(project)
     if project.settings.webhook_url and any(case.urgent for case in new + kept):
-        enqueue("alert", project=project, key="alert", lane="webhook")
+        Alert().enqueue(project)
 
 
 def describe(case: Case, exchange: Exchange, conversation: Conversation, signals: Sequence[Signal]) -> None:
@@ -90,10 +103,6 @@ def describe(case: Case, exchange: Exchange, conversation: Conversation, signals
 def lot(purpose: str, conversation: Conversation, exchange: Exchange) -> float:
     """As good as random, but the same however often and in whatever order the events are sent."""
     return hash64(purpose, conversation.key, exchange.answer.identity) % 2**53 / 2**53
-
-
-def request_suggestions(project: Project) -> None:
-    enqueue("suggest", project=project, key="suggest", lane=CASES_LANE)
 
 
 def _contents(signals: Sequence[Signal]) -> list[tuple[Any, ...]]:

@@ -2,12 +2,10 @@
 
 from django.db import transaction
 
-from triage.harvest.cases import DESCRIBED, describe
+from triage.harvest.cases import DESCRIBED, SuggestOne, describe
 from triage.harvest.models import Case, Signal, Source
 from triage.intake.exchanges import load_transcripts
 from triage.intake.models import Message
-from triage.intake.storing import CASES_LANE
-from triage.jobs.queue import enqueue
 from triage.projects.errors import Refused
 from triage.projects.models import Member
 
@@ -35,5 +33,5 @@ def flag(*, answer: Message, member: Member, note: str = "", expected: str = "")
     describe(case, exchange, conversation, list(case.signals.all()))
     case.touched = True
     case.save(update_fields=[*DESCRIBED, "touched"])
-    enqueue("suggest", project=conversation.project, payload={"case": case.pk}, lane=CASES_LANE)
+    SuggestOne(case.pk).enqueue(conversation.project)
     return case

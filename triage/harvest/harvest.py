@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import datetime
 from functools import partial
 
 from django.db.models import QuerySet
@@ -11,52 +11,63 @@ from triage.harvest.cases import reconcile
 from triage.harvest.measuring import save_measurements
 from triage.harvest.models import Cursor
 from triage.harvest.moves import follow_moves
-from triage.harvest.sampling import redraw, request_samples
+from triage.harvest.sampling import DrawSamples, redraw, request_samples
 from triage.harvest.signals import Examined, examine
 from triage.intake.models import Conversation
-from triage.intake.storing import CASES_LANE, request_harvest
+from triage.intake.storing import CASES_LANE, Harvest
 from triage.jobs.isolation import isolate
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
-from triage.jobs.queue import enqueue
+from triage.jobs.queue import Work
 from triage.projects.models import Project
 
 PAGE = 200
 TURN_SECONDS = 5
 
 
-def harvest_again(*, project: Project) -> None:
+class HarvestAgain(Work):
     """Goes over all of a project's history, after a change to what counts as a signal."""
-    enqueue("harvest", project=project, payload={"restart": True}, key="restart", lane=CASES_LANE)
+
+    kind, lane, key = "harvest again", CASES_LANE, "restart"
 
 
-def harvest_only(project: Project, conversations: Sequence[int]) -> None:
-    for start in range(0, len(conversations), PAGE):
-        payload = {"conversations": list(conversations[start : start + PAGE])}
-        enqueue("harvest", project=project, payload=payload, lane=CASES_LANE)
+class HarvestSome(Work):
+    kind, lane = "harvest some", CASES_LANE
+    conversations: list[int]
 
 
-def harvest(job: Job) -> None:
-    project = job.project
-    match job.payload:
-        case {"week": week}:
-            with holding(job):
-                harvest_only(project, sorted(redraw(project, date.fromisoformat(week))))
-        case {"conversations": pks}:
-            page = list(project.conversations.filter(pk__in=pks).select_related("user"))
-            batch = examine(project, page)
-            with holding(job):
-                _save(project, page, batch)
-        case _:
-            _follow_changes(job)
+class AskRuling(Work):
+    kind, lane, key = "ruling", "model", "ruling:{message}"
+    message: int
 
 
-def _follow_changes(job: Job) -> None:
-    project = job.project
-    cursor, _ = Cursor.objects.get_or_create(project=project)
-    cursor.project = project
-    if job.payload.get("restart"):
-        cursor.revision = cursor.conversation = 0
+def draw_samples(job: Job, work: DrawSamples) -> None:
+    with holding(job):
+        changed = sorted(redraw(job.project, work.week))
+        for start in range(0, len(changed), PAGE):
+            HarvestSome(changed[start : start + PAGE]).enqueue(job.project)
+
+
+def harvest_some(job: Job, work: HarvestSome) -> None:
+    page = list(job.project.conversations.filter(pk__in=work.conversations).select_related("user"))
+    batch = examine(job.project, page)
+    with holding(job):
+        _save(job.project, page, batch)
+
+
+def harvest(job: Job, _: Harvest) -> None:
+    _follow_changes(job, Cursor.objects.get_or_create(project=job.project)[0])
+
+
+def harvest_again(job: Job, _: HarvestAgain) -> None:
+    cursor = Cursor.objects.get_or_create(project=job.project)[0]
+    cursor.revision = cursor.conversation = 0
+    _follow_changes(job, cursor)
+    request_samples(job.project, job.project.measurements.values_list("week", flat=True).distinct())
+
+
+def _follow_changes(job: Job, cursor: Cursor) -> None:
+    project = cursor.project = job.project
     deadline = time.monotonic() + TURN_SECONDS
     while page := _after(cursor):
         cursor.revision, cursor.conversation = page[-1].revision, page[-1].pk
@@ -64,13 +75,11 @@ def _follow_changes(job: Job) -> None:
         with holding(job):
             _save(project, [each for each in page if each not in failed], batch)
             for conversation in failed:
-                harvest_only(project, [conversation.pk])
+                HarvestSome([conversation.pk]).enqueue(project)
             cursor.save()
             if time.monotonic() > deadline:  # Lets the suggestions, which share the lane, keep up.
-                request_harvest(project)
+                Harvest().enqueue(project)
                 break
-    if job.payload.get("restart"):
-        request_samples(project, project.measurements.values_list("week", flat=True).distinct())
 
 
 def has_unread(project: Project, *, started_before: datetime) -> bool:
@@ -96,4 +105,4 @@ def _save(project: Project, conversations: Sequence[Conversation], batch: Sequen
     request_samples(project, (each.week for each in changed if each.rules or project.settings.audit_sample))
     reconcile(project, pks, [found for examined in batch for found in examined.answers])
     for pk in (pk for examined in batch for pk in examined.doubted):
-        enqueue("ruling", project=project, payload={"message": pk}, key=f"ruling:{pk}", lane="model")
+        AskRuling(pk).enqueue(project)

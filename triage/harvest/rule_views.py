@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from evals.figures import Figure
 from evals.reading.rules.corrections import rules
-from triage.harvest.harvest import harvest_again
+from triage.harvest.harvest import HarvestAgain
 from triage.harvest.models import SIGNAL_TITLES, Case, OwnPhrase, Signal, Source
 from triage.harvest.phrases import preview
 from triage.projects import audit
@@ -77,7 +77,7 @@ def _save(request: ProjectRequest, change: OwnPhrase) -> bool:
     saved.kind = change.kind
     saved.save(update_fields=["kind"])
     _audit(request, "saved a harvest phrase", saved)
-    harvest_again(project=request.project)
+    HarvestAgain().enqueue(request.project)
     return True
 
 
@@ -90,7 +90,7 @@ def remove_phrase(request: ProjectRequest, pk: int) -> HttpResponse:
             raise Conflict("Someone gave that phrase another meaning meanwhile, so it was not removed.")
         _audit(request, "removed a harvest phrase", phrase)
         phrase.delete()
-        harvest_again(project=request.project)
+        HarvestAgain().enqueue(request.project)
     messages.success(request, f"Removed. {HARVESTING}")
     return redirect("harvest:rules", request.project.slug)
 

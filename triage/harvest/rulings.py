@@ -1,7 +1,7 @@
 """Asks the optional model about a turn that the detector doubted. Until it answers, the case stands."""
 
 from evals.reading.model import ChatError
-from triage.harvest.harvest import harvest_only
+from triage.harvest.harvest import AskRuling, HarvestSome
 from triage.harvest.models import Ruling
 from triage.intake.exchanges import load_transcripts
 from triage.intake.models import Message
@@ -16,9 +16,9 @@ had a detail about them wrong, or used what it was told to forget? A corrected f
 count. Reply with only {"correction": true} or {"correction": false}."""
 
 
-def ask_ruling(job: Job) -> None:
+def ask_ruling(job: Job, work: AskRuling) -> None:
     settings = job.project.settings
-    message = Message.objects.filter(pk=job.payload["message"], ruling=None).first()
+    message = Message.objects.filter(pk=work.message, ruling=None).first()
     if not (message and settings.model and settings.check_doubtful_turns):
         return
     messages = load_transcripts([message.conversation_id])[message.conversation_id].messages
@@ -30,4 +30,4 @@ def ask_ruling(job: Job) -> None:
     with holding(job):
         Ruling.objects.create(message=message, is_correction=is_correction)
         if not is_correction:
-            harvest_only(job.project, [message.conversation_id])
+            HarvestSome([message.conversation_id]).enqueue(job.project)

@@ -12,15 +12,18 @@ from django.db.models import QuerySet
 from triage.harvest.models import Measurement, Pick, Source
 from triage.intake.models import Message
 from triage.intake.storing import CASES_LANE
-from triage.jobs.queue import enqueue
+from triage.jobs.queue import Work
 from triage.projects.models import Project
+
+
+class DrawSamples(Work):
+    kind, lane, key = "sample", CASES_LANE, "sample:{week}"
+    week: date
 
 
 def request_samples(project: Project, weeks: Iterable[date]) -> None:
     for week in sorted(set(weeks)):
-        enqueue(
-            "harvest", project=project, payload={"week": str(week)}, key=f"sample:{week}", lane=CASES_LANE
-        )
+        DrawSamples(week).enqueue(project)
 
 
 def redraw(project: Project, week: date) -> set[int]:

@@ -1,6 +1,8 @@
-from triage.harvest.harvest import harvest
-from triage.harvest.rulings import ask_ruling
-from triage.jobs.queue import handler
+from triage.harvest import harvest, rulings, sampling
+from triage.intake.storing import Harvest
 
-handler("harvest")(harvest)
-handler("ruling")(ask_ruling)
+Harvest.handle_with(harvest.harvest)
+harvest.HarvestAgain.handle_with(harvest.harvest_again)
+harvest.HarvestSome.handle_with(harvest.harvest_some)
+harvest.AskRuling.handle_with(rulings.ask_ruling)
+sampling.DrawSamples.handle_with(harvest.draw_samples)

@@ -152,7 +152,7 @@ def import_records(
     if origin.default_user:
         _adopt(origin, origin.default_user, receipt)
     if is_waiting:
-        storing.request_harvest(origin.project)
+        storing.Harvest().enqueue(origin.project)
     return receipt
 
 

@@ -1,9 +1,7 @@
-from triage.importers.traces.expiry import expire
-from triage.importers.traces.staging import revise_later
-from triage.importers.uploads import expire_upload, read_upload
-from triage.jobs.queue import handler
+from triage.importers import uploads
+from triage.importers.traces import expiry, revisions, staging
 
-handler("import")(read_upload)
-handler("expire upload")(expire_upload)
-handler("expire traces")(expire)
-handler("revise traces")(revise_later)
+uploads.ReadUpload.handle_with(uploads.read_upload)
+uploads.ExpireUpload.handle_with(uploads.expire_upload)
+expiry.ExpireTraces.handle_with(expiry.expire)
+revisions.ReviseTraces.handle_with(staging.revise_later)

@@ -14,12 +14,22 @@ from triage.importers.records import Choices, Unreadable
 from triage.intake.models import Import
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
-from triage.jobs.queue import enqueue
+from triage.jobs.queue import Work
 from triage.projects.errors import Refused
 from triage.projects.models import Member, Project
 
 PART_SIZE = 4 << 20
 PREVIEW_KEPT = timedelta(days=1)
+
+
+class ReadUpload(Work):
+    kind = "import"
+    origin: int
+
+
+class ExpireUpload(Work):
+    kind = "expire upload"
+    origin: int
 
 
 def accept_upload(*, project: Project, member: Member, file: "UploadedFile[bytes]", user: str = "") -> Import:
@@ -35,7 +45,7 @@ def accept_upload(*, project: Project, member: Member, file: "UploadedFile[bytes
             user=user,
         )
         Import.objects.filter(pk=origin.pk).update(state=Import.State.PREVIEW)
-        enqueue("expire upload", project=project, payload={"import": origin.pk}, delay=PREVIEW_KEPT)
+        ExpireUpload(origin.pk).enqueue(project, delay=PREVIEW_KEPT)
     # A transaction for each part, so that a large file does not keep SQLite's other writers waiting.
     for content in iter(partial(file.read, PART_SIZE), b""):
         origin.parts.create(content=content)
@@ -67,8 +77,8 @@ def revise_upload(*, origin: Import, format: str, user: str, choices: Choices) -
 @transaction.atomic
 def confirm_upload(*, origin: Import) -> None:
     if _in_preview(origin).update(state=Import.State.WAITING):
-        origin.project.jobs.filter(kind="expire upload", payload={"import": origin.pk}).delete()
-        enqueue("import", project=origin.project, payload={"import": origin.pk})
+        origin.project.jobs.filter(kind=ExpireUpload.kind, payload__origin=origin.pk).delete()
+        ReadUpload(origin.pk).enqueue(origin.project)
 
 
 @transaction.atomic
@@ -77,13 +87,13 @@ def discard_upload(*, origin: Import) -> None:
         origin.delete()
 
 
-def expire_upload(job: Job) -> None:
-    if origin := job.project.imports.filter(pk=job.payload["import"]).first():
+def expire_upload(job: Job, work: ExpireUpload) -> None:
+    if origin := job.project.imports.filter(pk=work.origin).first():
         discard_upload(origin=origin)
 
 
-def read_upload(job: Job) -> None:
-    origin = job.project.imports.filter(pk=job.payload["import"]).first()
+def read_upload(job: Job, work: ReadUpload) -> None:
+    origin = job.project.imports.filter(pk=work.origin).first()
     if origin is None:
         return
     if origin.state in (Import.State.WAITING, Import.State.READING):

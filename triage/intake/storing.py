@@ -20,7 +20,7 @@ from triage.intake.models import Conversation, EventLog, Import, Listing, Messag
 from triage.intake.owners import AMBIGUOUS, OWNER_ERASED, Owners
 from triage.intake.refiling import refile
 from triage.intake.tombstones import Tombstones, conversation_names, owner_names
-from triage.jobs.queue import enqueue
+from triage.jobs.queue import Work
 from triage.projects.models import Project
 
 BATCH = 1000
@@ -30,6 +30,17 @@ EDIT_WINDOW = timedelta(hours=1)
 """How long after an answer a user's change to a memory is still taken to be about that answer."""
 
 Scope = Conversation | User
+
+
+class Harvest(Work):
+    kind, lane, key = "harvest", CASES_LANE, "harvest"
+
+
+class EraseLatecomers(Work):
+    """Conversations that were stored before an event named their erased owner."""
+
+    kind, lane = "erase latecomers", CASES_LANE
+    conversations: list[int]
 
 
 @dataclass(frozen=True, order=True)
@@ -90,7 +101,7 @@ def store(
         _save_conversations(fresh, owners.adopted, revision)
         _save_events(origin, fresh, revision)
         _revise_what_follows(project, fresh, owners.adopted, revision)
-        request_harvest(project, wait=wait)
+        Harvest().enqueue(project, delay=wait)
     outcome.conversations = [found.pk for found in owners.last_used.values() if found.pk]
     return outcome
 
@@ -114,7 +125,7 @@ def adopt_ownerless(*, origin: Import, name: str) -> int:
         else:
             user = project.users.get_or_create(tenant=tenant, name=name)[0]
             theirs.update(user=user, is_given=True, revision=event_log.revision)
-            request_harvest(project)
+            Harvest().enqueue(project)
     _request_erasure(project, erased)
     return len(erased)
 
@@ -131,13 +142,9 @@ def horizon_of(project: Project) -> datetime | None:
     return EventLog.objects.filter(project=project).values_list("horizon", flat=True).first()
 
 
-def request_harvest(project: Project, *, wait: timedelta = timedelta()) -> None:
-    enqueue("harvest", project=project, key="harvest", lane=CASES_LANE, delay=wait)
-
-
 def _request_erasure(project: Project, conversations: list[int]) -> None:
     if conversations:
-        enqueue("erase", project=project, payload={"conversations": conversations}, lane=CASES_LANE)
+        EraseLatecomers(conversations).enqueue(project)
 
 
 def _without_erased(

@@ -1,11 +1,12 @@
-"""Asking for work. An app answers in its `tasks.py`, with `@handler("kind")`."""
+"""Asking for work. Each kind of job is a subclass of `Work`, and gets its handler in an app's `tasks.py`."""
 
 import logging
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar, Self, dataclass_transform
 
 from celery import current_app
 from django.conf import settings
@@ -13,47 +14,62 @@ from django.db import models, transaction
 from django.db.models.functions import Least
 from django.utils import timezone
 from kombu.exceptions import OperationalError
+from pydantic import TypeAdapter
 
 from triage.jobs.models import Job
 from triage.projects.models import Project
 
 logger = logging.getLogger(__name__)
 
-Handler = Callable[[Job], None]
-HANDLERS: dict[str, Handler] = {}
+HANDLERS: dict[str, Callable[[Job], None]] = {}
 QUIET_SECONDS = 30
 
 _quiet_until = 0.0
 
 
-def handler(kind: str) -> Callable[[Handler], Handler]:
-    """Registers the function that does one kind of job. It may run more than once for a job."""
+@dataclass_transform(frozen_default=True)
+class Work:
+    """A kind of job. Its fields are the payload. Renaming a kind or a field takes a migration of the rows."""
 
-    def register(function: Handler) -> Handler:
-        HANDLERS[kind] = function
-        return function
+    kind: ClassVar[str]
+    key: ClassVar[str] = ""
+    """Pending jobs with one key are merged. It may name a field or the lane, as in "sample:{week}"."""
+    _adapter: ClassVar[TypeAdapter[Any]]
 
-    return register
+    def __init_subclass__(cls) -> None:
+        cls._adapter = TypeAdapter(dataclass(frozen=True)(cls))
 
+    @property
+    def lane(self) -> str:
+        """A project's jobs in one lane run one at a time. A kind whose lane is fixed just assigns it."""
+        return ""
 
-def enqueue(
-    kind: str,
-    *,
-    project: Project,
-    payload: dict[str, Any] | None = None,
-    key: str = "",
-    lane: str = "",
-    delay: timedelta = timedelta(),
-) -> None:
-    """Writes the job in the caller's transaction, so it is owed exactly if that commits."""
-    due = timezone.now() + delay
-    twin = Job.objects.filter(project=project, kind=kind, key=key, state=Job.State.PENDING)
-    # Updating the twin also locks it, so no worker starts it before the caller's rows are visible.
-    if key and twin.update(due=Least("due", models.Value(due))):
-        return
-    job = Job.objects.create(project=project, kind=kind, payload=payload or {}, key=key, lane=lane, due=due)
-    if not delay and not settings.EMBEDDED:  # The embedded worker's broker is in its own memory.
-        transaction.on_commit(partial(_hint_unless_down, job.pk), robust=True)
+    @property
+    def payload(self) -> dict[str, Any]:
+        return dict(self._adapter.dump_python(self, mode="json"))
+
+    @classmethod
+    def handle_with(cls, handler: Callable[[Job, Self], None]) -> None:
+        """The handler may run more than once for a job."""
+        HANDLERS[cls.kind] = lambda job: handler(job, cls._adapter.validate_python(job.payload))
+
+    def jobs(self, project: Project) -> models.QuerySet[Job]:
+        """Those of this kind and key, in any state."""
+        return project.jobs.filter(kind=self.kind, key=self._full_key())
+
+    def enqueue(self, project: Project, *, delay: timedelta = timedelta()) -> None:
+        """Writes the job in the caller's transaction, so it is owed exactly if that commits."""
+        due, key = timezone.now() + delay, self._full_key()
+        twin = self.jobs(project).filter(state=Job.State.PENDING)
+        # Updating the twin also locks it, so no worker starts it before the caller's rows are visible.
+        if key and twin.update(due=Least("due", models.Value(due))):
+            return
+        job = project.jobs.create(kind=self.kind, payload=self.payload, key=key, lane=self.lane, due=due)
+        if not delay and not settings.EMBEDDED:  # The embedded worker's broker is in its own memory.
+            transaction.on_commit(partial(_hint_unless_down, job.pk), robust=True)
+
+    def _full_key(self) -> str:
+        return self.key.format(**vars(self), lane=self.lane)
 
 
 def hint(job_id: int) -> bool:

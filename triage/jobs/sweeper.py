@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from triage.jobs import leases
 from triage.jobs.models import Heartbeat, Job
+from triage.jobs.queue import Work
 from triage.projects.models import Project
 
 SWEEP_EVERY = timedelta(seconds=2)
@@ -66,10 +67,10 @@ def counts(project: Project) -> dict[str, int]:
 
 
 def drain(
-    project: Project, *, kinds: Collection[str] = (), tick: Callable[[], object] = lambda: None
+    project: Project, *, kinds: Collection[type[Work]] = (), tick: Callable[[], object] = lambda: None
 ) -> None:
     """Does the project's jobs in this process, beside any workers, until none is due or running."""
-    mine = Q(project=project, kind__in=kinds) if kinds else Q(project=project)
+    mine = Q(project=project, kind__in=[work.kind for work in kinds]) if kinds else Q(project=project)
     while True:
         requeue_overdue()
         job_id = startable().filter(mine).values_list("pk", flat=True).first()

@@ -6,13 +6,13 @@ from typing import Any
 from django.db import models, transaction
 from django.db.models.functions import TruncWeek
 
-from triage.harvest.harvest import harvest_again
+from triage.harvest.harvest import HarvestAgain
 from triage.privacy.retention import restart_expiry
 from triage.projects import audit
 from triage.projects.errors import Conflict
 from triage.projects.models import Member, Project
 from triage.projects.projects import change_settings
-from triage.review.suggestions import suggest_again
+from triage.review.suggestions import SuggestAgain
 from triage.review.verdicts import settle_open_cases
 
 BEAR_ON_EVIDENCE = {"every_write_reported", "semantic", "second_opinion", "model_url", "model_name"}
@@ -51,8 +51,8 @@ def configure(
     if "retention_weeks" in changed:
         restart_expiry(project=project)
     if changed & BEAR_ON_HARVEST:
-        harvest_again(project=project)
+        HarvestAgain().enqueue(project)
     if changed & BEAR_ON_EVIDENCE:
-        suggest_again(project=project)
+        SuggestAgain().enqueue(project)
     if changed & {"reviews_per_case", "double_review_share"}:
         settle_open_cases(project=project)

@@ -18,7 +18,7 @@ from triage.intake.models import Event, EventLog, Feedback, Message, Recall
 from triage.intake.storing import CASES_LANE
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
-from triage.jobs.queue import enqueue
+from triage.jobs.queue import Work
 from triage.privacy.undoing import HAS_NOTHING
 from triage.projects import audit
 from triage.projects.models import Project
@@ -26,22 +26,21 @@ from triage.replay.drafts.scenes import TURNS_BEFORE
 from triage.reports.past import count_out
 from triage.review.models import ReviewState, Suggestion, Verdict
 
-JOB_KIND = "expire traffic"
 GRACE = timedelta(hours=1)
 """Before a new setting first takes effect, so that a slip can be mended."""
 EVERY = timedelta(days=1)
 PAGE = 200
 
 
-def request_expiry(project: Project, *, delay: timedelta) -> None:
-    enqueue(JOB_KIND, project=project, key=JOB_KIND, lane=CASES_LANE, delay=delay)
+class ExpireTraffic(Work):
+    kind, lane, key = "expire traffic", CASES_LANE, "expire traffic"
 
 
 def restart_expiry(*, project: Project) -> None:
     """After a change to the setting."""
-    project.jobs.filter(kind=JOB_KIND, state=Job.State.PENDING).delete()
+    ExpireTraffic().jobs(project).filter(state=Job.State.PENDING).delete()
     if project.settings.retention_weeks:
-        request_expiry(project, delay=GRACE)
+        ExpireTraffic().enqueue(project, delay=GRACE)
 
 
 def first_kept_week(project: Project) -> date | None:
@@ -49,13 +48,13 @@ def first_kept_week(project: Project) -> date | None:
     return project.week_of(timezone.now()) - timedelta(weeks=weeks) if weeks else None
 
 
-def expire(job: Job) -> None:
+def expire(job: Job, work: ExpireTraffic) -> None:
     project = job.project
     if not (first_kept := first_kept_week(project)):
         return
     if has_unread(project, started_before=project.midnight(first_kept)):  # It has to be counted first.
-        storing.request_harvest(project)
-        request_expiry(project, delay=timedelta(minutes=1))
+        storing.Harvest().enqueue(project)
+        work.enqueue(project, delay=timedelta(minutes=1))
         return
     cases = _close_weeks(job, first_kept)
     events = _drop_events(job, horizon) if (horizon := storing.horizon_of(project)) else 0
@@ -63,7 +62,7 @@ def expire(job: Job) -> None:
         if cases or events:
             detail = f"{events:,} events and {cases:,} cases from before {first_kept}"
             audit.record("expired", project=project, member=None, detail=detail)
-        request_expiry(project, delay=EVERY)
+        work.enqueue(project, delay=EVERY)
 
 
 def _close_weeks(job: Job, first_kept: date) -> int:

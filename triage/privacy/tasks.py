@@ -1,6 +1,8 @@
-from triage.jobs.queue import handler
+from triage.intake.storing import EraseLatecomers
 from triage.privacy import erasure, retention, undoing
+from triage.privacy.erasure.traffic import remove_latecomers
 
-handler(undoing.JOB_KIND)(undoing.undo)
-handler(erasure.JOB_KIND)(erasure.erase)
-handler(retention.JOB_KIND)(retention.expire)
+undoing.Undo.handle_with(undoing.undo)
+erasure.Erase.handle_with(erasure.erase)
+EraseLatecomers.handle_with(remove_latecomers)
+retention.ExpireTraffic.handle_with(retention.expire)

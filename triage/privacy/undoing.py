@@ -19,11 +19,10 @@ from triage.intake.models import Conversation, Feedback, Import, Message, Recall
 from triage.intake.storing import CASES_LANE
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
-from triage.jobs.queue import enqueue
+from triage.jobs.queue import Work
 from triage.projects.errors import Conflict, Refused
 from triage.projects.models import Project
 
-JOB_KIND = "undo"
 PAGE = 2000
 HAS_NOTHING = Q(conversations=None, writes=None, snapshots=None, regression_cases=None)
 """Of a user."""
@@ -32,6 +31,13 @@ _SPOKEN = (Message, Recall, Feedback)
 _STORED = (Write, Snapshot)
 _NOUNS = {Message: "Messages", Recall: "Recalls", Feedback: "Ratings", Write: "Writes", Snapshot: "Snapshots"}
 _MODELS = {model.__name__: model for model in (*_SPOKEN, *_STORED)}
+
+
+class Undo(Work):
+    """In harvest's lane, so that no case is opened on an answer while it is being removed."""
+
+    kind, lane = "undo", CASES_LANE
+    origin: int
 
 
 @dataclass(frozen=True)
@@ -88,13 +94,12 @@ def request_undo(*, origin: Import) -> None:
     )
     if not undoable.update(state=Import.State.UNDOING, name=name):
         raise Conflict("This import has stored nothing yet, or is already being undone.")
-    # In harvest's lane, so that no case is opened on an answer while it is being removed.
-    enqueue(JOB_KIND, project=origin.project, payload={"import": origin.pk}, lane=CASES_LANE)
+    Undo(origin.pk).enqueue(origin.project)
 
 
-def undo(job: Job) -> None:
+def undo(job: Job, work: Undo) -> None:
     """Works a page at a time, and can be cut off and run again."""
-    origin = job.project.imports.filter(pk=job.payload["import"]).first()
+    origin = job.project.imports.filter(pk=work.origin).first()
     if origin is None:
         return
     handed_over, is_done = 0, False
@@ -106,7 +111,7 @@ def undo(job: Job) -> None:
                 for rows in (origin.traces, origin.repeats, origin.parts):
                     rows.all().delete()
                 Import.objects.filter(pk=origin.pk).update(state=Import.State.UNDONE)
-            storing.request_harvest(job.project)
+            storing.Harvest().enqueue(job.project)
 
 
 def _let_go(cases: QuerySet[Case]) -> None:

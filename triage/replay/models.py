@@ -2,7 +2,7 @@
 
 import json
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 from django.db import models
 from django.urls import reverse
@@ -269,8 +269,6 @@ class Fix(models.Model):
 class Experiment(models.Model):
     """A what-if that a worker puts to a target. It ends with a document or an error."""
 
-    job_kind: ClassVar[str]
-
     target = models.ForeignKey(Target, models.CASCADE, related_name="%(class)ss")
     member = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
     created = models.DateTimeField(default=timezone.now)
@@ -284,8 +282,6 @@ class Experiment(models.Model):
 
 
 class Sweep(Experiment):
-    job_kind = "sweep"
-
     version = models.ForeignKey(Version, models.CASCADE, related_name="sweeps")
     size = models.PositiveIntegerField(help_text="How many cases it searches.")
     done = models.PositiveIntegerField(default=0)
@@ -302,8 +298,6 @@ class Sweep(Experiment):
 
 
 class Probe(Experiment):
-    job_kind = "probe"
-
     case = models.ForeignKey(Case, models.CASCADE, related_name="probes")
     cause = models.CharField(max_length=50, help_text="The attribution that it tests.")
     memory = models.TextField()

@@ -20,7 +20,7 @@ from triage.jobs.leases import holding
 from triage.jobs.models import Job
 from triage.replay.finishing import finish_if_complete
 from triage.replay.models import Result, Run
-from triage.replay.runs import enqueue_part, must_wait, plan_of, reach_of
+from triage.replay.runs import ReplayPart, must_wait, plan_of, reach_of
 from triage.replay.scopes import StoredScopeLog, drop_later, drop_scopes
 from triage.replay.targets import remember
 
@@ -28,9 +28,9 @@ _BATCH_SIZE = 250
 _BATCH_SECONDS = 0.5
 
 
-def replay_part(job: Job) -> None:
-    run, part = job.project.runs.filter(pk=job.payload["run"]).first(), job.payload["part"]
-    if run is None or must_wait(job):
+def replay_part(job: Job, work: ReplayPart) -> None:
+    run, part = job.project.runs.filter(pk=work.run).first(), work.part
+    if run is None or must_wait(job, work):
         return
     plan, scope_log = plan_of(run), StoredScopeLog(run, part)
     if run.judged_from:
@@ -66,7 +66,7 @@ def _spread(job: Job, run: Run, plan: Plan, target: Target) -> int:
         if run.target and run.target.address == run.address:
             remember(run.target, run.folder, target.description)
         for part in range(1, parts):
-            enqueue_part(run, part)
+            ReplayPart(run.address, run.pk, part).enqueue(run.project)
     return parts
 
 

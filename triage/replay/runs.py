@@ -18,21 +18,34 @@ from evals.runs.rubrics import RubricJudge
 from evals.runs.runner import Plan
 from triage.jobs import sweeper
 from triage.jobs.models import Job
-from triage.jobs.queue import enqueue
 from triage.projects.errors import Conflict, Refused
 from triage.projects.models import Member, Project
 from triage.replay.models import Fix, Run, Set, Version
 from triage.replay.refusals import refusing
 from triage.replay.sets import freeze
-from triage.replay.targets import Reach, lane_of
+from triage.replay.targets import Reach, TargetWork, lane_of
 
-JOB_KIND = "replay"
-DROP_KIND = "drop-scopes"
 _TURN = timedelta(seconds=1)
 _POLL_SECONDS = 0.05
 _BASELINE = TypeAdapter(Baseline)
 # By their text. The parts that one worker runs side by side parse their set once.
 _SETS_IN_USE = WeakValueDictionary[str, sets.Set]()
+
+
+class ReplayPart(TargetWork):
+    """A run that is only judged again calls no target, and so has no address and no lane."""
+
+    kind, key = "replay", "run-{run}-{part}"
+    run: int
+    part: int = 0
+
+    @property
+    def lane(self) -> str:
+        return self.address and lane_of(self.address, self.part)
+
+
+class DropScopes(TargetWork):
+    kind, key = "drop-scopes", "{lane}"
 
 
 @transaction.atomic
@@ -72,7 +85,7 @@ def start_run(
     elif baseline:
         run.outside_baseline = _BASELINE.dump_json(baseline.as_baseline()).decode()
     run.save()
-    enqueue_part(run, 0)
+    ReplayPart(run.address, run.pk).enqueue(run.project)
     return run
 
 
@@ -90,7 +103,7 @@ def judge_again(*, run: Run, member: Member | None = None) -> Run:
         parts=1,
         **{name: getattr(run, name) for name in copied},
     )
-    enqueue(JOB_KIND, project=run.project, payload={"run": again.pk, "part": 0}, key=f"run-{again.pk}-0")
+    ReplayPart(address="", run=again.pk).enqueue(run.project)
     return again
 
 
@@ -101,18 +114,19 @@ def cancel_run(*, run: Run) -> None:
         raise Conflict(f"{run} has already finished.")
     jobs_of(run).exclude(state=Job.State.RUNNING).delete()
     if run.scopes.exists():
-        enqueue_drop(run.project, run.address)
+        DropScopes(run.address).enqueue(run.project)
 
 
-def must_wait(job: Job) -> bool:
+def must_wait(job: Job, work: TargetWork) -> bool:
     """Puts a job in a target's first lane off while another run's parts are in the other lanes.
 
     All work on a target begins in that lane, so one run at a time has the target's whole concurrency.
     """
     others = job.project.jobs.filter(lane__startswith=job.lane.removesuffix("0")).exclude(lane=job.lane)
-    others = others.exclude(state=Job.State.FAILED).exclude(key__startswith=f"run-{job.payload.get('run')}-")
-    if is_busy := job.lane.endswith("-0") and others.exists():
-        enqueue(job.kind, project=job.project, payload=job.payload, key=job.key, lane=job.lane, delay=_TURN)
+    if isinstance(work, ReplayPart):
+        others = others.exclude(key__startswith=f"run-{work.run}-")
+    if is_busy := job.lane.endswith("-0") and others.exclude(state=Job.State.FAILED).exists():
+        work.enqueue(job.project, delay=_TURN)
     return is_busy
 
 
@@ -120,23 +134,8 @@ def rubric_judge_of(project: Project) -> RubricJudge | None:
     return RubricJudge(model) if (model := project.settings.model) else None
 
 
-def enqueue_part(run: Run, part: int) -> None:
-    enqueue(
-        JOB_KIND,
-        project=run.project,
-        payload={"run": run.pk, "part": part},
-        key=f"run-{run.pk}-{part}",
-        lane=lane_of(run.address, part),
-    )
-
-
-def enqueue_drop(project: Project, address: str, delay: timedelta = timedelta()) -> None:
-    lane = lane_of(address)
-    enqueue(DROP_KIND, project=project, payload={"address": address}, key=lane, lane=lane, delay=delay)
-
-
 def jobs_of(run: Run) -> QuerySet[Job]:
-    return Job.objects.filter(kind=JOB_KIND, key__startswith=f"run-{run.pk}-")
+    return Job.objects.filter(kind=ReplayPart.kind, key__startswith=f"run-{run.pk}-")
 
 
 def reach_of(run: Run) -> Reach:
@@ -191,6 +190,6 @@ def wait_for(run: Run) -> None:
         if parked := jobs.filter(state=Job.State.FAILED).first():
             raise Refused(f"{run} has stopped: {parked.error}")
         if not sweeper.worker_is_alive():
-            sweeper.drain(run.project, kinds=[JOB_KIND])
+            sweeper.drain(run.project, kinds=[ReplayPart])
         time.sleep(_POLL_SECONDS)
     run.refresh_from_db()

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from django.db.models import QuerySet
@@ -11,11 +11,10 @@ from evals.errors import TargetError
 from evals.runs.scopes import drop_all
 from evals.targets import Target
 from triage.jobs.models import Job
-from triage.jobs.queue import enqueue
 from triage.projects import models
 from triage.replay.models import Run, Scope
-from triage.replay.runs import enqueue_drop, jobs_of, must_wait, reach_of
-from triage.replay.targets import Reach
+from triage.replay.runs import DropScopes, jobs_of, must_wait, reach_of
+from triage.replay.targets import DropAbandoned, Reach
 
 RETRY_EVERY = timedelta(minutes=15)
 
@@ -46,14 +45,14 @@ def drop_later(project: models.Project, scope_log: StoredScopeLog) -> None:
     """Asks for another try if the target would not drop something."""
     address = scope_log.run.address if scope_log.run else scope_log.target.address if scope_log.target else ""
     if scope_log.left_behind().exists():
-        enqueue_drop(project, address, RETRY_EVERY)
+        DropScopes(address).enqueue(project, delay=RETRY_EVERY)
 
 
-def drop_left_behind(job: Job) -> None:
+def drop_left_behind(job: Job, work: DropScopes) -> None:
     """Drops what ended work left on one target, and comes back for as long as something will not go."""
-    if must_wait(job):
+    if must_wait(job, work):
         return
-    project, address = job.project, job.payload["address"]
+    project, address = job.project, work.address
     runs = project.runs.filter(address=address, scopes__isnull=False).distinct()
     owed = [(reach_of(run), run.scopes.all()) for run in runs if not jobs_of(run).exists()]
     # Trials share this job's lane, so none is under way.
@@ -65,21 +64,20 @@ def drop_left_behind(job: Job) -> None:
                     continue
                 drop_scopes(target, scopes)
             if scopes.exists():
-                enqueue_drop(project, address, RETRY_EVERY)
+                work.enqueue(project, delay=RETRY_EVERY)
 
 
-def drop_abandoned(job: Job) -> None:
+def drop_abandoned(job: Job, work: DropAbandoned) -> None:
     """Drops what was left on a target that has since been removed or pointed elsewhere."""
-    if must_wait(job):
+    if must_wait(job, work):
         return
-    left = set(job.payload["scopes"])
-    with suppress(TargetError), Reach(**job.payload["reach"]).open() as target:
+    left = set(work.scopes)
+    with suppress(TargetError), Reach(work.address, work.folder, work.token_variable).open() as target:
         if not target.can("drop"):
             return
         left -= set(drop_all(target, left))
     if left:
-        payload = job.payload | {"scopes": sorted(left)}
-        enqueue(job.kind, project=job.project, payload=payload, key=job.key, lane=job.lane, delay=RETRY_EVERY)
+        replace(work, scopes=sorted(left)).enqueue(job.project, delay=RETRY_EVERY)
 
 
 def _forget(scopes: Collection[str]) -> None:

@@ -12,7 +12,7 @@ from evals.errors import TargetError
 from evals.runs.record import revision_of
 from evals.sets import hash_of
 from triage.intake.models import User
-from triage.jobs.queue import enqueue
+from triage.jobs.queue import Work
 from triage.projects.errors import Conflict, Refused
 from triage.projects.models import Project, Target
 from triage.replay.models import TargetProfile
@@ -20,7 +20,23 @@ from triage.replay.refusals import refusing
 
 TARGET_NAME = re.compile(r"\w[\w-]{0,99}")
 DESCRIBE_SECONDS = 10
-ABANDONED_KIND = "drop-abandoned"
+
+
+class TargetWork(Work):
+    """It waits in the target's first lane, so it adds nothing to the load of the target's runs."""
+
+    address: str
+
+    @property
+    def lane(self) -> str:
+        return lane_of(self.address)
+
+
+class DropAbandoned(TargetWork):
+    kind, key = "drop-abandoned", "{scopes[0]}"
+    folder: str
+    token_variable: str
+    scopes: list[str]
 
 
 class TargetTaken(Conflict):
@@ -147,15 +163,7 @@ def _hand_over_scopes(target: Target) -> None:
     """Scratch scopes hold users' words, so those left at an address are dropped even once it has no name."""
     if scopes := list(target.trial_scopes.values_list("name", flat=True)):
         reach = Reach.of(target)
-        where = {"address": reach.address, "folder": reach.folder, "token_variable": reach.token_variable}
-        payload = {"reach": where, "scopes": scopes}
-        enqueue(
-            ABANDONED_KIND,
-            project=target.project,
-            payload=payload,
-            key=scopes[0],
-            lane=lane_of(reach.address),
-        )
+        DropAbandoned(reach.address, reach.folder, reach.token_variable, scopes).enqueue(target.project)
         target.trial_scopes.all().delete()
 
 

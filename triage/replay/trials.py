@@ -10,17 +10,22 @@ from evals.targets import Target
 from evals.whatif.shrinking import is_anchored, shrink
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
-from triage.jobs.queue import enqueue
 from triage.projects import models
 from triage.projects.errors import Refused
 from triage.replay.models import RegressionCase
 from triage.replay.runs import must_wait, rubric_judge_of
 from triage.replay.scopes import StoredScopeLog, drop_later, drop_scopes
 from triage.replay.sets import locked_set, put_case, same_tests
-from triage.replay.targets import Reach, lane_of
+from triage.replay.targets import Reach, TargetWork
 
-TRIAL_KIND = "trial"
 _Tried = tuple[Outcome, str, sets.Store | None]  # With a note, and the shrunken store if there is one.
+
+
+class RunTrial(TargetWork):
+    kind, key = "trial", "{test}-{shrinking}"
+    test: int
+    target: int
+    shrinking: bool
 
 
 @transaction.atomic
@@ -29,9 +34,7 @@ def start_trial(*, test: RegressionCase, target: models.Target, shrinking: bool 
         raise Refused(reason)
     test.trial, test.trial_note = RegressionCase.PENDING, ""
     test.save(update_fields=["trial", "trial_note"])
-    payload = {"test": test.pk, "target": target.pk, "shrinking": shrinking}
-    key = f"{test.pk}-{shrinking}"
-    enqueue(TRIAL_KIND, project=target.project, payload=payload, key=key, lane=lane_of(target.address))
+    RunTrial(target.address, test.pk, target.pk, shrinking).enqueue(target.project)
 
 
 def why_not_shrink(content: sets.Set, case: sets.Case) -> str:
@@ -44,10 +47,10 @@ def why_not_shrink(content: sets.Set, case: sets.Case) -> str:
     return ""
 
 
-def run_trial(job: Job) -> None:
-    test = RegressionCase.objects.filter(pk=job.payload["test"]).first()
-    registered = job.project.targets.filter(pk=job.payload["target"]).first()
-    if test is None or must_wait(job):
+def run_trial(job: Job, work: RunTrial) -> None:
+    test = RegressionCase.objects.filter(pk=work.test).first()
+    registered = job.project.targets.filter(pk=work.target).first()
+    if test is None or must_wait(job, work):
         return
     outcome, note, smaller = "", "", None
     tried = test.set.content
@@ -56,7 +59,7 @@ def run_trial(job: Job) -> None:
         try:
             with Reach.of(registered).open() as target:
                 drop_scopes(target, scope_log.left_behind())
-                outcome, note, smaller = _try(job, test, target, scope_log)
+                outcome, note, smaller = _try(work, test, target, scope_log)
         except TargetError as error:
             outcome, note = Outcome.ERROR, str(error)
         drop_later(job.project, scope_log)
@@ -69,20 +72,20 @@ def run_trial(job: Job) -> None:
         RegressionCase.objects.filter(pk=test.pk).update(trial=outcome, trial_note=note)
 
 
-def _try(job: Job, test: RegressionCase, target: Target, scope_log: StoredScopeLog) -> _Tried:
+def _try(work: RunTrial, test: RegressionCase, target: Target, scope_log: StoredScopeLog) -> _Tried:
     content, case = test.set.content, test.set.case(test.key)
     name, store = case.store or "", content.store_of(case)
 
     def attempt(candidate: sets.Store) -> CaseResult:
         stores = {one: candidate if one == name else content.stores[one] for one in case.store_names}
         alone = content.model_copy(update={"cases": (case,), "stores": stores})
-        (result,) = replay(Plan(alone, rubrics=rubric_judge_of(job.project)), [case], target, scope_log)
+        (result,) = replay(Plan(alone, rubrics=rubric_judge_of(test.set.project)), [case], target, scope_log)
         return result
 
     result = attempt(store)
     if not result.outcome.is_measured:
         return result.outcome, "A full replay says why.", None  # The target's own words may quote the user's.
-    if not job.payload["shrinking"] or result.outcome is Outcome.PASSED:
+    if not work.shrinking or result.outcome is Outcome.PASSED:
         return result.outcome, "", None
     smaller = shrink(case, store, result, attempt)
     if smaller == store:

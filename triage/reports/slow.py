@@ -12,7 +12,7 @@ from triage.intake.models import Import, Listing, Write
 from triage.intake.values import hash64
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
-from triage.jobs.queue import enqueue
+from triage.jobs.queue import Work
 from triage.projects.models import Project
 from triage.reports.health.observing import newest_event
 from triage.reports.health.report import Health, health_of
@@ -21,6 +21,11 @@ from triage.reports.store_audit import Audit, audit, entries
 MOST_ROWS_IN_A_REQUEST = 3000
 FRESH_FOR = timedelta(minutes=10)
 KEPT_FOR = timedelta(days=14)
+
+
+class MakeReport(Work):
+    kind, lane, key = "report", "reports", "{name}"
+    name: str
 
 
 @dataclass(frozen=True)
@@ -47,22 +52,20 @@ def report(project: Project, kind: str, *arguments: str) -> Made:
     make, shape = KINDS[kind]
     if not _is_large(project):
         return Made(make(project, *arguments))
-    key = ":".join([kind, *arguments])
-    stored = project.reports.filter(key=_stored_as(project, key)).first()
+    work = MakeReport(":".join([kind, *arguments]))
+    stored = project.reports.filter(key=_stored_as(project, work.name)).first()
     try:
         made = Made(TypeAdapter(shape).validate_python(stored.content), stored.made) if stored else Made(None)
     except ValidationError:  # An earlier release made it.
         made = Made(None)
-    if (not made.time or made.time < timezone.now() - FRESH_FOR) and not project.jobs.filter(
-        key=key
-    ).exists():
-        enqueue("report", project=project, payload={"key": key}, key=key, lane="reports")
+    if (not made.time or made.time < timezone.now() - FRESH_FOR) and not work.jobs(project).exists():
+        work.enqueue(project)
     return made
 
 
-def make_report(job: Job) -> None:
-    started, key = timezone.now(), _stored_as(job.project, job.payload["key"])
-    kind, *arguments = job.payload["key"].split(":")
+def make_report(job: Job, work: MakeReport) -> None:
+    started, key = timezone.now(), _stored_as(job.project, work.name)
+    kind, *arguments = work.name.split(":")
     make, shape = KINDS[kind]
     content = TypeAdapter(shape).dump_python(make(job.project, *arguments), mode="json")
     with holding(job):  # An erasure takes the job away, since what it has read may be gone.

@@ -1,16 +1,15 @@
 from celery import shared_task
 from django.utils import timezone
 
-from triage.jobs.queue import handler
-from triage.reports.slow import make_report
-from triage.reports.webhook import deliver, request_digests, send_alert, send_digest
+from triage.harvest.cases import Alert
+from triage.reports import slow, webhook
 
-handler("report")(make_report)
-handler("digest")(send_digest)
-handler("alert")(send_alert)
-handler("webhook")(deliver)
+slow.MakeReport.handle_with(slow.make_report)
+webhook.SendDigest.handle_with(webhook.send_digest)
+Alert.handle_with(webhook.send_alert)
+webhook.Deliver.handle_with(webhook.deliver)
 
 
 @shared_task(name="badcase.digests")
 def digests() -> None:
-    request_digests(timezone.now())
+    webhook.request_digests(timezone.now())

@@ -1,14 +1,16 @@
 """Tells a project's webhook each thing once, however often the processes restart."""
 
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 
 import httpx
 from django.db import transaction
 
+from triage.harvest.cases import Alert
 from triage.harvest.models import Case
 from triage.jobs.leases import holding, park
 from triage.jobs.models import Job
-from triage.jobs.queue import enqueue
+from triage.jobs.queue import Work
 from triage.projects.errors import Refused
 from triage.projects.models import Project
 from triage.projects.weeks import week_name
@@ -27,6 +29,20 @@ _BEFORE_SENDING = (
 )
 
 
+class SendDigest(Work):
+    kind, lane = "digest", Alert.lane
+    week: date
+    is_written: bool = False
+
+
+class Deliver(Work):
+    kind, lane = "webhook", Alert.lane
+    title: str
+    text: str
+    has_gone: bool = False
+    is_reported: bool = False
+
+
 class Unconfirmed(Refused):
     """The message has gone, and the webhook may have taken it."""
 
@@ -40,19 +56,18 @@ def request_digests(now: datetime) -> None:
         if is_due and not project.notices.filter(about=week_name(last_week)).exists():
             with transaction.atomic():
                 if project.notices.get_or_create(about=week_name(last_week))[1]:
-                    enqueue("digest", project=project, payload={"week": str(last_week)}, lane="webhook")
+                    SendDigest(last_week).enqueue(project)
 
 
-def send_digest(job: Job) -> None:
-    if "is_written" not in job.payload:
-        week = date.fromisoformat(job.payload["week"])
-        text = digest_of(job.project, week, Slack())
+def send_digest(job: Job, work: SendDigest) -> None:
+    if not work.is_written:
+        text = digest_of(job.project, work.week, Slack())
         with holding(job):
-            _request_post(job.project, f"The digest of {week_name(week)}", text)
-            _note(job, is_written=True)
+            Deliver(f"The digest of {week_name(work.week)}", text).enqueue(job.project)
+            _note(job, replace(work, is_written=True))
 
 
-def send_alert(job: Job) -> None:
+def send_alert(job: Job, _: Alert) -> None:
     project = job.project
     told = set(project.notices.values_list("about", flat=True))
     urgent = project.cases.filter(urgent=True, status=Case.Status.OPEN).order_by("-time")
@@ -60,41 +75,37 @@ def send_alert(job: Job) -> None:
     if new and project.settings.webhook_url:
         with holding(job):
             Notice.objects.bulk_create(Notice(project=project, about=str(pk)) for pk in new)
-            _request_post(project, "An alert of urgent cases", alert_of(project, new, Slack()))
+            Deliver("An alert of urgent cases", alert_of(project, new, Slack())).enqueue(project)
 
 
-def _request_post(project: Project, title: str, text: str) -> None:
-    enqueue("webhook", project=project, payload={"title": title, "text": text}, lane="webhook")
-
-
-def deliver(job: Job) -> None:
+def deliver(job: Job, work: Deliver) -> None:
     """Tries again only while the message has surely not been taken. One that may have been is parked."""
-    if job.payload.get("is_reported"):
+    if work.is_reported:
         return
-    if job.payload.get("has_gone"):
-        _report(job, "Its worker stopped while posting it.")
+    if work.has_gone:
+        _report(job, work, "Its worker stopped while posting it.")
         return
     with holding(job):
-        _note(job, has_gone=True)
+        _note(job, replace(work, has_gone=True))
     try:
-        post(job.project, job.payload["text"])
+        post(job.project, work.text)
     except Unconfirmed as doubt:
-        _report(job, str(doubt))
+        _report(job, work, str(doubt))
     except Refused:
         with holding(job):
-            _note(job, has_gone=False)
+            _note(job, work)
         raise
 
 
-def _report(job: Job, reason: str) -> None:
+def _report(job: Job, work: Deliver, reason: str) -> None:
     advice = "Look in the channel. Trying this job again only clears it."
     with holding(job):
-        _note(job, is_reported=True)
-        park(job, error=f"{job.payload['title']} is not sent again. {reason} {advice}")
+        _note(job, replace(work, is_reported=True))
+        park(job, error=f"{work.title} is not sent again. {reason} {advice}")
 
 
-def _note(job: Job, **progress: bool) -> None:
-    job.payload |= progress
+def _note(job: Job, progress: Work) -> None:
+    job.payload = progress.payload
     job.save(update_fields=["payload"])
 
 

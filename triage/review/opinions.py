@@ -8,7 +8,7 @@ from evals.reading.model import ChatError
 from triage.harvest.models import Case
 from triage.intake.values import hash64, storable
 from triage.jobs.models import Job
-from triage.jobs.queue import enqueue
+from triage.jobs.queue import Work
 from triage.projects.models import Project
 from triage.review.causes import causes_of
 from triage.review.models import Stage, Suggestion
@@ -21,17 +21,21 @@ Reply with only {"cause": KEY, "reason": ONE PLAIN SENTENCE}. Use null for the c
 cannot tell. The keys:"""
 
 
+class AskOpinion(Work):
+    kind, lane, key = "opinion", "model", "opinion:{case}"
+    case: int
+
+
 def request_opinions(project: Project, suggestions: Iterable[Suggestion]) -> None:
     if project.settings.second_opinion and project.settings.model:
         for suggestion in suggestions:
             if not suggestion.sure:
-                pk = suggestion.case_id
-                enqueue("opinion", project=project, payload={"case": pk}, key=f"opinion:{pk}", lane="model")
+                AskOpinion(suggestion.case_id).enqueue(project)
 
 
-def ask_opinion(job: Job) -> None:
+def ask_opinion(job: Job, work: AskOpinion) -> None:
     model = job.project.settings.model
-    unsure = Suggestion.objects.filter(case=job.payload["case"], case__status=Case.Status.OPEN, sure=False)
+    unsure = Suggestion.objects.filter(case=work.case, case__status=Case.Status.OPEN, sure=False)
     suggestion = unsure.first()
     if not (suggestion and model and job.project.settings.second_opinion):
         return

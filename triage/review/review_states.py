@@ -13,7 +13,7 @@ from evals.reading.shapes import Choice
 from triage.harvest.models import Case
 from triage.intake.models import Listing, Message, Write
 from triage.jobs.models import Job
-from triage.jobs.queue import enqueue
+from triage.jobs.queue import Work
 from triage.projects.errors import Conflict
 from triage.projects.members import reviewers_of
 from triage.projects.models import Member, Project
@@ -131,6 +131,11 @@ def choose(*, case: Case, member: Member, choice: Choice) -> None:
     review_state.save(update_fields=["choice", "gathered", "draft"])
 
 
+class Regather(Work):
+    kind, key = "regather", "regather:{review_state}"
+    review_state: int
+
+
 def show(review_state: ReviewState) -> Evidence | None:
     """The evidence for their choice, noted as seen. None while a job gathers it from a large store."""
     suggestion = suggestion_of(review_state.case)
@@ -139,21 +144,17 @@ def show(review_state: ReviewState) -> Evidence | None:
             review_state.evidence, review_state.gathered = suggestion.evidence, suggestion.gathered
             review_state.save(update_fields=["evidence", "gathered"])
         elif _is_large(review_state.case):
-            if not review_state.case.project.jobs.filter(key=f"regather:{review_state.pk}").exists():
-                enqueue(
-                    "regather",
-                    project=review_state.case.project,
-                    payload={"review_state": review_state.pk},
-                    key=f"regather:{review_state.pk}",
-                )
+            work, project = Regather(review_state.pk), review_state.case.project
+            if not work.jobs(project).exists():
+                work.enqueue(project)
             return None
         else:
             _regather(review_state)
     return Evidence.model_validate(review_state.evidence)
 
 
-def regather(job: Job) -> None:
-    for review_state in ReviewState.objects.filter(pk=job.payload["review_state"]):
+def regather(_: Job, work: Regather) -> None:
+    for review_state in ReviewState.objects.filter(pk=work.review_state):
         _regather(review_state)
 
 

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 
 from django.utils import timezone
 
-from triage.harvest.cases import request_suggestions
+from triage.harvest.cases import Suggest, SuggestOne
 from triage.harvest.models import Case
 from triage.intake.storing import CASES_LANE
 from triage.jobs.isolation import isolate
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
-from triage.jobs.queue import enqueue
-from triage.projects.models import Project
+from triage.jobs.queue import Work
 from triage.review.gathering import gather_all
 from triage.review.groups import group_keys
 from triage.review.models import Suggestion
@@ -22,20 +21,24 @@ PAGE = 100
 TURN_SECONDS = 5
 
 
-def suggest_again(*, project: Project) -> None:
+class SuggestAgain(Work):
     """For the undecided cases, after a change to how evidence is read."""
-    enqueue("suggest", project=project, payload={"again": True}, key="suggest again", lane=CASES_LANE)
+
+    kind, lane, key = "suggest again", CASES_LANE, "suggest again"
 
 
-def suggest(job: Job) -> None:
+def suggest_again(job: Job, _: SuggestAgain) -> None:
+    job.project.cases.filter(status__in=[Case.Status.OPEN, Case.Status.DISPUTED]).update(stale=True)
+    suggest(job, Suggest())
+
+
+def suggest_one(job: Job, work: SuggestOne) -> None:
+    _save(_suggestions(list(job.project.cases.filter(pk=work.case))))
+
+
+def suggest(job: Job, work: Suggest) -> None:
     """Runs in harvest's lane, so no case turns stale between reading it and marking it fresh."""
     project = job.project
-    if "case" in job.payload:
-        _save(_suggestions(list(project.cases.filter(pk=job.payload["case"]))))
-        return
-
-    if "again" in job.payload:
-        project.cases.filter(status__in=[Case.Status.OPEN, Case.Status.DISPUTED]).update(stale=True)
     deadline = time.monotonic() + TURN_SECONDS
     while page := list(project.cases.filter(stale=True).order_by("user")[:PAGE]):
         made, failed = isolate(_suggestions, page)
@@ -43,10 +46,10 @@ def suggest(job: Job) -> None:
             _save(made)
             Case.objects.filter(pk__in=[case.pk for case in page]).update(stale=False)
             for case in failed:
-                enqueue("suggest", project=project, payload={"case": case.pk}, lane=CASES_LANE)
+                SuggestOne(case.pk).enqueue(project)
             request_opinions(project, made)
             if time.monotonic() > deadline:
-                request_suggestions(project)
+                work.enqueue(project)
                 return
 
 

@@ -1,8 +1,8 @@
-from triage.jobs.queue import handler
-from triage.review.opinions import ask_opinion
-from triage.review.review_states import regather
-from triage.review.suggestions import suggest
+from triage.harvest.cases import Suggest, SuggestOne
+from triage.review import opinions, review_states, suggestions
 
-handler("suggest")(suggest)
-handler("regather")(regather)
-handler("opinion")(ask_opinion)
+Suggest.handle_with(suggestions.suggest)
+SuggestOne.handle_with(suggestions.suggest_one)
+suggestions.SuggestAgain.handle_with(suggestions.suggest_again)
+review_states.Regather.handle_with(review_states.regather)
+opinions.AskOpinion.handle_with(opinions.ask_opinion)

@@ -25,7 +25,7 @@ def meddle(**_):
 
     if "killer" in HANDLERS or "harvest" not in HANDLERS:
         return
-    examine, save = harvest.examine, harvest._save
+    examine, save, handler = harvest.examine, harvest._save, HANDLERS["harvest"]
 
     def examine_a_page(project, page):
         if project.cases.exists():
@@ -40,7 +40,7 @@ def meddle(**_):
 
     def harvest_and_tell(job):
         try:
-            harvest.harvest(job)
+            handler(job)
         finally:
             (GATES / "harvest-ended").touch()
 

@@ -123,7 +123,7 @@ def test_a_database_that_goes_down_gives_503_and_keeps_nothing_of_the_batch(send
     def fail(project):
         raise OperationalError
 
-    monkeypatch.setattr(staging.expiry, "request_expiry", fail)
+    monkeypatch.setattr(staging.expiry.ExpireTraces, "enqueue", fail)
     reply = send(BODY)
     assert (reply.status_code, reply["Retry-After"], Message.objects.count()) == (503, "2", 0)
 

@@ -6,8 +6,7 @@ from django.utils import timezone
 
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
-from triage.jobs.queue import enqueue
-from triage.projects.models import Project
+from triage.jobs.queue import Work
 
 SPANS_KEPT = timedelta(days=1)
 TRACES_KEPT = timedelta(days=30)
@@ -15,11 +14,11 @@ EVERY = timedelta(hours=1)
 PAGE = 2000
 
 
-def request_expiry(project: Project) -> None:
-    enqueue("expire traces", project=project, key="expire traces", delay=EVERY)
+class ExpireTraces(Work):
+    kind = key = "expire traces"
 
 
-def expire(job: Job) -> None:
+def expire(job: Job, work: ExpireTraces) -> None:
     project, now = job.project, timezone.now()
     old = project.traces.filter(touched__lt=now - TRACES_KEPT)
     quiet = project.traces.filter(touched__lt=now - SPANS_KEPT).exclude(spans="")
@@ -32,4 +31,4 @@ def expire(job: Job) -> None:
     with holding(job):
         project.trace_names.filter(seen__lt=now - TRACES_KEPT).delete()
         if project.traces.exists() or project.trace_names.exists():
-            request_expiry(project)
+            work.enqueue(project, delay=EVERY)

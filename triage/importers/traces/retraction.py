@@ -58,5 +58,5 @@ def retract(project: Project, stubs: Sequence[Stub], *, revision: int, wait: tim
     conversations.filter(~Exists(cited), messages=None, recalls=None, feedbacks=None).delete()
     conversations.update(revision=revision)
     users.filter(conversations=None, writes=None, snapshots=None).delete()
-    storing.request_harvest(project, wait=wait)
+    storing.Harvest().enqueue(project, delay=wait)
     return gone

@@ -13,7 +13,12 @@ from triage.intake.identity import Identified, Identifier
 from triage.intake.models import Import, Trace
 from triage.intake.storing import CASES_LANE
 from triage.jobs.models import Job
-from triage.jobs.queue import enqueue
+from triage.jobs.queue import Work
+
+
+class ReviseTraces(Work):
+    kind, lane = "revise traces", CASES_LANE
+    traces: list[str]
 
 
 @dataclass
@@ -37,7 +42,7 @@ class Revision:
         had = {key: {Stub(*stub) for stub in rows[key].events} for key in made}
         changed = [key for key in made if had[key] - made[key].keys()]
         if changed and not self._may_retract():
-            enqueue("revise traces", project=project, payload={"traces": changed}, lane=CASES_LANE)
+            ReviseTraces(changed).enqueue(project)
             self.put_off = set(changed)
             for key in changed:
                 del made[key]

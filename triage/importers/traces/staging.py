@@ -15,7 +15,7 @@ from triage.importers.records import Record
 from triage.importers.traces import assembly, erased, expiry, neighbours
 from triage.importers.traces.assembly import Placed
 from triage.importers.traces.interpreting import interpret
-from triage.importers.traces.revisions import Revision
+from triage.importers.traces.revisions import ReviseTraces, Revision
 from triage.importers.traces.spans import Span, pack, unpack
 from triage.intake import storing
 from triage.intake.bulk import insert
@@ -48,16 +48,16 @@ def receive(*, origin: Import, records: Sequence[Record], wait: timedelta = time
 
     outcome = _revise(Revision(origin, locked.revision, wait, arrived, repeated), rows, kept, tombstones)
     outcome.rejected += refused
-    expiry.request_expiry(project)
+    expiry.ExpireTraces().enqueue(project, delay=expiry.EVERY)
     return outcome
 
 
-def revise_later(job: Job) -> None:
+def revise_later(job: Job, work: ReviseTraces) -> None:
     """Does what `receive` put off because harvest was reading."""
     project = job.project
     with holding(job):
         locked = storing.advance(project)
-        found = list(project.traces.filter(key__in=job.payload["traces"]).exclude(spans=""))
+        found = list(project.traces.filter(key__in=work.traces).exclude(spans=""))
         if not found:
             return
         origin, rows = found[0].origin, {row.key: row for row in found}

@@ -11,13 +11,14 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from triage.importers.uploads import ReadUpload
 from triage.intake import storing
 from triage.intake.models import Erasure, EventLog, Import, Recall, Tombstone
 from triage.intake.storing import CASES_LANE
 from triage.intake.tombstones import Tombstones, owner_names
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
-from triage.jobs.queue import enqueue, retry
+from triage.jobs.queue import Work, retry
 from triage.privacy.erasure import mentions, rewriting, ties, traffic
 from triage.privacy.erasure.naming import ids_behind, subject_of
 from triage.privacy.erasure.phrases import phrases_only_they_said
@@ -28,13 +29,21 @@ from triage.projects import audit
 from triage.projects.errors import Conflict
 from triage.projects.models import Member, Project
 from triage.reports.past import count_out
+from triage.reports.slow import MakeReport
 
-__all__ = ["JOB_KIND", "erase", "jobs_of", "lift", "request_erasure", "request_job", "subject_of"]
+__all__ = ["Erase", "erase", "jobs_of", "lift", "request_erasure", "request_job", "subject_of"]
 
-JOB_KIND = "erase"
 _TURN = timedelta(seconds=1)
 _PAUSE = timedelta(seconds=3)
 _LOG_IN_USE = "Their rows are deleted. It waits for a long read, such as a backup, to leave the log."
+
+
+class Erase(Work):
+    """In harvest's lane, so that no case or evidence is made from rows while they go."""
+
+    kind, lane, key = "erase", CASES_LANE, "erase-{erasure}"
+    erasure: int
+    rewritten: bool = False
 
 
 @transaction.atomic
@@ -68,7 +77,7 @@ def request_job(erasure: Erasure) -> None:
     if job := jobs_of(erasure).first():
         retry(job=job)
     else:
-        _enqueue(erasure)
+        Erase(erasure.pk).enqueue(erasure.project)
 
 
 @transaction.atomic
@@ -84,28 +93,20 @@ def lift(*, erasure: Erasure, member: Member | None = None) -> None:
 
 
 def jobs_of(erasure: Erasure) -> QuerySet[Job]:
-    return erasure.project.jobs.filter(kind=JOB_KIND, key=f"erase-{erasure.pk}")
+    return Erase(erasure.pk).jobs(erasure.project)
 
 
-def _enqueue(erasure: Erasure, delay: timedelta = timedelta(), *, rewritten: bool = False) -> None:
-    # In harvest's lane, so that no case or evidence is made from rows while they go.
-    payload, key = {"erasure": erasure.pk, "rewritten": rewritten}, f"erase-{erasure.pk}"
-    enqueue(JOB_KIND, project=erasure.project, payload=payload, key=key, lane=CASES_LANE, delay=delay)
-
-
-def erase(job: Job) -> None:
+def erase(job: Job, work: Erase) -> None:
     """Each step commits with its counts, so the job can be cut off and run again."""
     project = job.project
-    if "conversations" in job.payload:  # They were stored before an event named their erased owner.
-        traffic.remove_latecomers(job, job.payload["conversations"])
-        return
-    erasure = project.erasures.get(pk=job.payload["erasure"])
+    erasure = project.erasures.get(pk=work.erasure)
     if is_removing := bool(erasure.tenant or erasure.user or erasure.revived):
-        if project.jobs.filter(kind="import").exclude(state=Job.State.FAILED).exists():
-            _enqueue(erasure, _TURN)  # A confirmed upload is kept as it came until it has been read.
+        if project.jobs.filter(kind=ReadUpload.kind).exclude(state=Job.State.FAILED).exists():
+            # A confirmed upload is kept as it came until it has been read.
+            Erase(erasure.pk).enqueue(project, delay=_TURN)
             return
         _remove(job, erasure, _subject(erasure))
-    is_rewritten = bool(job.payload.get("rewritten")) and not is_removing
+    is_rewritten = work.rewritten and not is_removing
     if not settings.EMBEDDED or _overwrite(job, erasure, is_rewritten=is_rewritten):
         project.erasures.filter(pk=erasure.pk, finished=None).update(finished=timezone.now())
 
@@ -133,7 +134,7 @@ def _overwrite(job: Job, erasure: Erasure, *, is_rewritten: bool) -> bool:
     if rewriting.empty_log():
         return True
     with holding(job):
-        _enqueue(erasure, _PAUSE, rewritten=True)
+        Erase(erasure.pk, rewritten=True).enqueue(job.project, delay=_PAUSE)
         jobs_of(erasure).update(error=_LOG_IN_USE)
     return False
 
@@ -225,7 +226,7 @@ def _discard_uploads(project: Project) -> int:
 
 
 def _forget_what_was_derived(project: Project) -> None:
-    project.jobs.filter(kind="report").delete()
+    project.jobs.filter(kind=MakeReport.kind).delete()
     project.reports.all().delete()
     for pk, error in project.jobs.filter(error__contains=":").values_list("pk", "error"):
         project.jobs.filter(pk=pk).update(error=error.partition(":")[0])  # The rest can quote anybody.

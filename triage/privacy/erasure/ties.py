@@ -165,7 +165,7 @@ def remove_stray_memories(subject: Subject, users: QuerySet[User], revision: int
         user.snapshots.filter(pk__in=snapshots).update(metadata=None)
         project.users.filter(pk=user.pk).update(revision=revision)
         if user.conversations.update(revision=revision):
-            storing.request_harvest(project)
+            storing.Harvest().enqueue(project)
         elif not (user.writes.exists() or user.snapshots.exists() or user.regression_cases.exists()):
             user.delete()
     return total, gone

@@ -55,12 +55,11 @@ def remove_conversations(job: Job, erasure: Erasure, subject: Subject, note: Not
             note(counts + Counter(conversations=deleted.get(Conversation._meta.label, 0)))
 
 
-def remove_latecomers(job: Job, conversations: list[int]) -> None:
-    """Conversations that were stored before an event named their erased owner."""
+def remove_latecomers(job: Job, work: storing.EraseLatecomers) -> None:
     project = job.project
     with holding(job):
         tombstones = Tombstones(storing.advance(project))
-        for pk, key in list(project.conversations.filter(pk__in=conversations).values_list("pk", "key")):
+        for pk, key in list(project.conversations.filter(pk__in=work.conversations).values_list("pk", "key")):
             going = project.conversations.filter(pk=pk)
             traces = _delete_traces(project, going)
             if erasure := tombstones.erasure_of(conversation_name(key, "", "")):

@@ -11,29 +11,26 @@ from triage.intake.values import storable
 from triage.jobs import sweeper
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
-from triage.jobs.queue import enqueue
 from triage.projects.models import Target
-from triage.replay.models import Experiment
+from triage.replay.models import Experiment, Sweep
 from triage.replay.scopes import StoredScopeLog, drop_later, drop_scopes
-from triage.replay.targets import Reach, lane_of
+from triage.replay.targets import Reach, TargetWork
 
 
-def queue(experiment: Experiment) -> None:
-    """It waits in the lane of the target's runs, so it adds nothing to the target's load."""
-    target = experiment.target
-    enqueue(
-        experiment.job_kind,
-        project=target.project,
-        payload={"id": experiment.pk},
-        key=f"{experiment.job_kind}-{experiment.pk}",
-        lane=lane_of(target.address),
-    )
+class RunSweep(TargetWork):
+    kind, key = "sweep", "sweep-{id}"
+    id: int
+
+
+class RunProbe(TargetWork):
+    kind, key = "probe", "probe-{id}"
+    id: int
 
 
 def holdup(experiment: Experiment) -> str:
     """Why an unfinished one is not moving, if that is known."""
-    key = f"{experiment.job_kind}-{experiment.pk}"
-    if parked := Job.objects.filter(key=key, state=Job.State.FAILED).first():
+    target, kind = experiment.target, RunSweep if isinstance(experiment, Sweep) else RunProbe
+    if parked := kind(target.address, experiment.pk).jobs(target.project).filter(state="failed").first():
         return f"It has stopped: {parked.error} An admin can retry it under Settings, Status."
     return "" if sweeper.worker_is_alive() else "No worker has been seen lately. It starts when one does."
 

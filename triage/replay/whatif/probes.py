@@ -59,14 +59,14 @@ def start_probe(*, case: Case, target: Target, wording: Explanation, member: Mem
     probe = case.probes.create(
         target=target, member=member, cause=case.cause, memory=memory, expected=expected
     )
-    experiments.queue(probe)
+    experiments.RunProbe(target.address, probe.pk).enqueue(target.project)
     return probe
 
 
-def run_probe(job: Job) -> None:
-    if must_wait(job):
+def run_probe(job: Job, work: experiments.RunProbe) -> None:
+    if must_wait(job, work):
         return
-    probe = Probe.objects.filter(pk=job.payload["id"], finished=None).first()
+    probe = Probe.objects.filter(pk=work.id, finished=None).first()
     if probe is None:
         return
     try:

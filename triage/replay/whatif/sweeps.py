@@ -26,14 +26,14 @@ def start_sweep(*, source: Set | Version, target: Target, member: Member | None 
     with refusing():
         size = len(Sweeper(version.content, {}).cases)
     sweep = version.sweeps.create(target=target, member=member, size=size)
-    experiments.queue(sweep)
+    experiments.RunSweep(target.address, sweep.pk).enqueue(target.project)
     return sweep
 
 
-def run_sweep(job: Job) -> None:
-    if must_wait(job):
+def run_sweep(job: Job, work: experiments.RunSweep) -> None:
+    if must_wait(job, work):
         return
-    sweep = Sweep.objects.filter(pk=job.payload["id"], finished=None).first()
+    sweep = Sweep.objects.filter(pk=work.id, finished=None).first()
     if sweep is None:
         return
     sweeper, searched = Sweeper(sweep.version.content, {}), []
