@@ -1,13 +1,14 @@
-"""Files made in memory, and what the readers make of them."""
+"""Files made in memory, and what the importers make of them."""
 
 import io
 import json
 import zipfile
 from html import escape
 
-from triage.importers import files
+from triage.importers.files.formats import recognise
 from triage.importers.files.opening.containers import from_stream
 from triage.importers.imports import import_files, start_import
+from triage.importers.records import Choices, ImportContext
 from triage.intake import events
 from triage.intake.models import Import
 from triage.projects.settings import ProjectSettings
@@ -25,11 +26,11 @@ def stream_of(content):
 
 
 def context(*, user="", settings=None, **choices):
-    return files.Context(ProjectSettings(**settings or {}), user, choices=files.Choices(**choices))
+    return ImportContext(ProjectSettings(**settings or {}), user, choices=Choices(**choices))
 
 
 def records_of(stream, given=None):
-    with files.source_of([from_stream(stream)], given or context()) as source:
+    with recognise([from_stream(stream)], given or context()) as source:
         yield from source.records()
 
 

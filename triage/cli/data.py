@@ -26,7 +26,7 @@ from triage.importers.files.formats import FORMATS, recognise
 from triage.importers.files.opening.containers import File, from_path, from_stream
 from triage.importers.files.table.columns import FIELDS
 from triage.importers.imports import Receipt, import_files, start_import
-from triage.importers.records import Choices, Context, Unreadable
+from triage.importers.records import Choices, ImportContext, Unreadable
 from triage.intake.dates import Order
 from triage.intake.models import ID_LENGTH, Import, Recall
 from triage.intake.values import storable
@@ -69,7 +69,7 @@ def import_(
     if len(user) > ID_LENGTH:
         raise Refused(f"--user takes at most {ID_LENGTH} characters.")
     choices = Choices(columns=dict(map(_column, column or [])), dates=dates, encoding=storable(encoding))
-    recognise([], Context(), format=format)  # An unknown format is refused before an import is recorded.
+    recognise([], ImportContext(), format=format)  # Refuses an unknown format before an import is recorded.
     project, receipt, is_unreadable = open_project(project_name), Receipt(), False
     with ExitStack() as stack, progress_bar() as progress:
         try:

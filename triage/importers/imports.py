@@ -14,7 +14,7 @@ from django.utils import timezone
 from triage.importers.files.formats import recognise
 from triage.importers.files.opening.containers import File
 from triage.importers.files.recognising import Recognised
-from triage.importers.records import Choices, Context, Record, Unreadable
+from triage.importers.records import Choices, ImportContext, Record, Unreadable
 from triage.importers.traces import staging
 from triage.importers.traces.spans import Span, mask
 from triage.intake import events, storing
@@ -76,7 +76,7 @@ def todays_import(project: Project, route: str) -> Import:
 
 def recognise_files(origin: Import, files: Sequence[File]) -> Recognised:
     choices = Choices.model_validate(origin.choices)
-    context = Context(origin.project.settings, origin.default_user, origin.name, choices)
+    context = ImportContext(origin.project.settings, origin.default_user, origin.name, choices)
     return recognise(files, context, format=origin.format)
 
 

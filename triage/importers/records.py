@@ -28,7 +28,7 @@ class Unrecognised(Unreadable):
     """The file is sound, but holds nothing that we read. In a folder it is only passed over."""
 
 
-class Row(dict[str, Any]):
+class TableRow(dict[str, Any]):
     """A table's row, without its empty cells."""
 
     headers: Sequence[str] = ()
@@ -62,7 +62,7 @@ class Choices(BaseModel):
 
 
 @dataclass
-class Context:
+class ImportContext:
     settings: ProjectSettings = field(default_factory=ProjectSettings)
     user: str = ""
     """Owns the conversations that name nobody. The import applies it, so an importer may leave `user` out."""
@@ -101,7 +101,7 @@ class Importer(Protocol):
 
     def recognises(self, sample: Sample) -> bool: ...
 
-    def read(self, records: Iterator[Record], context: Context) -> Iterator[Record]:
+    def read(self, records: Iterator[Record], context: ImportContext) -> Iterator[Record]:
         """Called once for a folder or archive, with the records of its files in this format, in turn.
 
         Each value is a dict: a JSON object, or a row's non-empty cells as text under their headers. The same
@@ -110,6 +110,6 @@ class Importer(Protocol):
 
 
 def headers_of(sample: Sample) -> list[str]:
-    if sample and isinstance(sample[0], Row):
+    if sample and isinstance(sample[0], TableRow):
         return list(sample[0].headers)
     return list(dict.fromkeys(key for value in sample for key in value))

@@ -19,7 +19,7 @@ _OPENS_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[\[\]{"]|"[\[{"\\])')
 _OPENS_OBJECTS = re.compile(r'\s*(\[\s*)?\{\s*"')
 
 
-class Cut(list[Any]):
+class CutJson(list[Any]):
     """Stands for JSON that was cut short, and holds what could be read of it."""
 
 
@@ -49,8 +49,8 @@ def _salvaged(text: str) -> Any:
     try:
         value = from_json(text.encode(errors="replace"), allow_partial="trailing-strings")
     except ValueError:
-        return Cut()
-    return Cut(value if isinstance(value, list) else [value])
+        return CutJson()
+    return CutJson(value if isinstance(value, list) else [value])
 
 
 def at(value: Any, path: str) -> Any:

@@ -19,7 +19,7 @@ from evals.sets.converters.converted import Conversion, Converted, Data
 from evals.sets.files import parse_set
 from triage.importers.files.opening.containers import File, from_stream, records_in, unpack
 from triage.importers.files.opening.text import decode
-from triage.importers.records import Context, Record
+from triage.importers.records import ImportContext, Record
 from triage.intake.histories import load_history
 from triage.projects.errors import Refused
 from triage.projects.models import Member, Project
@@ -43,7 +43,7 @@ def read_stream(
     stream: IO[bytes], *, name: str, choices: Conversion, project: Project | None = None
 ) -> Converted:
     """With a project, a table may name its users in place of giving their memories."""
-    context, path = Context(), PurePath(name)
+    context, path = ImportContext(), PurePath(name)
     set_name = _NOT_IN_A_NAME.sub("-", path.stem).strip(" .-")[:100] or "set"
     try:
         with ExitStack() as stack:
@@ -102,7 +102,7 @@ def store_imported(
     return StoredSet(version, replacement, kept)
 
 
-def _only_part(file: File, stack: ExitStack, context: Context) -> File:
+def _only_part(file: File, stack: ExitStack, context: ImportContext) -> File:
     parts = unpack(file, stack)
     if parts is None:
         return file
@@ -113,7 +113,7 @@ def _only_part(file: File, stack: ExitStack, context: Context) -> File:
     return parts[0]
 
 
-def _text(file: File, context: Context) -> str:
+def _text(file: File, context: ImportContext) -> str:
     notices: list[str] = []
     with file.open() as stream:
         text = "".join(decode(stream, notice=notices.append))
@@ -136,7 +136,7 @@ def _is_ours(text: str, document: Any, suffix: str) -> bool:
     return bool(text) and (suffix.lower() in (".yaml", ".yml") or bool(_CASES_KEY.search(text)))
 
 
-def _rows(file: File, document: Any, context: Context) -> list[table.Row]:
+def _rows(file: File, document: Any, context: ImportContext) -> list[table.NumberedRow]:
     if isinstance(document, dict | list):
         values = document if isinstance(document, list) else [document]
         records = [Record(place, value) for place, value in enumerate(values, 1)]
@@ -152,7 +152,9 @@ def _rows(file: File, document: Any, context: Context) -> list[table.Row]:
     return [(record.line, record.value) for record in records]
 
 
-def _convert(rows: list[table.Row], name: str, choices: Conversion, project: Project | None) -> Converted:
+def _convert(
+    rows: list[table.NumberedRow], name: str, choices: Conversion, project: Project | None
+) -> Converted:
     values = [value for _, value in rows]
     if locomo.recognises(values[0]):
         return locomo.read(values, name=name, choices=choices)

@@ -1,4 +1,4 @@
-"""What an importer is told, and what it gives back."""
+"""What a converter is told, and what it gives back."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator

@@ -11,7 +11,7 @@ from evals.sets import hash_of
 from evals.sets.converters.converted import Builder, Conversion, Converted, Data
 from evals.sets.scalars import as_text
 
-Row = tuple[int, Data]
+NumberedRow = tuple[int, Data]
 """A row's cells by header, after the number of its line."""
 StoreOf = Callable[[str], list[Data]]
 """A user's memories, by their name."""
@@ -32,7 +32,7 @@ _SEARCH_CHECKS = ("recalled", "not_recalled")
 _ANSWER_CHECKS = ("answer", "not_in_answer")
 
 
-def read(rows: Sequence[Row], *, name: str, choices: Conversion, store_of: StoreOf) -> Converted:
+def read(rows: Sequence[NumberedRow], *, name: str, choices: Conversion, store_of: StoreOf) -> Converted:
     builder = Builder(name, choices)
     columns = _columns(dict.fromkeys(header for _, cells in rows for header in cells), builder)
     lines = [

@@ -223,7 +223,7 @@ def damaged(value, dice):
     st.sampled_from([b"", *FILES]),
     st.lists(st.tuples(st.floats(0, 1), st.integers(0, 9), st.binary(max_size=9))),
 )
-def test_no_bytes_make_a_reader_raise_anything_but_a_refusal(content, splices):
+def test_no_bytes_make_an_importer_raise_anything_but_a_refusal(content, splices):
     for place, removed, added in splices[:4]:
         at = int(place * len(content))
         content = content[:at] + added + content[at + removed :]
@@ -231,7 +231,7 @@ def test_no_bytes_make_a_reader_raise_anything_but_a_refusal(content, splices):
 
 
 @pytest.mark.parametrize("seed", range(len(VALUES)))
-def test_no_shape_of_json_makes_a_reader_raise_anything_but_a_refusal(seed):
+def test_no_shape_of_json_makes_an_importer_raise_anything_but_a_refusal(seed):
     dice = random.Random(seed)
     for _ in range(40):
         values = VALUES[seed] + [damaged(value, dice) for value in VALUES[seed] * 8]

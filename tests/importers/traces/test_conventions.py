@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.support.traces import chat, evaluation, exchange, hex_id, log, memory, pairs, request, span
 from triage.importers.files import langfuse, otlp
-from triage.importers.records import Context, Record
+from triage.importers.records import ImportContext, Record
 from triage.importers.traces.assembly import events_of
 from triage.importers.traces.conventions.calls import Score
 from triage.importers.traces.repeats import first_new
@@ -19,7 +19,7 @@ KIND = "openinference.span.kind"
 
 
 def events(items, type, **changes):
-    records = otlp.read(iter([Record(1, request(items))]), Context(ProjectSettings(**changes)))
+    records = otlp.read(iter([Record(1, request(items))]), ImportContext(ProjectSettings(**changes)))
     return [
         one for one in events_of(record.value for record in records if record.value) if one["type"] == type
     ]
@@ -380,11 +380,11 @@ def test_no_value_makes_a_reader_raise(attributes, name, junk):
     odd = span("t", name, events=[{"name": "gen_ai.choice", "body": junk}], status=junk, links=junk)
     odd["attributes"] = attributes | {"gen_ai.operation.name": name}
     row = {"id": junk, "traceId": junk, "startTime": junk, "type": name, "input": junk, "output": junk}
-    for reader, values in [
+    for importer, values in [
         (otlp, [request([odd, odd | {"startTimeUnixNano": junk, "spanId": junk}]), {"batches": junk}]),
         (langfuse, [row, {"trace": junk, "observations": junk}, row | {"name": "thumbs", "dataType": junk}]),
     ]:
-        records = reader.read(iter(Record(1, one) for one in values), Context())
+        records = importer.read(iter(Record(1, one) for one in values), ImportContext())
         spans = [record.value for record in records if not record.problem]
         assert len(unpack("t", pack(spans).encode().decode())) == len(spans)
         events_of(spans)

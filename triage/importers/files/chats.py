@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from triage.importers.files.steps import Call, Returned, Said, Step, output_of
-from triage.importers.records import SOLE_USER, Context, Record
+from triage.importers.files.steps import ChatStep, ChatText, ToolCall, ToolReply, output_of
+from triage.importers.records import SOLE_USER, ImportContext, Record
 from triage.importers.traces import memories
 from triage.importers.words import rating_named
 from triage.intake.events import BadRecord
@@ -21,11 +21,11 @@ _CONVERSATION = ("conversation_id", "conversationId", "session_id", "sessionId",
 _TIME = ("timestamp", "time", "created_at", "createdAt", "created")
 
 Fields = dict[str, Any]
-Effects = Callable[[Call, Returned], list[Fields]]
+Effects = Callable[[ToolCall, ToolReply], list[Fields]]
 """The recalls and writes of one call, each with its type."""
 
 
-def memory_effects(call: Call, returned: Returned, *, context: Context) -> list[Fields]:
+def memory_effects(call: ToolCall, returned: ToolReply, *, context: ImportContext) -> list[Fields]:
     op = memories.operation(call.name) if context.settings.is_memory_tool(call.name) else ""
     reply = output_of(returned.content)
     error = reply[:500] or "failed" if returned.failed else first_text(decoded(reply), "error")
@@ -48,14 +48,14 @@ class Chat:
     effects: Effects
     answer: str = ""
     """The id of the last one."""
-    _calls: list[Call] = field(default_factory=list)
+    _calls: list[ToolCall] = field(default_factory=list)
     _recalls: list[Record] = field(default_factory=list)
 
-    def take(self, record: Record, step: Step, key: str, **when: Any) -> Iterator[Record]:
+    def take(self, record: Record, step: ChatStep, key: str, **when: Any) -> Iterator[Record]:
         shared = self.shared | when
-        if isinstance(step, Call):
+        if isinstance(step, ToolCall):
             self._calls.append(step)
-        elif isinstance(step, Returned):
+        elif isinstance(step, ToolReply):
             yield from self._returned(record, step, key, shared)
         else:
             if step.role == "user":
@@ -73,7 +73,7 @@ class Chat:
             yield recall
         self._recalls = []
 
-    def _returned(self, record: Record, step: Returned, key: str, shared: Fields) -> Iterator[Record]:
+    def _returned(self, record: Record, step: ToolReply, key: str, shared: Fields) -> Iterator[Record]:
         call = next((call for call in self._calls if step.call in ("", call.id) or not call.id), None)
         output = output_of(step.content)
         cut = {"text": output[:MOST_TOOL_OUTPUT], "trimmed": len(output) > MOST_TOOL_OUTPUT}
@@ -91,11 +91,11 @@ class Chat:
                     yield event
 
 
-Split = Callable[[Fields], Iterable[tuple[Step, Fields]]]
+Split = Callable[[Fields], Iterable[tuple[ChatStep, Fields]]]
 """A record's steps, each with the message that it came from."""
 
 
-def read_whole(records: Iterator[Record], context: Context, split: Split) -> Iterator[Record]:
+def read_whole(records: Iterator[Record], context: ImportContext, split: Split) -> Iterator[Record]:
     """For formats with a whole conversation in each record, and often no ids or times."""
     with Occurrences() as tally:
         for record in records:
@@ -114,7 +114,9 @@ def read_whole(records: Iterator[Record], context: Context, split: Split) -> Ite
                     yield event
 
 
-def _shared(record: Record, steps: list[tuple[Step, Fields]], context: Context, tally: Occurrences) -> Fields:
+def _shared(
+    record: Record, steps: list[tuple[ChatStep, Fields]], context: ImportContext, tally: Occurrences
+) -> Fields:
     about = as_dict(record.value.get("metadata")) | record.value
     tenant = first_text(about, "tenant", "tenant_id")
     user = first_text(about, "user_id", "userId", "user") or context.owner()
@@ -126,14 +128,14 @@ def _shared(record: Record, steps: list[tuple[Step, Fields]], context: Context, 
     return {"conversation": key, "user": user, "tenant": tenant}
 
 
-def _events(record: Record, steps: list[tuple[Step, Fields]], chat: Chat) -> Iterator[Record]:
+def _events(record: Record, steps: list[tuple[ChatStep, Fields]], chat: Chat) -> Iterator[Record]:
     history, time = "", first(record.value, _TIME)
     for step, message in steps:
         key = made_up_id(history, vars(step))
-        if not (isinstance(step, Said) and step.role == "system"):  # It often changes with each request.
+        if not (isinstance(step, ChatText) and step.role == "system"):  # It often changes with each request.
             history = key
         time = first(message, _TIME) or time
-        key = first_text(message, "id") or key if isinstance(step, Said) else key
+        key = first_text(message, "id") or key if isinstance(step, ChatText) else key
         yield from chat.take(record, step, key, time=time)
     yield from chat.end_turn()
     label = first(record.value, ["label", "kto_tag"])

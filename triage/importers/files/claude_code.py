@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import groupby
 
 from triage.importers.files.chats import Chat, Fields, memory_effects
-from triage.importers.files.steps import Call, Returned, Said, Step, output_of, steps_of, text_of
-from triage.importers.records import Context, Record, Sample
+from triage.importers.files.steps import ChatStep, ChatText, ToolCall, ToolReply, output_of, steps_of, text_of
+from triage.importers.records import ImportContext, Record, Sample
 from triage.intake.loose import as_dict, as_text, dicts_in
 from triage.intake.occurrences import Occurrences
 from triage.intake.payloads import first_text
@@ -31,7 +31,7 @@ def recognises(sample: Sample) -> bool:
     )
 
 
-def read(records: Iterator[Record], context: Context) -> Iterator[Record]:
+def read(records: Iterator[Record], context: ImportContext) -> Iterator[Record]:
     for _, lines in groupby(records, lambda record: record.file):
         with Occurrences() as tally:
             yield from _Transcript(context).events(_merged(_spoken_once(lines, tally)))
@@ -61,7 +61,7 @@ def _merged(records: Iterable[Record]) -> Iterator[Record]:
 
 
 class _Transcript:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: ImportContext) -> None:
         self._context = context
         self._chats: dict[str, Chat] = {}
         self._session = ""
@@ -80,7 +80,7 @@ class _Transcript:
                 yield from self._chats[key].end_turn()
                 self._chats[key] = self._chat(f"{key}/{line['uuid']}")
             for index, step in enumerate(_steps(line)):
-                own = line["uuid"] if isinstance(step, Said) else made_up_id(line["uuid"], index)
+                own = line["uuid"] if isinstance(step, ChatText) else made_up_id(line["uuid"], index)
                 yield from self._chats[key].take(record, step, own, time=line.get("timestamp"))
         for chat in self._chats.values():
             yield from chat.end_turn()
@@ -88,7 +88,7 @@ class _Transcript:
     def _chat(self, key: str) -> Chat:
         return Chat({"conversation": key, "user": self._context.owner()}, self._effects)
 
-    def _effects(self, call: Call, returned: Returned) -> list[Fields]:
+    def _effects(self, call: ToolCall, returned: ToolReply) -> list[Fields]:
         arguments, outcome = as_dict(call.arguments), as_dict(self._line.get("toolUseResult"))
         path = first_text(arguments, "file_path").replace("\\", "/")
         if returned.failed or not _is_memory(path, as_text(self._line.get("cwd")).replace("\\", "/")):
@@ -108,11 +108,11 @@ class _Transcript:
         return []
 
 
-def _steps(line: Fields) -> Iterator[Step]:
+def _steps(line: Fields) -> Iterator[ChatStep]:
     origin = first_text(line.get("origin"), "kind") or "human"
     is_injected = line.get("isMeta") or line.get("isCompactSummary") or line.get("isApiErrorMessage")
     for step in steps_of(line["message"]):
-        if not isinstance(step, Said):
+        if not isinstance(step, ChatText):
             yield step
         elif is_injected:
             continue
@@ -120,9 +120,9 @@ def _steps(line: Fields) -> Iterator[Step]:
             yield step
         elif (text := _INJECTED.sub("", step.text).strip()) and not _NOTICE.match(text):
             if line.get("isSidechain"):  # The parent agent's instructions.
-                yield Said("system", text)
+                yield ChatText("system", text)
             elif origin == "human":
-                yield Said("user", text)
+                yield ChatText("user", text)
 
 
 def _is_clear(text: str) -> bool:

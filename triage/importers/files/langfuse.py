@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from triage.importers.files.otlp import with_an_owner
-from triage.importers.records import Context, Record, Sample
+from triage.importers.records import ImportContext, Record, Sample
 from triage.importers.traces.condensing import condense_score, condense_span
 from triage.importers.traces.conventions import PREFIXES
 from triage.importers.traces.conventions.calls import Score
@@ -20,7 +20,7 @@ from triage.projects.settings import ProjectSettings
 NAME = "langfuse"
 TITLE = "Langfuse export"
 
-Row = dict[str, Any]
+Columns = dict[str, Any]
 """Keys in lower case with no underscores, since exports differ only in that."""
 
 _ONLY_TRACES_HAVE = {"bookmarked", "public", "tags", "projectid", "environment", "release", "htmlpath"}
@@ -31,11 +31,11 @@ def recognises(sample: Sample) -> bool:
     return any(_is_whole_trace(value) or _table(_row(value)) for value in sample)
 
 
-def read(records: Iterator[Record], context: Context) -> Iterator[Record]:
+def read(records: Iterator[Record], context: ImportContext) -> Iterator[Record]:
     return with_an_owner(_spans(records, context), context)
 
 
-def _spans(records: Iterator[Record], context: Context) -> Iterator[Record]:
+def _spans(records: Iterator[Record], context: ImportContext) -> Iterator[Record]:
     for record in records:
         for value in _rows_in(record.value):
             row = _row(value)
@@ -62,11 +62,11 @@ def _rows_in(value: dict[str, Any]) -> list[dict[str, Any]]:
     return [*own, *({"traceId": trace.get("id")} | row for row in observations), *scores]
 
 
-def _row(value: dict[str, Any]) -> Row:
+def _row(value: dict[str, Any]) -> Columns:
     return {key.replace("_", "").lower(): cell for key, cell in value.items()}
 
 
-def _table(row: Row) -> str:
+def _table(row: Columns) -> str:
     if "name" in row and ("datatype" in row or first(row, ["source"]) in ("API", "ANNOTATION", "EVAL")):
         return "score" if {"traceid", "sessionid", "datasetrunid"} & row.keys() else ""
     if {"id", "traceid", "starttime"} <= row.keys():
@@ -76,7 +76,7 @@ def _table(row: Row) -> str:
     return "trace" if {"id", "timestamp"} <= row.keys() and has_trace_fields and has_payload else ""
 
 
-def _span(value: dict[str, Any], row: Row, table: str, context: Context) -> list[Span]:
+def _span(value: dict[str, Any], row: Columns, table: str, context: ImportContext) -> list[Span]:
     """A trace is read as a root above its observations."""
     is_trace = table == "trace"
     trace = as_id(row["id" if is_trace else "traceid"])[:200] or made_up_id(value)
@@ -123,7 +123,7 @@ def _score_columns(value: dict[str, Any]) -> Iterator[Score]:
             yield Score(name, number(cell[-1]), cell[-1] if isinstance(cell[-1], str) else "")
 
 
-def _score(row: Row, settings: ProjectSettings) -> list[Span]:
+def _score(row: Columns, settings: ProjectSettings) -> list[Span]:
     is_numeric = first_text(row, "datatype").upper() in ("NUMERIC", "BOOLEAN", "")
     value, label = number(row.get("value")), first_text(row, "stringvalue")
     score = Score(

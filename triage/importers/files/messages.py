@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from triage.importers.files.chats import read_whole
-from triage.importers.files.steps import Said, Step, steps_of, text_of
-from triage.importers.records import Context, Record, Sample
+from triage.importers.files.steps import ChatStep, ChatText, steps_of, text_of
+from triage.importers.records import ImportContext, Record, Sample
 from triage.intake.loose import as_dict, dicts_in
 from triage.intake.payloads import decoded
 
@@ -19,13 +19,13 @@ def recognises(sample: Sample) -> bool:
     return any(map(_messages, sample))
 
 
-def read(records: Iterator[Record], context: Context) -> Iterator[Record]:
+def read(records: Iterator[Record], context: ImportContext) -> Iterator[Record]:
     return read_whole(records, context, _split)
 
 
-def _split(value: dict[str, Any]) -> Iterator[tuple[Step, dict[str, Any]]]:
+def _split(value: dict[str, Any]) -> Iterator[tuple[ChatStep, dict[str, Any]]]:
     if instructions := text_of(value.get("system") or value.get("instructions")):
-        yield Said("system", instructions), {}
+        yield ChatText("system", instructions), {}
     # A log of requests keeps the answer apart from the messages that led to it.
     response = as_dict(decoded(value.get("response"))) or value
     chosen = [choice.get("message") for choice in dicts_in(response.get("choices"))[:1]]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from triage.importers.records import Context, Record, Row, Sample
+from triage.importers.records import ImportContext, Record, Sample, TableRow
 from triage.intake.events import TYPES
 from triage.intake.loose import as_text
 
@@ -15,11 +15,13 @@ def recognises(sample: Sample) -> bool:
     return any(map(_is_event, sample))
 
 
-def read(records: Iterator[Record], context: Context) -> Iterator[Record]:
+def read(records: Iterator[Record], context: ImportContext) -> Iterator[Record]:
     return records
 
 
 def _is_event(value: dict[str, Any]) -> bool:
     """Models' APIs have a type called message too, with content where ours has text."""
     is_theirs = "content" in value and "text" not in value
-    return as_text(value.get("type")).strip().lower() in TYPES and not (is_theirs or isinstance(value, Row))
+    return as_text(value.get("type")).strip().lower() in TYPES and not (
+        is_theirs or isinstance(value, TableRow)
+    )

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from triage.importers.files.chats import Chat, Fields, memory_effects
-from triage.importers.files.steps import Call, Returned, Said, Step, steps_of
-from triage.importers.records import Context, Record, Sample
+from triage.importers.files.steps import ChatStep, ChatText, ToolCall, ToolReply, steps_of
+from triage.importers.records import ImportContext, Record, Sample
 from triage.intake.events import BadRecord
 from triage.intake.loose import as_dict, as_text, dicts_in
 from triage.intake.payloads import first_text, number
@@ -25,7 +25,7 @@ def recognises(sample: Sample) -> bool:
     return any(_is_rating(value) or _history(value) for value in sample)
 
 
-def read(records: Iterator[Record], context: Context) -> Iterator[Record]:
+def read(records: Iterator[Record], context: ImportContext) -> Iterator[Record]:
     for record in records:
         try:
             yield from _rating(record, context) if _is_rating(record.value) else _chat(record, context)
@@ -46,7 +46,7 @@ def _history(value: Fields) -> Fields:
     return {}
 
 
-def _chat(record: Record, context: Context) -> Iterator[Record]:
+def _chat(record: Record, context: ImportContext) -> Iterator[Record]:
     history = _history(record.value)
     if not history:
         raise BadRecord("This is neither a chat with a history nor a rating.")
@@ -55,7 +55,7 @@ def _chat(record: Record, context: Context) -> Iterator[Record]:
     yield from _messages(record, history, shared, context)
 
 
-def _rating(record: Record, context: Context) -> Iterator[Record]:
+def _rating(record: Record, context: ImportContext) -> Iterator[Record]:
     row = record.value
     answer, snapshot = first_text(row["meta"], "message_id"), as_dict(row.get("snapshot"))
     user = first_text(snapshot.get("chat"), "user_id") or first_text(row, "user_id") or context.owner()
@@ -70,7 +70,7 @@ def _rating(record: Record, context: Context) -> Iterator[Record]:
 
 
 def _messages(
-    record: Record, history: Fields, shared: Fields, context: Context, rated: str = ""
+    record: Record, history: Fields, shared: Fields, context: ImportContext, rated: str = ""
 ) -> Iterator[Record]:
     """The branch on show, and those of rated answers: a bad answer is usually regenerated."""
     tree = {key: as_dict(message) for key, message in history["messages"].items()}
@@ -78,7 +78,7 @@ def _messages(
     leaves = [key for key, message in tree.items() if key == rated or message.get("annotation")]
     depths = _branches(tree, [*leaves, current if current in tree else next(reversed(tree), "")])
 
-    def effects(call: Call, returned: Returned) -> list[Fields]:
+    def effects(call: ToolCall, returned: ToolReply) -> list[Fields]:
         # Memories are also put straight into the prompt, so a search is not all that the model saw.
         found = memory_effects(call, returned, context=context)
         return [one | {"trimmed": True} if one["type"] == "recall" else one for one in found]
@@ -87,7 +87,7 @@ def _messages(
     for key, depth in depths.items():
         message = tree[key]
         for index, step in enumerate(_steps(message)):
-            own = key if isinstance(step, Said) else made_up_id(key, index)
+            own = key if isinstance(step, ChatText) else made_up_id(key, index)
             yield from chat.take(record, step, own, time=message.get("timestamp"), seq=depth)
         yield from chat.end_turn()
         if key != rated:
@@ -106,15 +106,15 @@ def _branches(tree: dict[str, Fields], leaves: list[str]) -> dict[str, int]:
     return depths
 
 
-def _steps(message: Fields) -> list[Step]:
+def _steps(message: Fields) -> list[ChatStep]:
     """Its calls and their results, and then all its text as one."""
     output = [step for item in dicts_in(message.get("output")) for step in steps_of(item)]
-    said = [step for step in steps_of(message) if isinstance(step, Said)]
+    said = [step for step in steps_of(message) if isinstance(step, ChatText)]
     said = [replace(step, text=_FOLDED.sub("", step.text).strip()) for step in said]
     if not any(step.text for step in said):
-        text = "\n".join(step.text for step in output if isinstance(step, Said)).strip()
-        said = [Said("assistant", text)] if text or message.get("annotation") else []
-    return [step for step in output if not isinstance(step, Said)] + list(said)
+        text = "\n".join(step.text for step in output if isinstance(step, ChatText)).strip()
+        said = [ChatText("assistant", text)] if text or message.get("annotation") else []
+    return [step for step in output if not isinstance(step, ChatText)] + list(said)
 
 
 def _feedback(record: Record, given: dict[str, Any], shared: Fields, answer: str) -> Iterator[Record]:

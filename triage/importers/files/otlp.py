@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from triage.importers.records import Context, Record, Sample
+from triage.importers.records import ImportContext, Record, Sample
 from triage.importers.traces import otlp
 from triage.importers.traces.condensing import condense_logs, condense_span
 from triage.importers.traces.conventions import PREFIXES
@@ -28,11 +28,11 @@ def recognises(sample: Sample) -> bool:
     return any(otlp.ENVELOPES & _request(value).keys() or _is_attribute_map(value) for value in sample)
 
 
-def read(records: Iterator[Record], context: Context) -> Iterator[Record]:
+def read(records: Iterator[Record], context: ImportContext) -> Iterator[Record]:
     return with_an_owner(_spans(records, context), context)
 
 
-def with_an_owner(records: Iterator[Record], context: Context) -> Iterator[Record]:
+def with_an_owner(records: Iterator[Record], context: ImportContext) -> Iterator[Record]:
     """Any span may be the one that names the user, so only a source with none at all belongs to one."""
     has_user = needs_one = False
     for record in records:
@@ -44,7 +44,7 @@ def with_an_owner(records: Iterator[Record], context: Context) -> Iterator[Recor
         context.owner()
 
 
-def _spans(records: Iterator[Record], context: Context) -> Iterator[Record]:
+def _spans(records: Iterator[Record], context: ImportContext) -> Iterator[Record]:
     last, has_content = None, False
     for last in records:
         request = _request(last.value)

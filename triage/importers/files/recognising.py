@@ -12,7 +12,16 @@ from triage.importers.files.opening.containers import File, explained, records_i
 from triage.importers.files.opening.tables import are_names
 from triage.importers.files.opening.text import check_encoding
 from triage.importers.files.table.columns import FIELDS, Layout, layout_of, plain
-from triage.importers.records import SAMPLED, Context, Importer, Record, Row, Sample, Unreadable, Unrecognised
+from triage.importers.records import (
+    SAMPLED,
+    ImportContext,
+    Importer,
+    Record,
+    Sample,
+    TableRow,
+    Unreadable,
+    Unrecognised,
+)
 from triage.intake.events import TYPES
 from triage.intake.loose import dicts_in
 
@@ -32,7 +41,7 @@ class Recognised:
     """Use it in a `with`. It looks at the start of every file on entry, and reads them in `records`."""
 
     files: Sequence[File]
-    context: Context
+    context: ImportContext
     importers: Sequence[Importer]
     forced: Importer | None = None
     most_records: int | None = None
@@ -170,7 +179,7 @@ class Recognised:
             self.tables.append((layout, sample[:5]))
         if layout.kind:
             return table
-        if isinstance(sample[0], Row):
+        if isinstance(sample[0], TableRow):
             is_table = len(layout.headers) > 1 and are_names(layout.headers)
             raise Unrecognised(layout.lack if is_table else "This is neither JSON nor a table with a header.")
         keys = ", ".join(header[:30] for header in layout.headers[:12]) or "none"

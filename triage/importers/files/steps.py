@@ -15,36 +15,36 @@ _ATTACHMENTS = ("image", "audio", "video", "file", "document")
 
 
 @dataclass(frozen=True)
-class Said:
+class ChatText:
     role: str
     text: str
     name: str = ""
 
 
 @dataclass(frozen=True)
-class Call:
+class ToolCall:
     id: str
     name: str
     arguments: Any
 
 
 @dataclass(frozen=True)
-class Returned:
+class ToolReply:
     call: str
     """Blank: the oldest call that has not returned."""
     content: Any
     failed: bool = False
 
 
-Step = Said | Call | Returned
+ChatStep = ChatText | ToolCall | ToolReply
 
 
-def steps_of(message: dict[str, Any]) -> Iterator[Step]:
+def steps_of(message: dict[str, Any]) -> Iterator[ChatStep]:
     kind, speaker = as_text(message.get("type")), first_text(message, "role")
     content = first(message, ["content", "parts", "text", "refusal"])
     if not speaker and not role_named(kind):
         if kind.endswith("_call_output"):
-            yield Returned(first_text(message, "call_id"), message.get("output"))
+            yield ToolReply(first_text(message, "call_id"), message.get("output"))
         elif kind in ("function_call", "custom_tool_call"):
             yield call_in(message)
         elif not kind:
@@ -54,26 +54,26 @@ def steps_of(message: dict[str, Any]) -> Iterator[Step]:
     if not role:
         raise BadRecord("A message's role must be user, assistant, system or tool.")
     if role == "tool":
-        yield Returned(first_text(message, "tool_call_id"), content)
+        yield ToolReply(first_text(message, "tool_call_id"), content)
         return
     blocks = dicts_in(content)
     for block in blocks:
         if block.get("type") == "tool_result":
-            yield Returned(
+            yield ToolReply(
                 first_text(block, "tool_use_id"), block.get("content"), bool(block.get("is_error"))
             )
     if (text := text_of(content)).strip():
-        yield Said(role, text, first_text(message, "name"))
+        yield ChatText(role, text, first_text(message, "name"))
     calls = [block for block in blocks if block.get("type") == "tool_use"]
     yield from map(
         call_in, calls + dicts_in(message.get("tool_calls")) + dicts_in([message.get("function_call")])
     )
 
 
-def call_in(call: dict[str, Any]) -> Call:
+def call_in(call: dict[str, Any]) -> ToolCall:
     inner = as_dict(first(call, ["function", "custom"])) or call
     arguments = first(inner, ["arguments", "input", "args"])
-    return Call(first_text(call, "call_id", "id"), first_text(inner, "name"), arguments)
+    return ToolCall(first_text(call, "call_id", "id"), first_text(inner, "name"), arguments)
 
 
 def text_of(content: Any) -> str:

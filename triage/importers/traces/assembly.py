@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from triage.importers.traces.interpreting import Interpreted, Round, interpret
 from triage.importers.traces.repeats import first_new
-from triage.importers.traces.spans import Span, Turn, moment_at
+from triage.importers.traces.spans import Span, TraceTurn, moment_at
 from triage.importers.traces.tree import Owner
 from triage.intake.values import hash64
 
@@ -22,12 +22,12 @@ Event = dict[str, Any]
 _start = attrgetter("start")
 
 
-class Said(NamedTuple):
+class KnownTurn(NamedTuple):
     """A message that a conversation is known to have."""
 
     start: int
     user: str
-    turn: Turn
+    turn: TraceTurn
     trace: str = ""
 
 
@@ -80,7 +80,7 @@ def _response(id: str) -> int:
     return hash64("response", id)
 
 
-def _ending(owner: Owner, answer: Turn | None) -> int | None:
+def _ending(owner: Owner, answer: TraceTurn | None) -> int | None:
     return hash64(owner.tenant, owner.user, answer.mark) if answer and not answer.trimmed else None
 
 
@@ -123,7 +123,7 @@ def _only(names: set[str]) -> str:
 
 
 def assemble(
-    traces_read: Sequence[Interpreted], placed: Mapping[str, Placed], known: dict[str, list[Said]]
+    traces_read: Sequence[Interpreted], placed: Mapping[str, Placed], known: dict[str, list[KnownTurn]]
 ) -> None:
     """Fills in each trace's events. `known` has the other messages, in order, and gains these."""
     rounds = [(round, interpreted) for interpreted in traces_read for round in interpreted.rounds]
@@ -140,7 +140,7 @@ def assemble(
         ]
 
 
-def shorten_histories(interpreted: Interpreted, known: Sequence[Said]) -> None:
+def shorten_histories(interpreted: Interpreted, known: Sequence[KnownTurn]) -> None:
     """Leaves only the mark of each turn whose text an earlier trace's message holds."""
     at = bisect_left(known, interpreted.start, key=_start)
     own = {
@@ -161,7 +161,7 @@ def _event(type: str, id: str, owner: Owner, time: int, **fields: Any) -> Event:
     return {"type": type, "id": id, "time": moment_at(time), **owner._asdict(), **fields}
 
 
-def _messages(trace: str, round: Round, owner: Owner, known: list[Said]) -> Iterator[Event]:
+def _messages(trace: str, round: Round, owner: Owner, known: list[KnownTurn]) -> Iterator[Event]:
     """Turns that only the history tells of have no time of their own. They go just before the question."""
     recounted = _not_yet_known(round, owner, known) if round.history else []
     told = [
@@ -171,12 +171,12 @@ def _messages(trace: str, round: Round, owner: Owner, known: list[Said]) -> Iter
     told += [(f"{round.id}/q", round.question, round.start, 0)] if round.question else []
     told += [(round.id, round.answer, round.end, 1)] if round.answer else []
     for id, one, time, offset in told:
-        insort(known, Said(round.start + offset, owner.user, one, trace), key=_start)
+        insort(known, KnownTurn(round.start + offset, owner.user, one, trace), key=_start)
         fields = {"role": one.role, "text": one.text, "trimmed": one.trimmed, "seq": round.start + offset}
         yield _event("message", id, owner, time, **fields)
 
 
-def _not_yet_known(round: Round, owner: Owner, known: list[Said]) -> list[Turn]:
+def _not_yet_known(round: Round, owner: Owner, known: list[KnownTurn]) -> list[TraceTurn]:
     earlier = reversed(known[: bisect_left(known, round.start, key=_start)])
     theirs = (said for said in earlier if said.user == owner.user or not (said.user and owner.user))
     marks = [said.turn.mark for said in islice(theirs, MOST_KNOWN)][::-1]

@@ -8,7 +8,7 @@ from typing import Any
 
 from triage.importers.traces import dialogue, memories, thumbs
 from triage.importers.traces.conventions import call_of, genai, openinference
-from triage.importers.traces.conventions.calls import Call, Score
+from triage.importers.traces.conventions.calls import Score, SpanCall
 from triage.importers.traces.spans import RawLog, RawSpan, Span
 from triage.intake.loose import as_dict, as_id
 from triage.intake.payloads import Attributes, at, decoded, first, first_text, number
@@ -58,7 +58,7 @@ def _identify(span: Span, attributes: Attributes) -> None:
     span.response = as_id(attributes.get("gen_ai.response.id"))
 
 
-def _note_owner(span: Span, attributes: Attributes, call: Call) -> None:
+def _note_owner(span: Span, attributes: Attributes, call: SpanCall) -> None:
     """LangChain and LangSmith have no field for the user, so apps put theirs in a run's metadata."""
     metadata = as_dict(decoded(attributes.get("metadata"))) | as_dict(decoded(call.metadata))
 
@@ -74,7 +74,7 @@ def _flattened(*keys: str) -> list[str]:
     return [prefix + key for prefix in _METADATA for key in keys]
 
 
-def _memory_operation(span: Span, call: Call, settings: ProjectSettings) -> str:
+def _memory_operation(span: Span, call: SpanCall, settings: ProjectSettings) -> str:
     """What the span does to memory, if anything. Notes on it the name that this was decided by."""
     name = as_id(call.name)
     if call.kind == "write":
@@ -96,7 +96,7 @@ def _memory_operation(span: Span, call: Call, settings: ProjectSettings) -> str:
 
 
 def _read_search(
-    span: Span, raw: RawSpan, call: Call, payload: Attributes, settings: ProjectSettings
+    span: Span, raw: RawSpan, call: SpanCall, payload: Attributes, settings: ProjectSettings
 ) -> None:
     records = memories.records_in(at(payload, settings.results_path))
     if records is None:
@@ -119,7 +119,7 @@ def _read_search(
 
 
 def _read_writes(
-    span: Span, raw: RawSpan, call: Call, payload: Attributes, settings: ProjectSettings
+    span: Span, raw: RawSpan, call: SpanCall, payload: Attributes, settings: ProjectSettings
 ) -> None:
     reply = call.records if call.records is not None else at(payload, settings.results_path)
     writes = memories.written(
@@ -135,7 +135,7 @@ def _read_writes(
 
 
 def _read_dialogue(
-    span: Span, raw: RawSpan, call: Call, payload: Attributes, settings: ProjectSettings
+    span: Span, raw: RawSpan, call: SpanCall, payload: Attributes, settings: ProjectSettings
 ) -> None:
     is_model = call.kind == "model"
     asked, replied = at(payload, settings.question_path), at(payload, settings.answer_path)

@@ -3,10 +3,10 @@
 import re
 from typing import Any, NamedTuple
 
-from triage.importers.traces.spans import Turn, turn
+from triage.importers.traces.spans import TraceTurn, turn
 from triage.importers.words import role_named
 from triage.intake.loose import as_dict, as_text
-from triage.intake.payloads import REDACTED, Cut, decoded, first, first_text
+from triage.intake.payloads import REDACTED, CutJson, decoded, first, first_text
 
 MOST_HISTORY = 200
 MOST_DEPTH = 6
@@ -26,16 +26,16 @@ _ATTACHMENTS = ("image", "audio", "video", "file", "document")
 _FENCE = re.compile(r"\s*```(?:json)?\s*(.*)```\s*", re.DOTALL)
 
 
-class Reply(NamedTuple):
-    answer: Turn | None = None
+class ModelReply(NamedTuple):
+    answer: TraceTurn | None = None
     is_data: bool = False
 
 
-def turns_in(payload: Any) -> list[Turn]:
+def turns_in(payload: Any) -> list[TraceTurn]:
     """The history, up to and with the user's last turn."""
     payload = decoded(payload)
     turns = _turns(payload, 0)
-    if isinstance(payload, Cut):
+    if isinstance(payload, CutJson):
         # The cut took the end, so the last turn that is left is the question only if it is the only one.
         return [turns[0]._replace(trimmed=True)] if len(turns) == 1 and turns[0].role == "user" else []
     while turns and turns[-1].role != "user":
@@ -43,7 +43,7 @@ def turns_in(payload: Any) -> list[Turn]:
     return turns[-MOST_HISTORY:]
 
 
-def _turns(value: Any, depth: int) -> list[Turn]:
+def _turns(value: Any, depth: int) -> list[TraceTurn]:
     if depth > MOST_DEPTH:
         return []
     if isinstance(value, str):
@@ -61,46 +61,46 @@ def _turns(value: Any, depth: int) -> list[Turn]:
     return []
 
 
-def reply_in(payload: Any, *, is_state: bool = False) -> Reply:
+def reply_in(payload: Any, *, is_state: bool = False) -> ModelReply:
     """A model's several messages are alternatives. An agent's are its state, which ends with the answer."""
     payload = decoded(payload)
     reply = _reply(payload, 0, is_state)
-    if isinstance(payload, Cut) and reply.answer:
-        return Reply(reply.answer._replace(trimmed=True))
+    if isinstance(payload, CutJson) and reply.answer:
+        return ModelReply(reply.answer._replace(trimmed=True))
     return reply
 
 
-def _reply(value: Any, depth: int, is_state: bool) -> Reply:
+def _reply(value: Any, depth: int, is_state: bool) -> ModelReply:
     if depth > MOST_DEPTH or value is None:
-        return Reply()
+        return ModelReply()
     if isinstance(value, str):
         return _reply_text(value, depth)
     items = value if isinstance(value, list) else [value]
     if messages := [message for item in items if (message := _message(item))]:
         role, fields = messages[-1 if is_state else 0]
         said = spoken(role, fields) if role == "assistant" and not any(map(_is_call, items[-1:])) else None
-        return _reply_text(said.text, depth) if said and not said.trimmed else Reply(said)
+        return _reply_text(said.text, depth) if said and not said.trimmed else ModelReply(said)
     if any(map(_is_call, items)):
-        return Reply()
+        return ModelReply()
     if isinstance(value, list):
-        return _reply(value[0], depth + 1, is_state) if value else Reply(is_data=True)
+        return _reply(value[0], depth + 1, is_state) if value else ModelReply(is_data=True)
     for key in ANSWER_KEYS:
         if key in as_dict(value):
             inner = _reply(value[key], depth + 1, is_state or key == "messages")
             if inner.answer or key in ("choices", "output", "messages", "generations", "candidates"):
                 return inner
-    return Reply(is_data=True)
+    return ModelReply(is_data=True)
 
 
-def _reply_text(text: str, depth: int) -> Reply:
+def _reply_text(text: str, depth: int) -> ModelReply:
     fenced = _FENCE.fullmatch(text)
     data = decoded(fenced[1] if fenced else text)
     if isinstance(data, str):
-        return Reply(_said("assistant", text) if text.strip() else None)
-    return _reply(data, depth + 1, False) if isinstance(data, dict) else Reply(is_data=True)
+        return ModelReply(_said("assistant", text) if text.strip() else None)
+    return _reply(data, depth + 1, False) if isinstance(data, dict) else ModelReply(is_data=True)
 
 
-def spoken(role: str, message: dict[str, Any]) -> Turn | None:
+def spoken(role: str, message: dict[str, Any]) -> TraceTurn | None:
     """None for instructions, for tools' results, and for the turns in which a model calls a tool."""
     content = first(message, ["parts", "content", "contents", "text", "refusal"])
     parts = content if isinstance(content, list) else [content]
@@ -122,7 +122,7 @@ def _part_text(part: Any) -> str:
     return next((f"[{word}]" for word in _ATTACHMENTS if word in kind), "")
 
 
-def _said(role: str, text: str) -> Turn:
+def _said(role: str, text: str) -> TraceTurn:
     return turn(role, "", trimmed=True) if text == REDACTED else turn(role, text)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from triage.importers.traces.spans import Span, Turn, turn
+from triage.importers.traces.spans import Span, TraceTurn, turn
 from triage.importers.traces.tree import Owner, Tree
 
 INNER = ("tool", "search", "write")
@@ -20,9 +20,9 @@ class Round:
     span: Span
     start: int
     end: int
-    history: list[Turn] = field(default_factory=list)
-    question: Turn | None = None
-    answer: Turn | None = None
+    history: list[TraceTurn] = field(default_factory=list)
+    question: TraceTurn | None = None
+    answer: TraceTurn | None = None
     response: str = ""
     id: str = ""
     """Its answer's: the trace's id, with a number from the trace's second round on."""
@@ -137,7 +137,7 @@ def _round(span: Span, inner: list[Span], searches: list[Span]) -> Round:
     return round
 
 
-def _up_to_last_answer(history: list[Turn]) -> list[Turn]:
+def _up_to_last_answer(history: list[TraceTurn]) -> list[TraceTurn]:
     """What a program puts between the history and the question, in the user's role, is not the user's."""
     answers = [index for index, one in enumerate(history) if one.role == "assistant"]
     return history[: answers[-1] + 1] if answers else []
@@ -178,5 +178,5 @@ def _is_about(round: Round, other: Round) -> bool:
     return _quotes(round.question, other.question) or _quotes(round.question, other.answer)
 
 
-def _quotes(one: Turn | None, other: Turn | None, *, shortest: int = SHORTEST_QUOTE) -> bool:
+def _quotes(one: TraceTurn | None, other: TraceTurn | None, *, shortest: int = SHORTEST_QUOTE) -> bool:
     return bool(one and other and len(other.text.strip()) >= shortest and other.text.strip() in one.text)

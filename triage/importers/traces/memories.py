@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from triage.intake.loose import as_dict, as_id, as_text
-from triage.intake.payloads import REDACTED, Cut, decoded, first, first_text
+from triage.intake.payloads import REDACTED, CutJson, decoded, first, first_text
 from triage.intake.results import ID_KEYS, as_result, text_in
 
 QUERY_KEYS = ["query", "q", "question", "search", "text", "input", "kwargs", "inputs", "args"]
@@ -38,8 +38,12 @@ def query_in(payload: Any) -> str:
 def records_in(payload: Any) -> list[Any] | None:
     """None when the payload has no list of memories."""
     value = decoded(payload)
-    if isinstance(value, Cut) and len(value) == 1 and isinstance(inner := first(value[0], LIST_KEYS), list):
-        return Cut(inner)
+    if (
+        isinstance(value, CutJson)
+        and len(value) == 1
+        and isinstance(inner := first(value[0], LIST_KEYS), list)
+    ):
+        return CutJson(inner)
     if isinstance(value, dict):
         named = [value[key] for key in value if "memor" in key and isinstance(value[key], list)]
         value = decoded(first(value, [*LIST_KEYS, "content"]) if not named else named[0])
@@ -53,7 +57,7 @@ def recalled(records: list[Any] | None) -> dict[str, Any]:
         return {}
     found = [as_result(record) for record in records]
     results = [result for result in found if "text" in result or "id" in result]
-    if isinstance(records, Cut) or not all("text" in result for result in found):
+    if isinstance(records, CutJson) or not all("text" in result for result in found):
         return {"trimmed": True} | ({"results": results} if results else {})
     return {"results": results}
 
@@ -64,7 +68,8 @@ def written(op: str, *, arguments: Any, reply: Any) -> list[dict[str, Any]]:
     records = records_in(reply)
     if records is not None and all(isinstance(record, dict) for record in records):
         return [
-            _write(op, record) | ({"trimmed": True} if isinstance(records, Cut) else {}) for record in records
+            _write(op, record) | ({"trimmed": True} if isinstance(records, CutJson) else {})
+            for record in records
         ]
     if isinstance(arguments, dict):
         action = operation(first_text(arguments, "action"))

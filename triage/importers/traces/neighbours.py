@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from triage.importers.traces.assembly import Placed, Said, marks_of, place
+from triage.importers.traces.assembly import KnownTurn, Placed, marks_of, place
 from triage.importers.traces.interpreting import Interpreted
 from triage.importers.traces.retraction import Stub
 from triage.importers.traces.spans import nanoseconds, nanoseconds_at, turn
@@ -65,7 +65,7 @@ def _placed(project: Project, but: Mapping[str, Trace], **condition: Any) -> dic
 
 def messages_around(
     project: Project, traces_read: Sequence[Interpreted], placed: Mapping[str, Placed], rows: Iterable[Trace]
-) -> dict[str, list[Said]]:
+) -> dict[str, list[KnownTurn]]:
     """The stored messages that a history may repeat, but for those of the traces that are being read."""
     keys = {
         interpreted.tree.owner_of(round.span).conversation or placed[interpreted.trace].owner.conversation
@@ -80,7 +80,7 @@ def messages_around(
     known = defaultdict(list)
     for key, user, identity, time, seq, role, text in stored.order_by("place"):
         if identity not in own:
-            known[key].append(Said(_start(time, seq or 0), user or "", turn(role, text)))
+            known[key].append(KnownTurn(_start(time, seq or 0), user or "", turn(role, text)))
     return {key: sorted(messages, key=lambda said: said.start) for key, messages in known.items()}
 
 

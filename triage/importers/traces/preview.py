@@ -5,7 +5,7 @@ from typing import Any
 
 from triage.importers.traces.condensing import condense_span
 from triage.importers.traces.spans import RawSpan, Span
-from triage.intake.payloads import Cut, decoded
+from triage.intake.payloads import CutJson, decoded
 from triage.intake.values import storable, storable_json
 from triage.projects.errors import Refused
 from triage.projects.settings import ProjectSettings
@@ -31,7 +31,7 @@ class Previewed:
 def preview(text: str, settings: ProjectSettings) -> Previewed:
     """Reads it both as an exchange and as a search. Without the keys input or output, it is an output."""
     payload = decoded(text)
-    if isinstance(payload, Cut) or not isinstance(payload, dict | list):
+    if isinstance(payload, CutJson) or not isinstance(payload, dict | list):
         raise Refused('Paste whole JSON, such as {"input": {…}, "output": {…}, "metadata": {…}}.')
     if not (isinstance(payload, dict) and {"input", "output", "metadata"} & payload.keys()):
         payload = {"output": payload}

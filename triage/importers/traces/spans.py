@@ -13,7 +13,9 @@ from triage.intake.values import storable
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
-Kind = Literal["other", "model", "agent", "chain", "tool", "search", "write", "message", "score", "sealed"]
+SpanKind = Literal[
+    "other", "model", "agent", "chain", "tool", "search", "write", "message", "score", "sealed"
+]
 
 
 @dataclass
@@ -45,7 +47,7 @@ class RawSpan:
     links: list[tuple[str, str]] = field(default_factory=list)
 
 
-class Turn(NamedTuple):
+class TraceTurn(NamedTuple):
     """What a user or the assistant said. History that is stored already keeps only its mark."""
 
     role: str
@@ -54,11 +56,11 @@ class Turn(NamedTuple):
     trimmed: bool = False
 
 
-def turn(role: str, text: str, *, trimmed: bool = False) -> Turn:
+def turn(role: str, text: str, *, trimmed: bool = False) -> TraceTurn:
     """Its mark is the same for texts that differ only in the spacing around them."""
     text = storable(text)
     mark = blake2b(f"{role} {text.strip()}".encode(), digest_size=7).digest()
-    return Turn(role, text, int.from_bytes(mark), trimmed)
+    return TraceTurn(role, text, int.from_bytes(mark), trimmed)
 
 
 @dataclass
@@ -68,7 +70,7 @@ class Span:
     trace: str
     id: str
     parent: str = ""
-    kind: Kind = "other"
+    kind: SpanKind = "other"
     name: str = ""
     start: int = 0
     end: int = 0
@@ -81,9 +83,9 @@ class Span:
     release: str = ""
     response: str = ""
     """The model's id for its reply."""
-    turns: list[Turn] = field(default_factory=list)
+    turns: list[TraceTurn] = field(default_factory=list)
     """The history and the question."""
-    answer: Turn | None = None
+    answer: TraceTurn | None = None
     internal: bool = False
     """It replied with data for the program, as an extractor or a router does."""
     events: list[dict[str, Any]] = field(default_factory=list)
@@ -122,15 +124,15 @@ def pack(spans: Iterable[Span]) -> str:
 def unpack(trace: str, packed: str) -> list[Span]:
     spans = [Span(trace, **kept) for kept in json.loads(packed or "[]")]
     for span in spans:
-        span.turns = [Turn(*one) for one in span.turns]
-        span.answer = Turn(*span.answer) if span.answer else None
+        span.turns = [TraceTurn(*one) for one in span.turns]
+        span.answer = TraceTurn(*span.answer) if span.answer else None
     return spans
 
 
 def mask(span: Span, masker: Masker) -> Span:
     """In place."""
 
-    def masked(said: Turn) -> Turn:
+    def masked(said: TraceTurn) -> TraceTurn:
         text = masker.text(said.text)
         return said if text == said.text else turn(said.role, text, trimmed=said.trimmed)
 

@@ -18,7 +18,7 @@ from triage.importers.files.opening import workbooks
 from triage.importers.files.opening.json_values import is_json, json_values
 from triage.importers.files.opening.tables import delimited_rows
 from triage.importers.files.opening.text import decode, split_head
-from triage.importers.records import Context, Record, Unreadable, Unrecognised
+from triage.importers.records import ImportContext, Record, Unreadable, Unrecognised
 from triage.intake.loose import dicts_in
 
 _ZIP, _GZIP = (b"PK\3\4", b"PK\5\6"), b"\x1f\x8b"
@@ -107,7 +107,7 @@ def unpack(file: File, stack: ExitStack) -> list[File] | None:
         ]
 
 
-def records_in(stream: IO[bytes], file: File, context: Context) -> Iterator[Record]:
+def records_in(stream: IO[bytes], file: File, context: ImportContext) -> Iterator[Record]:
     """The JSON values or the rows of a file that holds no other files."""
     with explained():
         if file.sheet:
@@ -125,7 +125,7 @@ def records_in(stream: IO[bytes], file: File, context: Context) -> Iterator[Reco
         if head.count("\0") > 8 and sum(map(head.count, "\1\2\3\4\5\6")) > len(head) / 200:
             raise Unrecognised("This is not text. JSON, JSON Lines, CSV, TSV and xlsx are read.")
         for record in json_values(head, blocks) if is_json(head) else delimited_rows(head, blocks):
-            # Readers take objects, so a list of them, such as one conversation's messages, is put in one.
+            # Importers take objects, so a list of them, such as one conversation's messages, is put in one.
             yield replace(record, value={"items": record.value}) if dicts_in(record.value) else record
 
 

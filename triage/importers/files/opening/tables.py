@@ -9,9 +9,9 @@ from itertools import chain, islice
 
 from triage.importers.files.opening.text import TOO_LONG, lines
 from triage.importers.limits import MOST_RECORD_CHARACTERS
-from triage.importers.records import Record, Row, Unreadable
+from triage.importers.records import Record, TableRow, Unreadable
 
-Cells = tuple[int, Sequence[str]]
+NumberedCells = tuple[int, Sequence[str]]
 """A row's cells, after the number of its first line."""
 
 _DELIMITERS = ",;\t|"
@@ -32,7 +32,7 @@ def delimited_rows(head: str, blocks: Iterator[str]) -> Iterator[Record]:
     return keyed(_cells(lines(chain([head], blocks)), delimiter))
 
 
-def keyed(rows: Iterable[Cells]) -> Iterator[Record]:
+def keyed(rows: Iterable[NumberedCells]) -> Iterator[Record]:
     """Skips a title above the header, empty rows, and the header where joined exports repeat it."""
     filled = ((line, cells) for line, cells in rows if cells and _width(cells) and not _is_fence(cells))
     top = list(islice(filled, _LOOKED_AT))
@@ -47,12 +47,12 @@ def keyed(rows: Iterable[Cells]) -> Iterator[Record]:
                 line, problem="It has more cells than the header. Quote text that holds the separator."
             )
         elif [cell.lstrip("\ufeff") for cell in cells] != header:
-            row = Row((name, cell) for name, cell in zip(names, cells, strict=False) if cell.strip())
+            row = TableRow((name, cell) for name, cell in zip(names, cells, strict=False) if cell.strip())
             row.headers = names
             yield Record(line, row)
 
 
-def _cells(text: Iterator[str], delimiter: str) -> Iterator[Cells]:
+def _cells(text: Iterator[str], delimiter: str) -> Iterator[NumberedCells]:
     ended = False
 
     def watched() -> Iterator[str]:

@@ -5,8 +5,8 @@ from itertools import chain, groupby, islice
 
 from triage.importers.files.table.cells import Cells, survey
 from triage.importers.files.table.columns import layout_of
-from triage.importers.files.table.kinds import Table
-from triage.importers.records import SAMPLED, Context, Record, Sample, Unreadable
+from triage.importers.files.table.kinds import TableEvents
+from triage.importers.records import SAMPLED, ImportContext, Record, Sample, Unreadable
 from triage.intake.occurrences import Occurrences
 
 NAME = "table"
@@ -17,7 +17,7 @@ def recognises(sample: Sample) -> bool:
     return layout_of(sample, {}).kind is not None
 
 
-def read(records: Iterator[Record], context: Context) -> Iterator[Record]:
+def read(records: Iterator[Record], context: ImportContext) -> Iterator[Record]:
     for file, rows in groupby(records, lambda record: record.file):
         head = list(islice(rows, SAMPLED))
         layout = layout_of([record.value for record in head], context.choices.columns)
@@ -33,4 +33,4 @@ def read(records: Iterator[Record], context: Context) -> Iterator[Record]:
         if layout.unused:
             context.notice(f"These columns were not read: {', '.join(layout.unused[:20])}.")
         with Occurrences() as tally:
-            yield from Table(cells, tally, context).events(chain(head, rows))
+            yield from TableEvents(cells, tally, context).events(chain(head, rows))

@@ -12,7 +12,7 @@ from typing import Any
 
 from triage.importers.files.opening.json_values import json_in
 from triage.importers.files.table.columns import Layout
-from triage.importers.records import Context, Record, Unreadable
+from triage.importers.records import ImportContext, Record, Unreadable
 from triage.importers.words import role_named
 from triage.intake import dates
 from triage.intake.dates import AmbiguousDate, Order
@@ -66,7 +66,7 @@ def survey(layout: Layout, records: Iterable[Record]) -> Habits:
 
 
 class Cells:
-    def __init__(self, layout: Layout, habits: Habits, context: Context) -> None:
+    def __init__(self, layout: Layout, habits: Habits, context: ImportContext) -> None:
         self.layout, self.habits, self._context = layout, habits, context
         self._order = context.choices.dates or self._evident_order()
 

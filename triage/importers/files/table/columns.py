@@ -15,7 +15,7 @@ from triage.intake.events import TYPES
 from triage.intake.loose import as_text
 
 
-class Kind(StrEnum):
+class RowKind(StrEnum):
     EVENT = "event"
     MESSAGE = "message"
     EXCHANGE = "question and answer"
@@ -38,11 +38,11 @@ SEARCH = {"query", "k", "floor", "store_size", "latency_ms", "error"}
 RESULT = {"memory", "memory_id", "score", "injected", "channel"}
 MEMORY = {"memory", "sources", "supersedes", "kind", "valid_from", "valid_to"}
 _USED = {
-    Kind.MESSAGE: {"role", "text", "results", *_RATED},
-    Kind.EXCHANGE: {"question", "answer", "answer_id", "results", *_RATED},
-    Kind.RECALL: {"answer_id", "results", "rank", *SEARCH, *RESULT},
-    Kind.MEMORY: {"memory_id", "op", "updated", "deleted", *MEMORY},
-    Kind.RATING: {"answer_id", *_RATED},
+    RowKind.MESSAGE: {"role", "text", "results", *_RATED},
+    RowKind.EXCHANGE: {"question", "answer", "answer_id", "results", *_RATED},
+    RowKind.RECALL: {"answer_id", "results", "rank", *SEARCH, *RESULT},
+    RowKind.MEMORY: {"memory_id", "op", "updated", "deleted", *MEMORY},
+    RowKind.RATING: {"answer_id", *_RATED},
 }
 _EVENT_FIELDS = {plain(name): name for model in TYPES.values() for name in model.model_fields} | {
     "type": "type"
@@ -55,7 +55,7 @@ class Layout:
     headers: list[str]
     columns: dict[str, str]
     """Each field's header."""
-    kind: Kind | None
+    kind: RowKind | None
 
     @property
     def unused(self) -> list[str]:
@@ -81,7 +81,7 @@ def layout_of(sample: Sample, chosen: Mapping[str, str]) -> Layout:
     if guess.holds_events():
         literal = {_EVENT_FIELDS[plain(header)]: header for header in free if plain(header) in _EVENT_FIELDS}
         named = {field: header for field, header in guess.columns.items() if header not in literal.values()}
-        return Layout(headers, named | literal, Kind.EVENT)
+        return Layout(headers, named | literal, RowKind.EVENT)
     kind = guess.kind()
     if kind is None:
         return Layout(headers, guess.columns, None)
@@ -112,13 +112,13 @@ class _Guess:
         types = {value.lower() for value in self._values("type")}
         return bool(types & TYPES.keys()) and self._has("conversation" if "message" in types else "type")
 
-    def kind(self) -> Kind | None:
+    def kind(self) -> RowKind | None:
         if any(map(role_named, self._values("type"))):
             self._move("type", "role")
         if (ratings := self._values("rating")) and not any(map(_is_rating, ratings)):
             self._move("rating", "comment")
         if self._has("role", "text"):
-            return Kind.MESSAGE
+            return RowKind.MESSAGE
         if not self._has("question") and self._are_ids("answer"):
             self._move("answer", "answer_id")
         if self._has("answer"):
@@ -126,7 +126,7 @@ class _Guess:
             self._move("text", "question")
             if self._has("user") and plain(self.columns["user"]) in ("user", "customer", "用户"):
                 self._move("user", "question")
-            return Kind.EXCHANGE if self._has("question") else None
+            return RowKind.EXCHANGE if self._has("question") else None
         if self._has("text") and self._are_ids("memory"):
             self._move("memory", "memory_id")
         if self._has("results"):
@@ -136,16 +136,16 @@ class _Guess:
             if plain(self.columns.get("id", "")) in ("messageid", "msgid"):
                 self._move("id", "answer_id")
             listed = self.columns.keys() & {"results", "memory", "memory_id"}
-            return Kind.RECALL if listed and self._has("conversation") else None
+            return RowKind.RECALL if listed and self._has("conversation") else None
         if self._has("memory_id") or self._has("op", "user"):
             self._move("text", "memory")
         if self._has("memory"):
             self._move("id", "memory_id")
-            return Kind.MEMORY
+            return RowKind.MEMORY
         if self._has("conversation", "rating") and not self._has("text"):
             if plain(self.columns.get("id", "")) in ("messageid", "msgid"):
                 self._move("id", "answer_id")
-            return Kind.RATING
+            return RowKind.RATING
         return None
 
     def _has(self, *fields: str) -> bool:

@@ -7,8 +7,8 @@ from typing import Any
 
 from triage.importers.files.steps import text_of
 from triage.importers.files.table.cells import Cells
-from triage.importers.files.table.columns import MEMORY, RESULT, SEARCH, Kind
-from triage.importers.records import SOLE_USER, Context, Record
+from triage.importers.files.table.columns import MEMORY, RESULT, SEARCH, RowKind
+from triage.importers.records import SOLE_USER, ImportContext, Record
 from triage.importers.traces import memories, thumbs
 from triage.importers.traces.conventions.calls import Score
 from triage.importers.words import operation_named, rating_named, role_named
@@ -27,8 +27,8 @@ _SHARED = {"conversation", "user", "tenant", "time", "seq", "release"}
 Values = dict[str, Any]
 
 
-class Table:
-    def __init__(self, cells: Cells, tally: Occurrences, context: Context) -> None:
+class TableEvents:
+    def __init__(self, cells: Cells, tally: Occurrences, context: ImportContext) -> None:
         self._cells, self._tally, self._context = cells, tally, context
         self._columns, self._kind = cells.layout.columns, cells.layout.kind
         self._thumb_settings = ProjectSettings(thumb_down=context.settings.thumb_down)
@@ -36,15 +36,15 @@ class Table:
 
     def events(self, records: Iterable[Record]) -> Iterator[Record]:
         rows: Iterator[Record] = map(self._row, records)
-        if self._kind is Kind.RECALL and "results" not in self._columns:
+        if self._kind is RowKind.RECALL and "results" not in self._columns:
             rows = _gathered(rows)
         convert = {
-            Kind.MESSAGE: self._message,
-            Kind.EXCHANGE: self._exchange,
-            Kind.RECALL: self._recall,
-            Kind.MEMORY: self._memory,
-            Kind.RATING: self._rating,
-        }.get(self._kind or Kind.EVENT)
+            RowKind.MESSAGE: self._message,
+            RowKind.EXCHANGE: self._exchange,
+            RowKind.RECALL: self._recall,
+            RowKind.MEMORY: self._memory,
+            RowKind.RATING: self._rating,
+        }.get(self._kind or RowKind.EVENT)
         for row in rows:
             try:
                 yield from convert(row, row.value) if convert and not row.problem else [row]
@@ -56,9 +56,9 @@ class Table:
             values = self._cells.of(record.value)
         except BadRecord as error:
             return record.rejected(str(error))
-        if self._kind is not Kind.EVENT and "user" not in self._columns:
+        if self._kind is not RowKind.EVENT and "user" not in self._columns:
             # A memory with a tenant and no user is shared.
-            is_shared = self._kind is Kind.MEMORY and "tenant" in values
+            is_shared = self._kind is RowKind.MEMORY and "tenant" in values
             values |= {"user": user} if not is_shared and (user := self._context.owner()) else {}
         return Record(record.line, values, file=record.file)
 
@@ -144,7 +144,7 @@ class Table:
             rating = rating_named(label) or thumbs.rating(Score(name="thumb", label=label), settings)
             if not rating:
                 raise BadRecord("rating must be up or down, a number, or a label listed in thumb_down.")
-            return rating if rating != "none" or self._kind is Kind.RATING else ""
+            return rating if rating != "none" or self._kind is RowKind.RATING else ""
         if not value and min(scale, default=0) < 0:
             return ""
         if max(scale, default=0) > 1 and settings.thumb_down == ProjectSettings().thumb_down:
@@ -165,7 +165,7 @@ class Table:
         """Made from content, so that it is the same on every import and differs between files."""
         owner = made_up_id(values.get("tenant"), values.get("user") or self._context.user)
         time, lacking = values.get("time"), "No column names the conversation, so"
-        if time and (self._kind is Kind.MESSAGE or "user" in values):
+        if time and (self._kind is RowKind.MESSAGE or "user" in values):
             self._context.notice(
                 f"{lacking} a user's pause of {PAUSE.seconds // 60} minutes starts a new one."
             )
@@ -174,7 +174,7 @@ class Table:
                 key = made_up_id(owner, time, values.get("text"), values.get("question"))
             self._latest[owner] = time, key
             return key
-        if self._kind is Kind.MESSAGE:
+        if self._kind is RowKind.MESSAGE:
             self._context.notice(f"{lacking} each user's rows are one.")
             return made_up_id(owner, self._cells.habits.content_hash)
         self._context.notice(f"{lacking} each row is one.")

@@ -3,7 +3,7 @@
 import re
 
 from triage.importers.traces.conventions import genai, langfuse, openinference, openllmetry
-from triage.importers.traces.conventions.calls import Call
+from triage.importers.traces.conventions.calls import SpanCall
 from triage.importers.traces.spans import RawSpan
 from triage.intake.payloads import first
 
@@ -17,14 +17,14 @@ _SIGNS = {
 }
 
 
-def call_of(span: RawSpan) -> Call:
+def call_of(span: RawSpan) -> SpanCall:
     """Producers mix conventions, so each one fills in what those before it left open."""
-    call, keys = Call(), " ".join([span.name, *span.attributes, *(event.name for event in span.events)])
+    call, keys = SpanCall(), " ".join([span.name, *span.attributes, *(event.name for event in span.events)])
     for convention, signs in _SIGNS.items():
         if signs.search(keys) and (found := convention.call(span)):
             call.fill(found)
     return call.fill(
-        Call(
+        SpanCall(
             name=span.name,
             input=first(span.attributes, ["input.value", "input"]),
             output=first(span.attributes, ["output.value", "output"]),

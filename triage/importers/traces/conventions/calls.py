@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-from triage.importers.traces.spans import Kind
+from triage.importers.traces.spans import SpanKind
 
 
 @dataclass
-class Call:
+class SpanCall:
     """None is whatever the span does not say."""
 
-    kind: Kind | None = None
+    kind: SpanKind | None = None
     name: str | None = None
     input: Any = None
     output: Any = None
@@ -36,6 +36,8 @@ class Call:
 
 @dataclass(frozen=True)
 class Score:
+    """Stored ids are made from its repr, so its name and its fields must stay as they are."""
+
     name: str
     value: float | None = None
     label: str = ""

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from triage.importers.traces.conventions.calls import Call, Score
+from triage.importers.traces.conventions.calls import Score, SpanCall
 from triage.importers.traces.memories import records_in
-from triage.importers.traces.spans import Kind, RawLog, RawSpan
+from triage.importers.traces.spans import RawLog, RawSpan, SpanKind
 from triage.intake.loose import as_dict, as_text
 from triage.intake.payloads import Attributes, decoded, first, first_text, number
 
-KINDS: dict[str, Kind] = {
+KINDS: dict[str, SpanKind] = {
     "chat": "model",
     "generate_content": "model",
     "text_completion": "model",
@@ -32,14 +32,14 @@ COMPLETION = ["gen_ai.output.messages", "gen_ai.completion"]
 TOP_K = ["gen_ai.retrieval.top_k", "gen_ai.request.top_k"]
 
 
-def call(span: RawSpan) -> Call | None:
+def call(span: RawSpan) -> SpanCall | None:
     attributes = span.attributes
     operation = first_text(attributes, "gen_ai.operation.name") or span.name
     if op := MEMORY_OPERATIONS.get(operation):
         return _memory_call(op, attributes)
     kind = KINDS.get(operation) if "gen_ai.operation.name" in attributes else None
     if kind == "search":
-        return Call(
+        return SpanCall(
             kind,
             name=first_text(attributes, "gen_ai.data_source.id") or None,
             query=attributes.get("gen_ai.retrieval.query.text"),
@@ -47,7 +47,7 @@ def call(span: RawSpan) -> Call | None:
             k=first(attributes, TOP_K),
         )
     if kind == "tool":
-        return Call(
+        return SpanCall(
             kind,
             name=first_text(attributes, "gen_ai.tool.name") or None,
             input=attributes.get("gen_ai.tool.call.arguments"),
@@ -55,17 +55,17 @@ def call(span: RawSpan) -> Call | None:
         )
     prompt, completion = first(attributes, PROMPT), first(attributes, COMPLETION)
     if kind or prompt or completion:
-        return Call(kind or "model", prompt=prompt, completion=completion)
+        return SpanCall(kind or "model", prompt=prompt, completion=completion)
     return None
 
 
-def _memory_call(op: str, attributes: Attributes) -> Call:
+def _memory_call(op: str, attributes: Attributes) -> SpanCall:
     records = records_in(attributes.get("gen_ai.memory.records"))
     target = attributes.get("gen_ai.memory.record.id")
     if op != "search" and target is not None and len(records or []) <= 1:
         record = records[0] if records else {}
         records = [{"id": target} | (record if isinstance(record, dict) else {"content": record})]
-    return Call(
+    return SpanCall(
         "search" if op == "search" else "write",
         name=first_text(attributes, "gen_ai.memory.store.id") or None,
         op=op,

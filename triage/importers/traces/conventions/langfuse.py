@@ -1,11 +1,11 @@
 """The attributes that Langfuse's SDKs put on a span."""
 
-from triage.importers.traces.conventions.calls import Call
-from triage.importers.traces.spans import Kind, RawSpan
+from triage.importers.traces.conventions.calls import SpanCall
+from triage.importers.traces.spans import RawSpan, SpanKind
 from triage.intake.loose import as_dict
 from triage.intake.payloads import decoded, first, first_text, under, unquoted
 
-KINDS: dict[str, Kind] = {
+KINDS: dict[str, SpanKind] = {
     "generation": "model",
     "agent": "agent",
     "retriever": "search",
@@ -13,12 +13,12 @@ KINDS: dict[str, Kind] = {
 }
 
 
-def call(span: RawSpan) -> Call | None:
+def call(span: RawSpan) -> SpanCall | None:
     own = under(span.attributes, "langfuse.")
     if not own:
         return None
     metadata = as_dict(decoded(first(own, ["observation.metadata", "trace.metadata"])))
-    return Call(
+    return SpanCall(
         KINDS.get(first_text(own, "observation.type").lower()),
         input=unquoted(first(own, ["observation.input", "trace.input"])),
         output=unquoted(first(own, ["observation.output", "trace.output"])),

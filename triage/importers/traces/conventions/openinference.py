@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from triage.importers.traces.conventions.calls import Call, Score
-from triage.importers.traces.spans import Kind, RawSpan
+from triage.importers.traces.conventions.calls import Score, SpanCall
+from triage.importers.traces.spans import RawSpan, SpanKind
 from triage.intake.payloads import REDACTED, Attributes, first_text, listed, number
 
-KINDS: dict[str, Kind] = {
+KINDS: dict[str, SpanKind] = {
     "LLM": "model",
     "AGENT": "agent",
     "CHAIN": "chain",
@@ -15,22 +15,22 @@ KINDS: dict[str, Kind] = {
 }
 
 
-def call(span: RawSpan) -> Call | None:
+def call(span: RawSpan) -> SpanCall | None:
     attributes = span.attributes
     kind = KINDS.get(first_text(attributes, "openinference.span.kind").upper())
     if kind == "search":
-        return Call(
+        return SpanCall(
             kind, records=listed(attributes, "retrieval.documents.", "document.") or _none_found(span)
         )
     if kind == "tool":
-        return Call(kind, name=first_text(attributes, "tool.name") or None)
+        return SpanCall(kind, name=first_text(attributes, "tool.name") or None)
     prompt = _messages(attributes, "llm.input_messages.") if kind in ("model", None) else None
     if kind == "model" or prompt:
         # Past its limit on attributes an SDK drops some of the numbered keys, but input.value is one key.
         is_whole = not (span.dropped and attributes.get("input.value", REDACTED) != REDACTED)
         completion = _messages(attributes, "llm.output_messages.")
-        return Call("model", prompt=prompt if is_whole else None, completion=completion)
-    return Call(kind) if kind else None
+        return SpanCall("model", prompt=prompt if is_whole else None, completion=completion)
+    return SpanCall(kind) if kind else None
 
 
 def _none_found(span: RawSpan) -> list[Any] | None:

@@ -1,29 +1,29 @@
 """OpenLLMetry (Traceloop), with the numbered messages that it wrote before it took up the GenAI form."""
 
-from triage.importers.traces.conventions.calls import Call
-from triage.importers.traces.spans import Kind, RawSpan
+from triage.importers.traces.conventions.calls import SpanCall
+from triage.importers.traces.spans import RawSpan, SpanKind
 from triage.intake.payloads import Attributes, decoded, first, first_text, listed, under, unquoted
 
-KINDS: dict[str, Kind] = {"workflow": "agent", "agent": "agent", "task": "chain", "tool": "tool"}
+KINDS: dict[str, SpanKind] = {"workflow": "agent", "agent": "agent", "task": "chain", "tool": "tool"}
 HITS = ("db.query.result", "db.search.result")
 
 
-def call(span: RawSpan) -> Call | None:
+def call(span: RawSpan) -> SpanCall | None:
     attributes = span.attributes
     if hits := [under(event.attributes, f"{event.name}.") for event in span.events if event.name in HITS]:
         # A distance is left out: a score is better when it is larger.
         records = [hit | {"document": first(hit, ["document", "entity"])} for hit in hits]
-        return Call("search", records=records, k=attributes.get("db.vector.query.top_k"), weak=True)
+        return SpanCall("search", records=records, k=attributes.get("db.vector.query.top_k"), weak=True)
     if first_text(attributes, "llm.request.type") in ("embedding", "rerank"):
-        return Call("tool")
+        return SpanCall("tool")
     prompt, completion = (
         _messages(attributes, "prompt", "user"),
         _messages(attributes, "completion", "assistant"),
     )
     if prompt or completion or "llm.request.type" in attributes:
-        return Call("model", prompt=prompt, completion=completion)
+        return SpanCall("model", prompt=prompt, completion=completion)
     if kind := KINDS.get(first_text(attributes, "traceloop.span.kind")):
-        return Call(
+        return SpanCall(
             kind,
             name=first_text(attributes, "traceloop.entity.name") or None,
             input=attributes.get("traceloop.entity.input"),
