@@ -33,6 +33,20 @@ def test_a_body_that_is_no_events_at_all_is_a_bad_request(with_token):
     assert with_token().post("/api/v1/events", "<html>", content_type="text/html").status_code == 400
 
 
+@pytest.mark.parametrize("route", ["/api/v1/events", "/api/v1/runs", "/v1/traces", "/v1/logs"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_body_that_is_not_utf8_is_a_bad_request_that_says_so(with_token, admin, route, encoding):
+    body = json.dumps(message("c", "user", "Café"), ensure_ascii=False).encode(encoding)
+    reply = with_token(admin).generic("POST", route, body, "application/json")
+    assert (reply.status_code, "not valid UTF-8" in reply.text, Message.objects.count()) == (400, True, 0)
+
+
+def test_a_body_may_start_with_a_byte_order_mark(with_token):
+    body = json.dumps(message("c", "user", "Café"), ensure_ascii=False).encode("utf-8-sig")
+    with_token().generic("POST", "/api/v1/events", body, "application/json")
+    assert Message.objects.get().text == "Café"
+
+
 def test_what_the_api_acknowledges_is_stored_with_its_harvest_owed(project, with_token, viewer):
     with_token().post("/api/v1/events", story(), content_type="application/json")
     before = with_token(viewer).get("/api/v1/status").json()
@@ -63,7 +77,7 @@ def test_a_gzipped_body_is_limited_by_its_size_after_inflating(with_token, monke
 
 def test_an_import_that_was_cut_off_goes_on_where_it_stopped(project, monkeypatch):
     monkeypatch.setattr("triage.importers.imports.EVENTS_IN_A_COMMIT", 2)
-    content = lines([message("c", "user", "yes")] * 5).encode()
+    content = lines([message("c", "user", "yes", user="ines")] * 5).encode()
     origin = start_import(project=project, source=Import.Source.UPLOAD, name="f", size=len(content))
 
     def crash_in_the_second_batch(position):

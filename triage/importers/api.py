@@ -35,7 +35,7 @@ _BODY = {
 @router.post("/events", auth=TokenAuth(None), response=ReceiptOut, openapi_extra={"requestBody": _BODY})
 def send_events(request: ProjectRequest) -> Receipt:
     """Takes a JSON array or JSON Lines. What the reply counts is committed, and sending it again is safe."""
-    head, rest = split_head(decode(io.BytesIO(body_of(request))))
+    head, rest = split_head(decode(io.BytesIO(body_of(request)), "utf-8"))
     if head.strip() and not is_json(head):
         raise Unreadable("The body is neither JSON Lines nor a JSON array of events.")
     records = json_values(head, rest)

@@ -13,7 +13,7 @@ class Unsupported(Refused):
     status = 415
 
 
-def body_of(request: HttpRequest) -> bytes:
+def body_of(request: HttpRequest, *, is_text: bool = True) -> bytes:
     # Without a Content-Length Django reads nothing, which would pass for an empty request.
     is_chunked = not request.META.get("CONTENT_LENGTH") and request.META.get("wsgi.input_terminated")
     body = (request.META["wsgi.input"] if is_chunked else request).read(MOST_BODY_BYTES + 1)
@@ -28,6 +28,11 @@ def body_of(request: HttpRequest) -> bytes:
         body = _inflated(body, encoding)
     if len(body) > MOST_BODY_BYTES:
         raise TooLarge(f"The limit is {MOST_BODY_BYTES // MIB} MiB after inflating. Send smaller batches.")
+    try:
+        if is_text:
+            body.decode()
+    except UnicodeDecodeError as error:
+        raise Unreadable(f"The body is not valid UTF-8, at byte {error.start:,}. Send it as UTF-8.") from None
     return bytes(body)
 
 

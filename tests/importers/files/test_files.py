@@ -24,7 +24,7 @@ PRETTY = json.dumps(EVENTS, indent=2)
     [
         PRETTY,
         PRETTY.encode("utf-16"),
-        f"```json\n// April\n{PRETTY}\n```",
+        "\ufeff" + LINES.replace("\n", "\n\ufeff"),
         LINES.replace("\n", ",\r\n"),
         LINES.replace("\n", ""),
         "".join(json.dumps(event, indent=2) for event in EVENTS),
@@ -37,6 +37,19 @@ PRETTY = json.dumps(EVENTS, indent=2)
 )
 def test_json_is_read_however_it_is_laid_out_or_packed(content):
     assert read(content) == EVENTS
+
+
+def test_a_comment_or_a_fence_is_not_json():
+    assert of("rejected", read(f"// April\n{LINES}```\n"), "line") == [(1,), (4,)]
+    assert of("rejected", read(PRETTY.replace("},", "}, // April")), "line") == [(2,)]
+    with pytest.raises(Unreadable):
+        read(f"```json\n{PRETTY}\n```")
+
+
+@pytest.mark.parametrize("shape", ["%s\n", "[\n%s\n]"], ids=["lines", "array"])
+def test_nan_and_half_an_emoji_are_read(shape):
+    recall = '{"type": "recall", "conversation": "c", "query": "\\ud83d", "floor": NaN}'
+    assert of("recall", read(shape % recall), "query", "floor") == [("\ufffd", None)]
 
 
 def test_an_array_is_read_wherever_its_blocks_end(monkeypatch):

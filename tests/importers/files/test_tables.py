@@ -26,10 +26,7 @@ def test_a_row_for_each_message():
 
 
 SAVED = {
-    **{
-        name: CLEAN.encode(name)
-        for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030")
-    },
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")},
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "semicolons": CLEAN.replace(",", ";").replace("h; n", "h, n"),

@@ -76,12 +76,12 @@ def _take(request: ProjectRequest, records: Callable[[bytes], list[Record]], cou
 def _otlp_body(request: HttpRequest) -> bytes:
     if request.content_type not in (PROTOBUF, JSON):
         raise Unsupported(f"Content-Type must be {PROTOBUF} or {JSON}. OTLP over gRPC is not served.")
-    return body_of(request)
+    return body_of(request, is_text=request.content_type == JSON)
 
 
 def _json(body: bytes) -> dict[str, Any]:
     try:
-        value = json.loads(body.decode("utf-8-sig", "replace") or "{}", strict=False)
+        value = json.loads(body.decode("utf-8-sig") or "{}", strict=False)
     except (ValueError, RecursionError):
         value = None
     if not isinstance(value, dict):

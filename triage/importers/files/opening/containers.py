@@ -2,8 +2,6 @@
 
 import gzip
 import io
-import lzma
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -11,13 +9,13 @@ from functools import partial
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 from triage.importers import limits
 from triage.importers.files.opening import workbooks
 from triage.importers.files.opening.json_values import is_json, json_values
 from triage.importers.files.opening.tables import delimited_rows
-from triage.importers.files.opening.text import decode, split_head
+from triage.importers.files.opening.text import DAMAGE, decode, split_head
 from triage.importers.records import ImportContext, Record, Unreadable, Unrecognised
 from triage.intake.loose import dicts_in
 
@@ -29,7 +27,6 @@ _NOT_READ = {
     b"%PDF": "A PDF is not read. Export JSON or CSV.",
     b"PK\3\4": "An archive inside an archive is not read. Unpack it first.",
 }
-_DAMAGE = (BadZipFile, EOFError, OSError, zlib.error, lzma.LZMAError, ValueError, OverflowError)
 _TOO_MANY = f"It holds more than the limit of {limits.MOST_FILES:,} files. Import it in parts."
 
 
@@ -136,7 +133,7 @@ def explained() -> Iterator[None]:
         yield
     except NotImplementedError:
         raise Unreadable("The archive is packed in a way that is not read. Unpack it first.") from None
-    except _DAMAGE as error:
+    except DAMAGE as error:
         reason = getattr(error, "strerror", None) or "The archive is damaged or cut short"
         raise Unreadable(f"{reason}.") from None
 

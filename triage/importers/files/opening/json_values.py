@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from triage.importers.files.opening.text import BLOCK, TOO_LONG, lines
@@ -11,8 +11,8 @@ from triage.importers.limits import MOST_RECORD_CHARACTERS, MOST_RECORD_NESTING
 from triage.importers.records import Record, Unreadable
 
 _TOO_DEEP = f"It is nested deeper than the limit of {MOST_RECORD_NESTING} levels."
-# Between values there may also be a comment, a fence of Markdown, or the marks that joining files leaves.
-_GAP = re.compile(r"(?:[\s,\ufeff\x1a\x1e]+|(?://|#).*\n|```\w*)*+")
+# Joining files leaves their marks between values.
+_GAP = re.compile(r"[\s,\ufeff\x1a\x1e]*")
 _OPENS = re.compile(r"""\s*(\{\s*(["'}]|\w+:|$)|\[\s*([\[{"\]]|null|-?\d+\s*,|$))""")
 # Python refuses to make an int of thousands of digits.
 _decoder = json.JSONDecoder(
@@ -25,15 +25,9 @@ def is_json(head: str) -> bool:
 
 
 def json_values(head: str, blocks: Iterator[str]) -> Iterator[Record]:
-    """`head` is the text's first block or so."""
-    start = head[_skip(head, 0) :]
-    first, _, rest = start.partition("\n")
-    text = chain([head], blocks)
-    if first.startswith("[") and _OPENS.match(start):
-        is_lines = _skip(rest, 0) < len(rest) and json_in(first) is not None
-    else:
-        is_lines = not (first.startswith("{") and _spans_lines(start))
-    return _line_values(text) if is_lines else _Scanner(text).values()
+    """`head` is the text's first block or so. A line of JSON Lines that is broken loses only itself."""
+    text = filter(None, chain([head], blocks))
+    return _line_values(text) if _is_lines(head[_skip(head, 0) :]) else _document_values(text)
 
 
 def json_in(value: Any) -> Any:
@@ -52,13 +46,14 @@ def _has_an_object_line(head: str) -> bool:
     return any(line.startswith("{") and json_in(line) for line in head.split("\n", 200)[:200])
 
 
-def _spans_lines(head: str) -> bool:
+def _is_lines(head: str) -> bool:
+    first, _, rest = head.partition("\n")
+    if first.startswith("[") and _OPENS.match(head):
+        return bool(rest.strip()) and json_in(first) is not None
     try:
-        return "\n" in head[: _value_at(head, 0)[1]]
-    except json.JSONDecodeError as error:
-        return "\n" in head.rstrip() and (_is_cut_short(error) or not _has_an_object_line(head))
-    except RecursionError:
-        return False
+        return "\n" not in head[: _value_at(head, 0)[1]]
+    except (ValueError, RecursionError) as error:
+        return not rest.strip() or (_has_an_object_line(head) and not _is_cut_short(error))
 
 
 def _line_values(text: Iterator[str]) -> Iterator[Record]:
@@ -73,58 +68,34 @@ def _line_values(text: Iterator[str]) -> Iterator[Record]:
             yield Record(number, problem=_problem(error))
 
 
-class _Scanner:
-    """Moves through a buffer by index, and cuts it only to refill it, so the work is linear."""
-
-    def __init__(self, blocks: Iterator[str]) -> None:
-        self._blocks, self._buffer, self._at = blocks, "", 0
-
-    def values(self) -> Iterator[Record]:
-        position, in_array = 0, False
-        while next_character := self._peek():
-            if next_character == ("]" if in_array else "["):
-                self._at, in_array = self._at + 1, not in_array
+def _document_values(blocks: Iterator[str]) -> Iterator[Record]:
+    """json reads only whole values, so it is given an array's items one at a time."""
+    text, at, position, in_array = "", 0, 1, False
+    while True:
+        at = _skip(text, at)
+        if text.startswith("]" if in_array else "[", at):
+            at, in_array = at + 1, not in_array
+            continue
+        try:
+            value, at = _value_at(text, at)
+        except (ValueError, RecursionError) as error:
+            if _is_cut_short(error) and (more := _more(blocks, len(text) - at)):
+                text, at = text[at:] + more, 0
                 continue
-            position += 1
-            try:
-                yield Record(position, self._value())
-            except (ValueError, RecursionError) as error:
+            if at < len(text):
                 yield Record(position, problem=f"{_problem(error)} Nothing after it was read.")
-                return
-        if in_array:
-            yield Record(position + 1, problem="The array is never closed, so the file may be cut short.")
+            elif in_array:
+                yield Record(position, problem="The array is never closed, so the file may be cut short.")
+            return
+        yield Record(position, value)
+        position += 1
 
-    def _peek(self) -> str:
-        while (at := _skip(self._buffer, self._at)) == len(self._buffer):
-            self._at = at
-            if not self._refill():
-                return ""
-        self._at = at
-        return self._buffer[at]
 
-    def _value(self) -> Any:
-        while True:
-            try:
-                value, self._at = _value_at(self._buffer, self._at)
-            except json.JSONDecodeError as error:
-                if not (_is_cut_short(error) and self._refill()):
-                    raise
-            else:
-                return value
-
-    def _refill(self) -> bool:
-        """Doubles what is left, so that a long value is parsed only a few times."""
-        parts = [self._buffer[self._at :]]
-        if len(parts[0]) > MOST_RECORD_CHARACTERS:
-            raise Unreadable(TOO_LONG)
-        wanted, added = max(BLOCK, min(len(parts[0]), MOST_RECORD_CHARACTERS - len(parts[0]))), 0
-        for block in self._blocks:
-            parts.append(block)
-            added += len(block)
-            if added >= wanted:
-                break
-        self._buffer, self._at = "".join(parts), 0
-        return added > 0
+def _more(blocks: Iterator[str], held: int) -> str:
+    """As much again as is held, so that a long value is parsed only a few times."""
+    if held > MOST_RECORD_CHARACTERS:
+        raise Unreadable(TOO_LONG)
+    return "".join(islice(blocks, 1 + min(held, MOST_RECORD_CHARACTERS - held) // BLOCK))
 
 
 def _skip(text: str, at: int) -> int:
@@ -144,7 +115,9 @@ def _value_at(text: str, at: int) -> tuple[Any, int]:
     return value, end
 
 
-def _is_cut_short(error: json.JSONDecodeError) -> bool:
+def _is_cut_short(error: Exception) -> bool:
+    if not isinstance(error, json.JSONDecodeError):
+        return False
     return error.msg.startswith("Unterminated") or error.pos >= len(error.doc) - len("-Infinity\\u")
 
 
