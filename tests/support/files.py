@@ -5,8 +5,8 @@ import json
 import zipfile
 from html import escape
 
-from triage.importers.files.formats import recognise
 from triage.importers.files.opening.containers import from_stream
+from triage.importers.files.recognising import Recognised
 from triage.importers.imports import import_files, start_import
 from triage.importers.records import Choices, ImportContext
 from triage.intake import events
@@ -30,7 +30,7 @@ def context(*, user="", settings=None, **choices):
 
 
 def records_of(stream, given=None):
-    with recognise([from_stream(stream)], given or context()) as source:
+    with Recognised([from_stream(stream)], given or context()) as source:
         yield from source.records()
 
 

@@ -22,11 +22,11 @@ from triage.cli.common import (
     wait_for_cases,
     where_to_review,
 )
-from triage.importers.files.formats import FORMATS, recognise
+from triage.importers.files.formats import importer_named, titles
 from triage.importers.files.opening.containers import File, from_path, from_stream
 from triage.importers.files.table.columns import FIELDS
 from triage.importers.imports import Receipt, import_files, start_import
-from triage.importers.records import Choices, ImportContext, Unreadable
+from triage.importers.records import Choices, Unreadable
 from triage.intake.dates import Order
 from triage.intake.models import ID_LENGTH, Import, Recall
 from triage.intake.values import storable
@@ -47,7 +47,7 @@ def import_(
         list[Path],
         typer.Argument(metavar="FILE...", help="Files, folders or archives. - reads standard input."),
     ],
-    format: Annotated[str, typer.Option(help=f"{', '.join(FORMATS)}. Default: told from the content.")] = "",
+    format: Annotated[str, typer.Option(help=f"{', '.join(titles())}. Default: told from the content.")] = "",
     user: Annotated[str, typer.Option(metavar="NAME", help="Owns the conversations that name no user.")] = "",
     column: Annotated[
         list[str] | None,
@@ -69,7 +69,7 @@ def import_(
     if len(user) > ID_LENGTH:
         raise Refused(f"--user takes at most {ID_LENGTH} characters.")
     choices = Choices(columns=dict(map(_column, column or [])), dates=dates, encoding=storable(encoding))
-    recognise([], ImportContext(), format=format)  # Refuses an unknown format before an import is recorded.
+    importer_named(format)  # An unknown format is refused before an import is recorded.
     project, receipt, is_unreadable = open_project(project_name), Receipt(), False
     with ExitStack() as stack, progress_bar() as progress:
         try:

@@ -3,7 +3,7 @@ from typing import Any
 
 from django import forms
 
-from triage.importers.files.formats import FORMATS
+from triage.importers.files.formats import titles
 from triage.importers.files.table.columns import FIELDS
 from triage.importers.previews import Column
 from triage.importers.records import Choices
@@ -42,10 +42,7 @@ class UploadForm(OwnerForm):
 class PreviewForm(OwnerForm):
     """How to read an upload. It has a field for each column of its tables."""
 
-    format = forms.ChoiceField(
-        required=False,
-        choices=[FROM_CONTENT, *((name, importer.TITLE) for name, importer in FORMATS.items())],
-    )
+    format = forms.ChoiceField(required=False, choices=lambda: [FROM_CONTENT, *titles().items()])
     encoding = forms.ChoiceField(required=False, choices=[FROM_CONTENT, *ENCODINGS.items()])
     dates = forms.ChoiceField(
         label="03/04/2026 is",

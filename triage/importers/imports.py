@@ -11,7 +11,7 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
-from triage.importers.files.formats import recognise
+from triage.importers.files.formats import importer_named
 from triage.importers.files.opening.containers import File
 from triage.importers.files.recognising import Recognised
 from triage.importers.records import Choices, ImportContext, Record, Unreadable
@@ -77,7 +77,7 @@ def todays_import(project: Project, route: str) -> Import:
 def recognise_files(origin: Import, files: Sequence[File]) -> Recognised:
     choices = Choices.model_validate(origin.choices)
     context = ImportContext(origin.project.settings, origin.default_user, origin.name, choices)
-    return recognise(files, context, format=origin.format)
+    return Recognised(files, context, importer_named(origin.format))
 
 
 def import_files(

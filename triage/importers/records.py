@@ -71,7 +71,7 @@ class ImportContext:
     choices: Choices = field(default_factory=Choices)
     notices: list[str] = field(default_factory=list)
     read_again: Callable[[str], Iterator[Record]] = lambda file: iter(())
-    """A table's rows from the start, for what only the whole of it can settle."""
+    """A file's records from the start, for what only the whole of it can settle."""
     _lacks_a_user: bool = field(default=False, init=False)
 
     def owner(self) -> str:

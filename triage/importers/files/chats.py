@@ -1,13 +1,13 @@
 """Turns a conversation's steps into events. A call of a memory tool becomes a recall or writes."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from triage.importers.files.steps import ChatStep, ChatText, ToolCall, ToolReply, output_of
+from triage.importers.libraries import library_of
+from triage.importers.libraries.shape import Fields, MemoryCall
 from triage.importers.records import SOLE_USER, ImportContext, Record
-from triage.importers.traces import memories
 from triage.importers.words import rating_named
 from triage.intake.events import BadRecord
 from triage.intake.loose import as_dict
@@ -20,24 +20,6 @@ MOST_TOOL_OUTPUT = 10_000
 _CONVERSATION = ("conversation_id", "conversationId", "session_id", "sessionId", "thread_id", "chat_id")
 _TIME = ("timestamp", "time", "created_at", "createdAt", "created")
 
-Fields = dict[str, Any]
-Effects = Callable[[ToolCall, ToolReply], list[Fields]]
-"""The recalls and writes of one call, each with its type."""
-
-
-def memory_effects(call: ToolCall, returned: ToolReply, *, context: ImportContext) -> list[Fields]:
-    op = memories.operation(call.name) if context.settings.is_memory_tool(call.name) else ""
-    reply = output_of(returned.content)
-    error = reply[:500] or "failed" if returned.failed else first_text(decoded(reply), "error")
-    if op == "search":
-        found = {"error": error} if error else memories.recalled(memories.records_in(reply))
-        return [{"type": "recall", "query": memories.query_in(call.arguments), **found}]
-    if not op or error:
-        return []
-    return [
-        {"type": "write", **write} for write in memories.written(op, arguments=call.arguments, reply=reply)
-    ]
-
 
 @dataclass
 class Chat:
@@ -45,7 +27,8 @@ class Chat:
 
     shared: Fields
     """The conversation and its owner."""
-    effects: Effects
+    context: ImportContext
+    app: str = ""
     answer: str = ""
     """The id of the last one."""
     _calls: list[ToolCall] = field(default_factory=list)
@@ -82,13 +65,28 @@ class Chat:
         )
         if call:
             self._calls.remove(call)
-            for index, fields in enumerate(self.effects(call, step)):
-                event = record.event(**shared, **fields, id=made_up_id(shared["conversation"], key, index))
+            is_listed = self.context.settings.is_memory_tool(call.name)
+            used = MemoryCall(
+                call.name, call.arguments, output, is_listed, step.failed, app=self.app, logged=record.value
+            )
+            for index, fields in enumerate(_effects(used)):
+                event = record.event(**shared | fields, id=made_up_id(shared["conversation"], key, index))
                 if fields["type"] == "recall":
                     self._recalls.append(event)
                 else:
                     event.value["user"] = shared["user"] or SOLE_USER
                     yield event
+
+
+def _effects(call: MemoryCall) -> list[Fields]:
+    """The recall or the writes of one call, each with its type."""
+    if not (op := library_of(call).operation(call)):
+        return []
+    error = call.reply[:500] or "failed" if call.failed else first_text(decoded(call.reply), "error")
+    call = replace(call, op=op, reply="" if error else call.reply)
+    if op == "search":
+        return [{"type": "recall", "error": error} | library_of(call).recall(call)]
+    return [] if error else [{"type": "write"} | write for write in library_of(call).writes(call)]
 
 
 Split = Callable[[Fields], Iterable[tuple[ChatStep, Fields]]]
@@ -107,7 +105,7 @@ def read_whole(records: Iterator[Record], context: ImportContext, split: Split) 
                 yield record.rejected(str(error))
                 continue
             shared = _shared(record, steps, context, tally)
-            for event in _events(record, steps, Chat(shared, partial(memory_effects, context=context))):
+            for event in _events(record, steps, Chat(shared, context)):
                 # A log of requests repeats a conversation's history in each.
                 place = (record.file, shared, event.value["type"], event.value["id"])
                 if tally.count(hash64(*place, event.value.get("text"))) == 1:

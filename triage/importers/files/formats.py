@@ -1,18 +1,18 @@
-"""The formats that can be read. Each is a module that fits `Reader`."""
-
-from collections.abc import Sequence
+"""The file formats that can be read. Each is a module that fits `Importer`."""
 
 from triage.importers.files import claude_code, langfuse, messages, native, open_webui, otlp, sharegpt, table
-from triage.importers.files.opening.containers import File
-from triage.importers.files.recognising import Recognised
-from triage.importers.records import ImportContext, Importer, Unreadable
+from triage.importers.records import Importer, Unreadable
 
-# The first that recognises a file reads it.
+# The first that recognises a file reads it. The last also gets the rest, whose columns a person may name.
 IMPORTERS: list[Importer] = [otlp, open_webui, claude_code, native, langfuse, sharegpt, messages, table]
-FORMATS = {importer.NAME: importer for importer in IMPORTERS}
 
 
-def recognise(files: Sequence[File], context: ImportContext, *, format: str = "") -> Recognised:
-    if format and format not in FORMATS:
-        raise Unreadable(f"There is no format called {format}. Choose from: {', '.join(FORMATS)}.")
-    return Recognised(files, context, IMPORTERS, FORMATS.get(format))
+def titles() -> dict[str, str]:
+    return {importer.NAME: importer.TITLE for importer in IMPORTERS}
+
+
+def importer_named(name: str) -> Importer | None:
+    """None for a blank name, which leaves the format to be told from the content."""
+    if name and name not in titles():
+        raise Unreadable(f"There is no format called {name}. Choose from: {', '.join(titles())}.")
+    return next((importer for importer in IMPORTERS if name == importer.NAME), None)

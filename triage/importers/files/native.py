@@ -21,7 +21,5 @@ def read(records: Iterator[Record], context: ImportContext) -> Iterator[Record]:
 
 def _is_event(value: dict[str, Any]) -> bool:
     """Models' APIs have a type called message too, with content where ours has text."""
-    is_theirs = "content" in value and "text" not in value
-    return as_text(value.get("type")).strip().lower() in TYPES and not (
-        is_theirs or isinstance(value, TableRow)
-    )
+    is_theirs = isinstance(value, TableRow) or ("content" in value and "text" not in value)
+    return as_text(value.get("type")).strip().lower() in TYPES and not is_theirs

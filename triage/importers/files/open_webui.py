@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from triage.importers.files.chats import Chat, Fields, memory_effects
-from triage.importers.files.steps import ChatStep, ChatText, ToolCall, ToolReply, steps_of
+from triage.importers.files.chats import Chat
+from triage.importers.files.steps import ChatStep, ChatText, steps_of
+from triage.importers.libraries.shape import Fields
 from triage.importers.records import ImportContext, Record, Sample
 from triage.intake.events import BadRecord
 from triage.intake.loose import as_dict, as_text, dicts_in
@@ -77,13 +78,7 @@ def _messages(
     current = as_text(history.get("currentId"))
     leaves = [key for key, message in tree.items() if key == rated or message.get("annotation")]
     depths = _branches(tree, [*leaves, current if current in tree else next(reversed(tree), "")])
-
-    def effects(call: ToolCall, returned: ToolReply) -> list[Fields]:
-        # Memories are also put straight into the prompt, so a search is not all that the model saw.
-        found = memory_effects(call, returned, context=context)
-        return [one | {"trimmed": True} if one["type"] == "recall" else one for one in found]
-
-    chat = Chat(shared, effects)
+    chat = Chat(shared, context, NAME)
     for key, depth in depths.items():
         message = tree[key]
         for index, step in enumerate(_steps(message)):

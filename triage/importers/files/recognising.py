@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from typing import IO, Any
 
-from triage.importers.files import native, table
+from triage.importers.files.formats import IMPORTERS, titles
 from triage.importers.files.opening.containers import File, explained, records_in, unpack
 from triage.importers.files.opening.tables import are_names
 from triage.importers.files.opening.text import check_encoding
@@ -42,7 +42,6 @@ class Recognised:
 
     files: Sequence[File]
     context: ImportContext
-    importers: Sequence[Importer]
     forced: Importer | None = None
     most_records: int | None = None
     """Of each file, for a preview."""
@@ -74,7 +73,7 @@ class Recognised:
 
     @property
     def formats(self) -> list[Importer]:
-        return [importer for importer in self.importers if importer in self._parts]
+        return [importer for importer in IMPORTERS if importer in self._parts]
 
     @property
     def title(self) -> str:
@@ -150,13 +149,12 @@ class Recognised:
                 else Unrecognised("It holds no JSON objects, and no table with a header and rows.")
             )
         samples = {"": sample} | _wrapped(sample)
-        found = ((key, one) for key in samples for one in self.importers if one.recognises(samples[key]))
+        found = ((key, one) for key in samples for one in IMPORTERS if one.recognises(samples[key]))
         wrapper, importer = next(found, ("", None))
         sample = samples[wrapper]
-        if (importer := self.forced or importer) in (None, table):
-            importer = self._as_table(sample)
-        if importer:
-            self._parts.setdefault(importer, {})[file.path] = _Part(file, wrapper)
+        if (importer := self.forced or importer) in (None, IMPORTERS[-1]):
+            self._check_columns(sample)
+        self._parts.setdefault(importer or IMPORTERS[-1], {})[file.path] = _Part(file, wrapper)
 
     def _head(self, file: File) -> list[Record]:
         """Notices wait for the real reading, since this file may yet be passed over."""
@@ -173,20 +171,19 @@ class Recognised:
                     raise
         return head
 
-    def _as_table(self, sample: Sample) -> Importer:
+    def _check_columns(self, sample: Sample) -> None:
         layout = layout_of(sample, self.context.choices.columns)
         if len(layout.headers) > 1 and all(layout.headers != known.headers for known, _ in self.tables):
             self.tables.append((layout, sample[:5]))
         if layout.kind:
-            return table
+            return
         if isinstance(sample[0], TableRow):
             is_table = len(layout.headers) > 1 and are_names(layout.headers)
             raise Unrecognised(layout.lack if is_table else "This is neither JSON nor a table with a header.")
         keys = ", ".join(header[:30] for header in layout.headers[:12]) or "none"
-        titles = ", ".join(importer.TITLE for importer in self.importers)
         raise Unrecognised(
-            f"This is JSON, but its keys ({keys}) fit none of these formats: {titles}. "
-            f"In {native.TITLE}, type must be one of {', '.join(TYPES)}."
+            f"This is JSON, but its keys ({keys}) fit none of these formats: {', '.join(titles().values())}. "
+            f"In badcase events, type must be one of {', '.join(TYPES)}."
         )
 
     def _read(self, part: _Part, problems: deque[Record]) -> Iterator[Record]:
@@ -194,7 +191,8 @@ class Recognised:
         self._finished, self._reading = self._finished + part.file.size, None
 
     def _read_again(self, path: str) -> Iterator[Record]:
-        return _objects(self._values(self._parts[table][path]), deque(maxlen=0))
+        part = next(parts[path] for parts in self._parts.values() if path in parts)
+        return _objects(self._values(part), deque(maxlen=0))
 
     def _values(self, part: _Part, *, is_watched: bool = False) -> Iterator[Record]:
         file, line = part.file, 0

@@ -6,7 +6,10 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from triage.importers.traces import dialogue, memories, thumbs
+from triage.importers.libraries import library_of
+from triage.importers.libraries.generic import records_in
+from triage.importers.libraries.shape import MemoryCall
+from triage.importers.traces import dialogue, thumbs
 from triage.importers.traces.conventions import call_of, genai, openinference
 from triage.importers.traces.conventions.calls import Score, SpanCall
 from triage.importers.traces.spans import RawLog, RawSpan, Span
@@ -38,8 +41,10 @@ def condense_span(raw: RawSpan, settings: ProjectSettings) -> list[Span]:
         payload["metadata"] = raw.attributes | as_dict(decoded(call.metadata))
         span.tenant = as_id(at(payload, settings.tenant_path)) or span.tenant
 
-    if op := _memory_operation(span, call, settings):
-        (_read_search if op == "search" else _read_writes)(span, raw, replace(call, op=op), payload, settings)
+    if (op := _memory_operation(span, call, settings)) == "search":
+        _read_search(span, raw, call, payload, settings)
+    elif op:
+        _read_writes(span, raw, call, op, at(payload, settings.results_path))
     elif call.kind in ("tool", "search", "write"):
         span.kind = "tool"
     else:
@@ -82,49 +87,49 @@ def _memory_operation(span: Span, call: SpanCall, settings: ProjectSettings) -> 
     if call.kind == "search":
         span.name, span.role = name, "retriever"
         return "search" if settings.is_memory_retriever(name) else ""
-    if call.kind == "tool":
-        span.name, span.role = name, "tool"
-        return (memories.operation(name) or "search") if settings.is_memory_tool(name) else ""
     has_payload = call.input is not None or call.output is not None
-    if call.kind in ("chain", None) and has_payload and settings.is_memory_tool(name):
+    if call.kind != "tool" and not (call.kind in ("chain", None) and has_payload):
+        return ""
+    used = MemoryCall(name, call.input, call.output, settings.is_memory_tool(name))
+    op = library_of(used).operation(used)
+    if call.kind == "tool" or used.is_listed or op:
         span.name, span.role = name, "tool"
-        op = memories.operation(name)
-        # A step such as get_reply_with_memory is the assistant itself.
-        talks = dialogue.reply_in(call.output, is_state=True).answer and (op == "search" or not span.parent)
-        return "" if talks else op
-    return ""
+    if call.kind == "tool":
+        return op or ("search" if used.is_listed else "")
+    # A step such as get_reply_with_memory is the assistant itself.
+    talks = op and dialogue.reply_in(call.output, is_state=True).answer
+    return "" if talks and (op == "search" or not span.parent) else op
 
 
 def _read_search(
     span: Span, raw: RawSpan, call: SpanCall, payload: Attributes, settings: ProjectSettings
 ) -> None:
-    records = memories.records_in(at(payload, settings.results_path))
-    if records is None:
-        records = memories.records_in(call.output) if call.records is None else call.records
-    count = number(call.count)
-    arguments = as_dict(decoded(call.input))
+    reply, count = at(payload, settings.results_path), number(call.count)
+    if records_in(reply) is None:
+        reply = call.output if call.records is None else call.records
+    if count == 0 and records_in(reply) is None:
+        reply = []
+    asked = at(payload, settings.query_path) or call.query or call.input
+    used = MemoryCall(as_id(call.name), asked, reply, op="search")
+    found, arguments = library_of(used).recall(used), as_dict(decoded(call.input))
     k = number(
         call.k or first(arguments | as_dict(arguments.get("kwargs")), ["top_k", "k", "limit", "count"])
     )
     recall = {
-        "query": memories.query_in(at(payload, settings.query_path) or call.query or call.input),
         "k": int(k) if k and k > 0 else None,
         "latency_ms": (span.end - span.start) / 1e6 if raw.start and raw.end else None,
         "error": raw.error or first_text(raw.attributes, "error.type"),
-        "trimmed": raw.dropped or (count or 0) > len(records or []),
+        "trimmed": raw.dropped or (count or 0) > len(found.get("results", [])),
     }
     recall = {name: value for name, value in recall.items() if value}
     span.kind, span.weak = "search", bool(call.weak) or span.role == "tool"
-    span.events = [recall | memories.recalled([] if records is None and count == 0 else records)]
+    span.events = [recall | found]
 
 
-def _read_writes(
-    span: Span, raw: RawSpan, call: SpanCall, payload: Attributes, settings: ProjectSettings
-) -> None:
-    reply = call.records if call.records is not None else at(payload, settings.results_path)
-    writes = memories.written(
-        call.op or "", arguments=call.input, reply=call.output if reply is None else reply
-    )
+def _read_writes(span: Span, raw: RawSpan, call: SpanCall, op: str, at_path: Any) -> None:
+    reply = at_path if call.records is None else call.records
+    used = MemoryCall(as_id(call.name), call.input, call.output if reply is None else reply, op=op)
+    writes = library_of(used).writes(used)
     if number(call.count) == 0:
         writes = []
     elif raw.dropped or (number(call.count) or 0) > len(writes):

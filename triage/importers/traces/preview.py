@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from triage.importers.libraries import mem0
 from triage.importers.traces.condensing import condense_span
 from triage.importers.traces.spans import RawSpan, Span
 from triage.intake.payloads import CutJson, decoded
@@ -10,13 +11,7 @@ from triage.intake.values import storable, storable_json
 from triage.projects.errors import Refused
 from triage.projects.settings import ProjectSettings
 
-PRESETS = {
-    "mem0": {
-        "query_path": "input.query",
-        "results_path": "output.results",
-        "memory_tools": "*memor*, *mem0*",
-    },
-}
+PRESETS = {"mem0": mem0.SETTINGS}
 
 
 @dataclass(frozen=True)

@@ -17,12 +17,7 @@ class Owner(NamedTuple):
     release: str = ""
 
     def filled_from(self, other: "Owner") -> "Owner":
-        return Owner(
-            self.conversation or other.conversation,
-            self.user or other.user,
-            self.tenant or other.tenant,
-            self.release or other.release,
-        )
+        return Owner(*(own or theirs for own, theirs in zip(self, other, strict=True)))
 
 
 class Tree:

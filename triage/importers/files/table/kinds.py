@@ -8,8 +8,10 @@ from typing import Any
 from triage.importers.files.steps import text_of
 from triage.importers.files.table.cells import Cells
 from triage.importers.files.table.columns import MEMORY, RESULT, SEARCH, RowKind
+from triage.importers.libraries import library_of
+from triage.importers.libraries.shape import MemoryCall
 from triage.importers.records import SOLE_USER, ImportContext, Record
-from triage.importers.traces import memories, thumbs
+from triage.importers.traces import thumbs
 from triage.importers.traces.conventions.calls import Score
 from triage.importers.words import operation_named, rating_named, role_named
 from triage.intake.events import BadRecord
@@ -98,15 +100,12 @@ class TableEvents:
             yield from self._recall(row, values | shared | {"id": None, "answer_id": answer})
 
     def _recall(self, row: Record, values: Values) -> Iterator[Record]:
-        found = values.get("found") or memories.recalled(memories.records_in(values.get("results")))
+        call = MemoryCall("", None, values.get("results"), op="search")
+        found = values.get("found") or library_of(call).recall(call)
         if found.get("results") is None and not values.keys() & {"query", "answer_id", "error"}:
             raise BadRecord("It has neither a query nor results.")
-        yield row.event(
-            "recall",
-            **_picked(values, {"id", *_SHARED, *SEARCH}),
-            answer=values.get("answer_id"),
-            **found,
-        )
+        search = found | _picked(values, {"id", *_SHARED, *SEARCH})
+        yield row.event("recall", **search, answer=values.get("answer_id"))
 
     def _memory(self, row: Record, values: Values) -> Iterator[Record]:
         write = _picked(values, {*_SHARED, *MEMORY} - {"memory"})

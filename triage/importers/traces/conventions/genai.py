@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from triage.importers.libraries.generic import records_in
 from triage.importers.traces.conventions.calls import Score, SpanCall
-from triage.importers.traces.memories import records_in
 from triage.importers.traces.spans import RawLog, RawSpan, SpanKind
 from triage.intake.loose import as_dict, as_text
 from triage.intake.payloads import Attributes, decoded, first, first_text, number

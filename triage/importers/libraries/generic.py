@@ -1,0 +1,92 @@
+"""Home-made memory tools, read by the verbs and the keys that are usual."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from triage.importers.libraries.shape import Fields, MemoryCall
+from triage.intake.loose import as_dict, as_id, as_text
+from triage.intake.payloads import REDACTED, CutJson, decoded, first, first_text
+from triage.intake.results import ID_KEYS, as_result, text_in
+
+QUERY_KEYS = ["query", "q", "question", "search", "text", "input", "kwargs", "inputs", "args"]
+LIST_KEYS = ["results", "memories", "documents", "matches", "hits", "records", "items", "output", "outputs"]
+VERBS = {
+    "search": "search recall retrieve query lookup find fetch load read get",
+    "delete": "delete remove forget",
+    "update": "update replace edit",
+    "add": "add create save store write remember upsert insert put append manage",
+}
+WRITES = ("add", "update", "delete")
+
+
+def recognises(call: MemoryCall) -> bool:
+    return True
+
+
+def operation(call: MemoryCall) -> str:
+    return _verb_in(call.name) if call.is_listed else ""
+
+
+def recall(call: MemoryCall) -> Fields:
+    asked = {"query": query} if (query := _query_in(call.arguments)) else {}
+    if (records := records_in(call.reply)) is None:
+        return asked
+    found = [as_result(record) for record in records]
+    results = [result for result in found if "text" in result or "id" in result]
+    if isinstance(records, CutJson) or not all("text" in result for result in found):
+        return asked | {"trimmed": True} | ({"results": results} if results else {})
+    return asked | {"results": results}
+
+
+def writes(call: MemoryCall, *, op_of: Callable[[Any], str] = lambda record: "") -> list[Fields]:
+    """`op_of` is for a library whose records say what happened to each."""
+    op, records = changes(call)
+    return [_write(op_of(record) or op, record, is_cut=isinstance(records, CutJson)) for record in records]
+
+
+def changes(call: MemoryCall) -> tuple[str, list[Any]]:
+    """What was done, and to which records. A reply that lists them counts over what was asked."""
+    arguments, reply = decoded(call.arguments), decoded(call.reply)
+    records = records_in(reply)
+    if records is not None and all(isinstance(record, dict) for record in records):
+        return call.op, records
+    action = _verb_in(first_text(arguments, "action"))
+    if isinstance(arguments, dict):
+        arguments = {"id": first(reply, ID_KEYS)} | arguments | as_dict(arguments.get("kwargs"))
+    return action if action in WRITES else call.op, [arguments if isinstance(arguments, dict | str) else None]
+
+
+def records_in(payload: Any) -> list[Any] | None:
+    """None when the payload has no list of memories."""
+    value = decoded(payload)
+    inner = first(value[0], LIST_KEYS) if isinstance(value, CutJson) and len(value) == 1 else None
+    if isinstance(inner, list):
+        return CutJson(inner)
+    if isinstance(value, dict):
+        named = [value[key] for key in value if "memor" in key and isinstance(value[key], list)]
+        value = decoded(first(value, [*LIST_KEYS, "content"]) if not named else named[0])
+        value = first(value, LIST_KEYS) if isinstance(value, dict) else value
+    return value if isinstance(value, list) else None
+
+
+def _verb_in(name: str) -> str:
+    words = re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    found = [op for word in words if word != "store" for op, verbs in VERBS.items() if word in verbs.split()]
+    return found[0] if found else "add" if "store" in words else ""
+
+
+def _query_in(payload: Any) -> str:
+    value = decoded(payload)
+    for _ in range(3):
+        if isinstance(value, dict):
+            value = next((value[key] for key in QUERY_KEYS if value.get(key)), None)
+        elif isinstance(value, list):
+            value = next((item for item in value if isinstance(item, str | dict)), None)
+    return "" if value == REDACTED else as_text(value)
+
+
+def _write(op: str, record: Any, *, is_cut: bool) -> Fields:
+    memory, text = as_id(first(record, ID_KEYS)), text_in(record)
+    is_whole = (text or (memory and op == "delete")) and not is_cut
+    return {"op": op, "memory": memory, "text": text} | ({} if is_whole else {"trimmed": True})
