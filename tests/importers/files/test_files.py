@@ -39,6 +39,11 @@ def test_json_is_read_however_it_is_laid_out_or_packed(content):
     assert read(content) == EVENTS
 
 
+def test_json_lines_that_start_in_the_middle_of_a_line_lose_only_that_one():
+    broken, *rest = read(f'": null}}\n{LINES}')
+    assert (broken["line"], rest) == (1, EVENTS)
+
+
 def test_a_comment_or_a_fence_is_not_json():
     assert of("rejected", read(f"// April\n{LINES}```\n"), "line") == [(1,), (4,)]
     assert of("rejected", read(PRETTY.replace("},", "}, // April")), "line") == [(2,)]

@@ -50,6 +50,8 @@ def _is_lines(head: str) -> bool:
     first, _, rest = head.partition("\n")
     if first.startswith("[") and _OPENS.match(head):
         return bool(rest.strip()) and json_in(first) is not None
+    if not first.startswith("{"):
+        return True
     try:
         return "\n" not in head[: _value_at(head, 0)[1]]
     except (ValueError, RecursionError) as error:
