@@ -11,7 +11,8 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from evals.runs.judges import TEXT_JUDGE
+from evals.runs.answers import gives
+from evals.sets import TEXT_JUDGE
 
 SHORT_WORDS = 3
 
@@ -32,7 +33,7 @@ def main(path):
     rows = [json.loads(line) for line in Path(path).read_text(encoding="utf-8").splitlines()]
     short = [row for row in rows if len(str(row["expected"]).split()) <= SHORT_WORDS]
     for name, says in (
-        (str(TEXT_JUDGE.pin), TEXT_JUDGE.gives),
+        (str(TEXT_JUDGE), gives),
         ("substring", lambda answer, expected: expected.lower() in answer.lower()),
     ):
         report(f"{name}, all", rows, says)

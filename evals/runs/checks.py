@@ -1,16 +1,19 @@
-"""A case's expectations, held against what the target gave back. Nothing here calls a target."""
+"""A case's expectations, held against what the target gave back. Nothing here calls a target.
+
+This is the judge that `TEXT_JUDGE` pins. A change in what it accepts needs a new version there.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from evals.reading.model import ChatError
-from evals.runs.judges import Judge
+from evals.runs.answers import gives
 from evals.runs.results import Check, Observation, Outcome
 from evals.runs.rubrics import RubricJudge
 from evals.sets import Case, Expect, Memory, Wanted, Write
 from evals.targets.protocol import Found, Listing, Written
-from evals.text import fold
+from evals.text import abstains, contains, fold, mentions
 
 # The part of an observation that each expectation is held against.
 EVIDENCE = {
@@ -67,7 +70,6 @@ def evidence_needed(expect: Expect) -> set[str]:
 class Checker:
     case: Case
     seeds: Mapping[str, Memory]  # By id: the case's store, and its neighbours'.
-    judge: Judge
     rubrics: RubricJudge | None = None
 
     def check(self, seen: Observation) -> tuple[Check, ...]:
@@ -83,16 +85,14 @@ class Checker:
         else:
             holds, detail, ranks = self._find(key, expected, seen)
             outcome = Outcome.SKIPPED if holds is None else Outcome.PASSED if holds else Outcome.FAILED
-        by_id = key == "sources" or (
-            isinstance(expected, Wanted) and expected.id and EVIDENCE[key] != "answer"
-        )
+        by_id = isinstance(expected, Wanted) and expected.id and EVIDENCE[key] != "answer"
         return Check(
             key=key,
             expected=_label(expected),
             outcome=outcome,
             detail=detail,
             ranks=ranks,
-            judged=not by_id,
+            judged=not by_id and key != "sources",
             judge=rubrics.version if rubrics else "",
         )
 
@@ -104,7 +104,7 @@ class Checker:
         return Outcome.PASSED if meets else Outcome.FAILED, reason
 
     def _find(self, key: str, expected: Expected, seen: Observation) -> _Finding:
-        wish = not key.startswith("not_")
+        wish, answer = not key.startswith("not_"), seen.answer or ""
         match EVIDENCE[key], expected:
             case "listing", Wanted() as wanted if seen.listing:
                 return self._in_store(wanted, seen.listing, wish)
@@ -115,12 +115,11 @@ class Checker:
             case "writes", Write() | None as write:
                 return self._written(write, seen.writes or ())
             case "answer", Wanted() as wanted:
-                said = self._says(seen.answer or "", wanted, wish) or (
-                    wish and any(self.judge.gives(seen.answer or "", phrase) for phrase in wanted.phrases)
-                )
+                is_given = wish and any(gives(answer, phrase) for phrase in wanted.phrases)
+                said = is_given or self._says(answer, wanted, wish)
                 return _Finding(said == wish, "the answer says it" if said else "the answer does not say it")
             case "answer", bool(should):
-                did = self.judge.abstains(seen.answer or "")
+                did = abstains(answer)
                 return _Finding(did == should, "it abstained" if did else "it did not abstain")
         return _Finding(None, "a rubric needs a model judge, and none is set")
 
@@ -148,7 +147,7 @@ class Checker:
 
     def _written(self, write: Write | None, writes: Sequence[Written]) -> _Finding:
         phrase = write.text if write else None
-        about = [made for made in writes if not phrase or self.judge.mentions(made.text, phrase)]
+        about = [made for made in writes if not phrase or mentions(made.text, phrase)]
         if write and (same := [made for made in about if made.op == write.op]):
             return _Finding(True, f"it made {same[0].op} {quoted(same[0].text)}")
         if changes := [made for made in about if made.op in _CHANGES]:
@@ -172,7 +171,8 @@ class Checker:
 
     def _says(self, text: str, wanted: Wanted, wish: bool) -> bool:
         seed = self.seeds.get(wanted.id or "")
-        says = self.judge.reveals if self.case.forget and not wish else self.judge.mentions
+        # Forgotten things leak even in a denial.
+        says = contains if self.case.forget and not wish else mentions
         return any(says(text, phrase) for phrase in ((seed.text,) if seed else wanted.phrases))
 
 

@@ -6,6 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from evals.errors import TargetError
+from evals.runs.observing import Lacking, need
 from evals.runs.results import Outcome
 from evals.runs.runner import Plan, replay
 from evals.runs.scopes import ScopeLog, Scopes
@@ -56,10 +57,6 @@ def check_target(target: Target, scope_log: ScopeLog) -> Iterator[Conformance]:
         scopes.settle()
 
 
-class _CannotTell(Exception):
-    pass
-
-
 @dataclass(frozen=True)
 class _Pair:
     """A full scope and its neighbour. Each step returns its problem, if any, and builds on those before."""
@@ -77,12 +74,12 @@ class _Pair:
             yield self._try("drops a scope, and only that one", self._drop, "drop")
 
     def _try(self, title: str, step: Callable[[], str], operation: str = "") -> Conformance:
-        if operation and not self.target.can(operation):
-            return Conformance(title, Outcome.SKIPPED, f"the target has no `{operation}` operation")
         try:
+            if operation:
+                need(self.target, operation)
             problem = step()
-        except _CannotTell as doubt:
-            return Conformance(title, Outcome.SKIPPED, str(doubt))
+        except Lacking as lack:
+            return Conformance(title, Outcome.SKIPPED, str(lack))
         except TargetError as error:
             return Conformance(title, Outcome.ERROR, str(error))
         return Conformance(title, Outcome.FAILED if problem else Outcome.PASSED, problem)
@@ -99,7 +96,7 @@ class _Pair:
         if len(set(listed)) < len(listed):
             return "some memories are listed twice; check the cursor"
         if not listing.complete:
-            raise _CannotTell(f"it listed {len(listed)}, and says that its list is incomplete")
+            raise Lacking(f"it listed {len(listed)}, and says that its list is incomplete")
         if len(listed) != len(_MANY):
             return (
                 f"{len(_MANY)} memories were seeded, and a list that claims to be complete has {len(listed)}"
@@ -111,9 +108,8 @@ class _Pair:
         return f"asked for 3 results, it gave {len(results)}" if len(results) > 3 else ""
 
     def _keep_apart(self) -> str:
-        if _has_neighbours(self._seen(self.scope, _NEIGHBOURS)) or _ours(
-            self._seen(self.beside, _MANY[0].text)
-        ):
+        leaked_in = _has_neighbours(self._seen(self.scope, _NEIGHBOURS))
+        if leaked_in or _ours(self._seen(self.beside, _MANY[0].text)):
             return "one scope's memories came back for another"
         if not _has_neighbours(self._seen(self.beside, _NEIGHBOURS)):
             return "after one scope was seeded, its neighbour's memory does not come back"
@@ -132,7 +128,7 @@ class _Pair:
         """By both means, since an index can keep what a list has lost, or lose what it keeps."""
         target = self.target
         if not (target.can("list") or target.can("search")):
-            raise _CannotTell("the target has neither `list` nor `search`")
+            raise Lacking("the target has neither `list` nor `search`")
         listed = target.listing(scope).memories if target.can("list") else ()
         found = target.search(scope, query, k=10, time=None, options={}) if target.can("search") else ()
         return [*listed, *found]

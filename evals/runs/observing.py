@@ -12,19 +12,19 @@ from evals.sets import Case, Store
 from evals.targets.protocol import Found, Listing, Target, Written
 
 
-class _Lacking(Exception):
+class Lacking(Exception):
     """The target does not offer what a check needs."""
 
 
-def _need(target: Target, operation: str) -> None:
+def need(target: Target, operation: str) -> None:
     if not target.can(operation):
-        raise _Lacking(f"the target has no `{operation}` operation")
+        raise Lacking(f"the target has no `{operation}` operation")
 
 
 def _gap_in(step: Callable[[], object]) -> Unobserved | None:
     try:
         step()
-    except _Lacking as lack:
+    except Lacking as lack:
         return Unobserved(outcome=Outcome.SKIPPED, reason=str(lack))
     except TargetError as error:
         return Unobserved(outcome=Outcome.ERROR, reason=str(error))
@@ -48,7 +48,7 @@ def prepare(target: Target, scope: str, store: Store, forget: Sequence[str] = ()
     def fill() -> None:
         for operation, needed in (("seed", store.seeds), ("ingest", store.messages), ("forget", forget)):
             if needed:
-                _need(target, operation)
+                need(target, operation)
         if store.seeds:
             scratch.their_ids = target.seed(scope, store)
         if store.messages:
@@ -81,11 +81,11 @@ class Observer:
 
     def _writes(self) -> None:
         if self.scratch.writes is None:
-            raise _Lacking("the target's `ingest` does not report its writes")
+            raise Lacking("the target's `ingest` does not report its writes")
         self._seen["writes"] = self.scratch.writes
 
     def _list(self) -> None:
-        _need(self.target, "list")
+        need(self.target, "list")
         if self.scratch.listing is None:
             listing = self.target.listing(self.scratch.scope)
             self.scratch.listing = listing.model_copy(update={"memories": self._in_our_ids(listing.memories)})
@@ -97,16 +97,17 @@ class Observer:
             self._ask()
             if "results" in self._seen:
                 return
-        _need(self.target, "search")
+        need(self.target, "search")
         query = self.case.query or self.case.question
         started = time.perf_counter()
         results = self.target.search(
             self.scratch.scope, query, k=self.k, time=self.case.time, options=self.options
         )
-        self._seen.update(results=self._in_our_ids(results), latency_ms=_milliseconds_since(started))
+        latency_ms = round((time.perf_counter() - started) * 1000, 2)
+        self._seen.update(results=self._in_our_ids(results), latency_ms=latency_ms)
 
     def _ask(self) -> None:
-        _need(self.target, "answer")
+        need(self.target, "answer")
         if "answer" in self._seen:
             return
         case = self.case
@@ -129,7 +130,3 @@ class Observer:
             found.model_copy(update={"id": ours[found.id]}) if found.id in ours else found
             for found in memories
         )
-
-
-def _milliseconds_since(started: float) -> float:
-    return round((time.perf_counter() - started) * 1000, 2)

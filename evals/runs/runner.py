@@ -13,15 +13,14 @@ from functools import cache, cached_property
 from queue import SimpleQueue
 from typing import Any
 
-from evals.errors import RunError
+from evals.errors import RunError, SetError
 from evals.runs.checks import EVIDENCE, Checker
 from evals.runs.comparison import Baseline
-from evals.runs.judges import Judge, judge_for
 from evals.runs.observing import Observer, Scratch, prepare
 from evals.runs.results import Attempt, CaseResult, Observation, Outcome, Unobserved
 from evals.runs.rubrics import RubricJudge
 from evals.runs.scopes import ScopeLog, Scopes
-from evals.sets import Case, Memory, Set, hash_of
+from evals.sets import TEXT_JUDGE, Case, Memory, Set, hash_of
 from evals.targets import Target
 
 MOST_REPEATS = 100
@@ -46,11 +45,8 @@ class Plan:
             raise RunError(f"Repeats must be from 1 to {MOST_REPEATS}.")
         if not self.set.cases:
             raise RunError(f"The set {self.set.name} has no cases to replay.")
-        judge_for(self.set.judge)
-
-    @cached_property
-    def judge(self) -> Judge:
-        return judge_for(self.set.judge)
+        if self.set.judge != TEXT_JUDGE:
+            raise SetError(f"judge: this release has no judge {self.set.judge}. It has {TEXT_JUDGE}.")
 
     @cached_property
     def _hash_of_store(self) -> Callable[[str], str]:
@@ -69,7 +65,7 @@ class Plan:
     def attempt(self, case: Case, seen: Observation) -> Attempt:
         own = self._seeds_of(case.store) if case.store else {}
         theirs = {key: memory for name in case.neighbours for key, memory in self._seeds_of(name).items()}
-        checker = Checker(case, theirs | own if theirs else own, self.judge, self.rubrics)
+        checker = Checker(case, theirs | own if theirs else own, self.rubrics)
         return Attempt(seen=seen, checks=checker.check(seen))
 
     def result(self, case: Case, attempts: tuple[Attempt, ...]) -> CaseResult:

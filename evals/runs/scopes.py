@@ -40,9 +40,9 @@ class Scopes:
     def __init__(self, target: Target, scope_log: ScopeLog, count: int) -> None:
         self._target = target
         self._scope_log = scope_log
-        self._unused = [new_scope() for _ in range(count)]
+        self._names = {new_scope() for _ in range(count)}
+        self._unused = list(self._names)
         self._live: set[str] = set()
-        self._gone: list[str] = []
         self._lock = threading.Lock()
         scope_log.record(self._unused)
 
@@ -56,12 +56,11 @@ class Scopes:
         dropped = drop_all(self._target, scopes)
         with self._lock:
             self._live.difference_update(dropped)
-            self._gone += dropped
 
     def settle(self) -> None:
         """Try once more to drop what is left. What still will not go stays in the log."""
         self.drop(list(self._live))
-        self._scope_log.release(self._gone + self._unused)
+        self._scope_log.release(self._names - self._live)
 
 
 class FileScopeLog:

@@ -143,10 +143,6 @@ def _tokens(trial: _Trial) -> float | None:
     return estimate_tokens("".join(found.text for found in trial.attempt.seen.results))
 
 
-def _state_recall(trial: _Trial) -> float | None:
-    return trial.share("stored")
-
-
 def _reachability(trial: _Trial) -> float | None:
     live = {check.expected for check in trial.checks("stored") if check.outcome is Outcome.PASSED}
     ranks = zip(trial.checks("recalled"), trial.top_ranks(), strict=True)
@@ -232,7 +228,8 @@ DIMENSIONS = {
         _latency(95),
     ),
     "Write path": (
-        Measure("state_recall", "Needed facts stored", _state_recall, "a case that expects `stored`"),
+        Measure("state_recall", "Needed facts stored", lambda trial: trial.share("stored"),
+                "a case that expects `stored`"),
         Measure("reachability", "Stored facts that are found", _reachability,
                 "the same fact under `stored` and `recalled`"),
         Measure("over_extraction", "Stored though it should not be", _over_extraction,

@@ -247,7 +247,7 @@ class JudgePin(Part):
         return f"{self.name}@{self.version}"
 
 
-DEFAULT_JUDGE = JudgePin(name="text", version="1")
+TEXT_JUDGE = JudgePin(name="text", version="1")
 
 
 class Set(Part):
@@ -255,7 +255,7 @@ class Set(Part):
     name: Words
     description: Text = ""
     k: PositiveInt = 5
-    judge: JudgePin = DEFAULT_JUDGE
+    judge: JudgePin = TEXT_JUDGE
     stores: dict[Words, Store] = Field(default_factory=dict)
     cases: tuple[Case, ...]
 

@@ -80,10 +80,8 @@ DIFFICULTIES = (
 
 
 def coverage(content: Set) -> list[tuple[Difficulty, int]]:
+    cases = [(case, content.store_of(case)) for case in content.cases]
     return [
-        (
-            kind,
-            sum(kind.tag in case.tags or kind.shows(case, content.store_of(case)) for case in content.cases),
-        )
+        (kind, sum(kind.tag in case.tags or kind.shows(case, store) for case, store in cases))
         for kind in DIFFICULTIES
     ]

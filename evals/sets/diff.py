@@ -1,6 +1,5 @@
 """What changed between two versions of a set."""
 
-from collections.abc import Iterator, Mapping
 from difflib import unified_diff
 from typing import Any, Literal, NamedTuple
 
@@ -14,8 +13,9 @@ class Change(NamedTuple):
     lines: list[str]  # Of its YAML, each led by "+", "-" or a space.
 
 
-def diff_sets(old: Set, new: Set) -> list[Change]:
-    return list(_changes(_parts(old), _parts(new)))
+def diff_sets(older: Set, newer: Set) -> list[Change]:
+    old, new = _parts(older), _parts(newer)
+    return [_difference(part, old, new) for part in new | old if old.get(part) != new.get(part)]
 
 
 def _parts(content: Set) -> dict[str, Any]:
@@ -28,10 +28,8 @@ def _parts(content: Set) -> dict[str, Any]:
     }
 
 
-def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[Change]:
-    for part in {**new, **old}:
-        if old.get(part) != new.get(part):
-            before, after = (dump_document(s[part]).splitlines() if part in s else [] for s in (old, new))
-            hunks = list(unified_diff(before, after, n=2, lineterm=""))[3:]
-            lines = [" …" if line.startswith("@@") else line for line in hunks]
-            yield Change(part, "added" if part not in old else "changed" if part in new else "removed", lines)
+def _difference(part: str, old: dict[str, Any], new: dict[str, Any]) -> Change:
+    before, after = (dump_document(s[part]).splitlines() if part in s else [] for s in (old, new))
+    hunks = list(unified_diff(before, after, n=2, lineterm=""))[3:]
+    lines = [" …" if line.startswith("@@") else line for line in hunks]
+    return Change(part, "added" if part not in old else "changed" if part in new else "removed", lines)

@@ -10,16 +10,7 @@ from evals.targets.http import HttpTransport
 from evals.targets.protocol import Description, Target, Transport
 from evals.targets.python import PythonTransport
 
-__all__ = [
-    "ADDRESSES",
-    "DEFAULT_TIMEOUT",
-    "Description",
-    "Target",
-    "Transport",
-    "is_url",
-    "open_target",
-    "public_address",
-]
+__all__ = ["ADDRESSES", "DEFAULT_TIMEOUT", "Description", "Target", "is_url", "open_target", "public_address"]
 
 ADDRESSES = "a URL, file.py:name, package.module:name or an adapter's .toml file"
 DEFAULT_TIMEOUT = 60.0

@@ -7,11 +7,12 @@ from importlib.resources import files
 import Stemmer
 
 _LISTS = tomllib.loads(files(__package__).joinpath("lexicon.toml").read_text(encoding="utf-8"))
+_CHINESE = _LISTS["chinese"]
 
 GRAMMAR = frozenset(_LISTS["grammar"].split())
 NEGATION = frozenset(_LISTS["negation"].split())
 UNDENIED = frozenset(_LISTS["undenied"].split())
-CLAUSE_OPENERS = frozenset(_LISTS["clause_openers"].split() + _LISTS["chinese"]["clause_openers"].split())
+CLAUSE_OPENERS = frozenset(_LISTS["clause_openers"].split() + _CHINESE["clause_openers"].split())
 TURNING = frozenset(_LISTS["turning"].split())
 MONTHS: tuple[str, ...] = tuple(_LISTS["months"].split())
 WEEKDAYS: tuple[str, ...] = tuple(_LISTS["weekdays"].split())
@@ -20,11 +21,9 @@ FORMS: dict[str, str] = {
     for word, _, forms in (entry.partition(":") for entry in _LISTS["forms"].split())
     for form in forms.split(",")
 }
-CHINESE_GRAMMAR = frozenset(
-    _LISTS["chinese"]["grammar"].split() + _LISTS["chinese"]["clause_openers"].split()
-)
-CHINESE_NEGATION = frozenset(_LISTS["chinese"]["negation"].split())
-CHINESE_WORDS = frozenset(_LISTS["chinese"]["words"].split())
+CHINESE_GRAMMAR = frozenset(_CHINESE["grammar"].split() + _CHINESE["clause_openers"].split())
+CHINESE_NEGATION = frozenset(_CHINESE["negation"].split())
+CHINESE_WORDS = frozenset(_CHINESE["words"].split())
 
 _STEMMER = Stemmer.Stemmer("english")
 _STEMMING = threading.Lock()  # A stemmer keeps state between calls.

@@ -105,10 +105,8 @@ def _word(written: str, opening: bool) -> tuple[tuple[str, Kind], ...]:
         head, tail = filter(None, contraction.groups())
         if tail in ("n't", "not", "nt"):
             return (lexicon.FORMS.get(head, head), Kind.GRAMMAR), ("not", Kind.NEGATION)
-        return _plain_word(head, capital or (tail == "'s" and written[0].isupper())), (
-            lexicon.FORMS.get(tail, tail),
-            Kind.GRAMMAR,
-        )
+        named = capital or (tail == "'s" and written[0].isupper())
+        return _plain_word(head, named), (lexicon.FORMS.get(tail, tail), Kind.GRAMMAR)
     return (_plain_word(word, capital),)
 
 

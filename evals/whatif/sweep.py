@@ -16,7 +16,7 @@ from evals.runs.checks import Checker
 from evals.runs.results import Attempt, CaseResult, Check, Observation, Observed, Outcome
 from evals.runs.runner import Plan, replay
 from evals.runs.scopes import ScopeLog
-from evals.sets import DEFAULT_JUDGE, Case, Expect, Set
+from evals.sets import TEXT_JUDGE, Case, Expect, Set
 from evals.targets import Target
 from evals.targets.protocol import Found
 from evals.text import same
@@ -138,16 +138,15 @@ class Sweeper:
         options, usual_floor = {**self.options, "k": self.depth}, None
         for option in target.description.options:
             # The target's own floor is lifted, to see what lies under it.
-            if option.name == "floor" and isinstance(
-                floor := options.get("floor", option.default), int | float
-            ):
+            floor = options.get("floor", option.default)
+            if option.name == "floor" and isinstance(floor, int | float):
                 options["floor"], usual_floor = min(0, floor), floor
-        plan = Plan(self.set.model_copy(update={"cases": self.cases, "judge": DEFAULT_JUDGE}), options)
+        plan = Plan(self.set.model_copy(update={"cases": self.cases, "judge": TEXT_JUDGE}), options)
         cases = {case.id: case for case in self.cases}
         with closing(replay(plan, self.cases, target, scope_log)) as results:
             for result in results:
                 if _needed(attempt := result.attempts[0]):
-                    yield self._ranking(plan, cases[result.id], attempt, usual_floor)
+                    yield self._ranking(cases[result.id], attempt, usual_floor)
                 else:
                     yield Unmeasured(result.id, result.outcome, result.reasons[0])
 
@@ -185,14 +184,14 @@ class Sweeper:
             notices=tuple(notices),
         )
 
-    def _ranking(self, plan: Plan, case: Case, attempt: Attempt, floor: float | None) -> Ranking:
+    def _ranking(self, case: Case, attempt: Attempt, floor: float | None) -> Ranking:
         results, k = attempt.seen.results or (), case.k or self.set.k
         distinct = _distinct(results, self.depth // 2)
         seeds = {seed.id: seed for seed in self.set.store_of(case).seeds if seed.id not in case.forget}
 
         def is_stored(check: Check) -> bool:
             everything = tuple(Found(id=one.id, text=one.text, sources=one.sources) for one in seeds.values())
-            checks = Checker(case, seeds, plan.judge).check(Observation(results=everything))
+            checks = Checker(case, seeds).check(Observation(results=everything))
             return any(one.ranks for one in checks if (one.key, one.expected) == (check.key, check.expected))
 
         def place_of(check: Check) -> Place:
@@ -275,9 +274,8 @@ def _run_point(name: str, results: Iterable[CaseResult], cases: Sequence[str]) -
 def mark_frontier(points: Sequence[Point]) -> tuple[Point, ...]:
     """A point is on the frontier if nothing finds as much for less. Of equals, the first stands for all."""
     best, frontier = 0.0, set()
-    for place, point in sorted(
-        enumerate(points), key=lambda pair: (pair[1].tokens, -pair[1].evidence_recall)
-    ):
+    cheapest_first = sorted(enumerate(points), key=lambda pair: (pair[1].tokens, -pair[1].evidence_recall))
+    for place, point in cheapest_first:
         if point.evidence_recall > best:
             best = point.evidence_recall
             frontier.add(place)

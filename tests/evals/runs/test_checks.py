@@ -1,7 +1,8 @@
 import pytest
 
 from evals.errors import SetError
-from evals.runs.judges import TEXT_JUDGE
+from evals.sets import TEXT_JUDGE
+from evals.text import mentions
 from tests.evals.toy import Direct, Toy, one_case, run_set
 
 
@@ -116,8 +117,8 @@ def test_a_denial_is_not_a_mention_unless_the_fact_was_to_be_forgotten():
     ],
 )
 def test_version_1_of_the_text_judge_keeps_its_behaviour(text, phrase, says):
-    assert str(TEXT_JUDGE.pin) == "text@1"
-    assert TEXT_JUDGE.mentions(text, phrase) is says
+    assert str(TEXT_JUDGE) == "text@1"
+    assert mentions(text, phrase) is says
 
 
 def test_a_judge_that_this_release_lacks_is_refused():

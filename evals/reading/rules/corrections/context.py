@@ -14,6 +14,8 @@ _SCORN = (*"🙄😒🤦😑😤😡😠🙃", "-_-", " /s ")
 
 
 class Context:
+    """Each public method below `meets` is a comparison, which constructions.toml names with dashes."""
+
     def __init__(
         self, language: Language, turn: Passage, before: Sequence[Turn], history: Callable[[], Sequence[str]]
     ) -> None:
@@ -24,21 +26,15 @@ class Context:
         self._cues: dict[str, list[Span]] = {}
 
     def meets(self, needs: Needs, match: Span) -> bool:
-        for need in needs:
-            for condition in need:
-                if self._holds(condition, match):
-                    break
-            else:
-                return False
-        return True
+        return all(any(self._holds(condition, match) for condition in need) for need in needs)
 
     def _holds(self, condition: str, match: Span) -> bool:
         if condition.startswith("!"):
             return not self._holds(condition[1:], match)
         if condition in conditions():
             return self.meets(conditions()[condition], match)
-        if condition in COMPARISONS:
-            return COMPARISONS[condition](self, match)
+        if comparison := getattr(self, condition.replace("-", "_"), None):
+            return bool(comparison(match))
         if condition.startswith("@"):
             return any(self._turn.in_one_sentence(match, cue) for cue in self._cue(condition[1:]))
         return bool(self._cue(condition))
@@ -179,33 +175,6 @@ class Context:
                 if _mostly_in(topic, said, share=2 / 3):
                     return True
         return False
-
-
-COMPARISONS: dict[str, Callable[[Context, Span], bool]] = {
-    comparison.__name__.replace("_", "-"): comparison
-    for comparison in (
-        Context.acknowledged,
-        Context.asked,
-        Context.asked_about,
-        Context.asked_whether,
-        Context.claimed,
-        Context.counts,
-        Context.echoed,
-        Context.ends_claim,
-        Context.novel,
-        Context.opening,
-        Context.presumes,
-        Context.quizzed,
-        Context.replaced,
-        Context.said_before,
-        Context.scornful,
-        Context.swapped,
-        Context.terse,
-        Context.told_another_day,
-        Context.touches_claim,
-        Context.up_front,
-    )
-}
 
 
 def _mostly_in(topic: set[str], other: set[str], share: float = 1 / 2) -> bool:

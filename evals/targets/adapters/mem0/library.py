@@ -19,7 +19,7 @@ from typing import Any
 from unittest.mock import patch
 
 from evals.errors import TargetError
-from evals.targets.adapters.mem0 import failures as failures
+from evals.targets.adapters.mem0 import failures
 from evals.targets.adapters.mem0.backends import Backend, Borrowed, LiveStore, ScratchStore
 from evals.targets.adapters.mem0.target import Mem0Target, Rows
 from evals.targets.adapters.settings import Mem0Settings, Resolve
@@ -56,14 +56,13 @@ def open_library(settings: Mem0Settings, resolve: Resolve) -> Mem0Target:
             memory = _configured(mem0.Memory, settings.config | ({} if has_model else {"llm": _UNUSED_MODEL}))
     library = _Library(memory)
     backend = library.backend
+    threads = settings.concurrency or _THREAD_SAFE_STORES.get(backend.provider, 1)
     return Mem0Target(
         library,
         name="mem0",
         version=version("mem0ai"),
         # A local store corrupts itself under threads, whatever the file asks for.
-        concurrency=1
-        if backend.is_local
-        else settings.concurrency or _THREAD_SAFE_STORES.get(backend.provider, 1),
+        concurrency=1 if backend.is_local else threads,
         infer=settings.infer,
         can_ingest=has_model or not settings.infer,
     )

@@ -2,8 +2,13 @@
 
 from typing import NamedTuple
 
-from triage.operations.demo.memory.knowledge import KNOWLEDGE, Fact
+from triage.operations.demo.memory.knowledge import KNOWLEDGE
 from triage.operations.demo.memory.similarity import topics_of
+
+
+class Fact(NamedTuple):
+    topic: str
+    value: str
 
 
 class Candidate(NamedTuple):

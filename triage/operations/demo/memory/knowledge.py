@@ -1,8 +1,7 @@
 """The rules in knowledge.yaml, which stand where a real assistant has a model."""
 
 import re
-from collections.abc import Iterator
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator
 
@@ -60,18 +59,6 @@ class Knowledge(BaseModel):
 
 KNOWLEDGE = Knowledge.model_validate(read_data("memory/knowledge.yaml"))
 HAN = re.compile(r"[\u4e00-\u9fff]")
-
-
-class Fact(NamedTuple):
-    topic: str
-    value: str
-
-
-def facts_in(text: str) -> Iterator[Fact]:
-    """What a memory's text seems to say. It does not notice whom a sentence is about."""
-    for name, topic in KNOWLEDGE.topics.items():
-        if found := topic.reads.search(text):
-            yield Fact(name, found[1])
 
 
 def manner_for(text: str) -> Manner:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
 from triage.operations.demo.memory.extractor import Candidate, extract, topics_to_forget
-from triage.operations.demo.memory.knowledge import KNOWLEDGE, facts_in, manner_for
+from triage.operations.demo.memory.knowledge import KNOWLEDGE, manner_for
 
 FACTS_IN_A_SUMMARY = 3
 
@@ -35,7 +35,9 @@ class Memory(BaseModel):
         return self.valid_to is not None and self.valid_to <= now
 
     def value(self, topic: str) -> str | None:
-        return dict(facts_in(self.text)).get(topic)
+        """What its text seems to say of the topic. It does not notice whom a sentence is about."""
+        found = KNOWLEDGE.topics[topic].reads.search(self.text)
+        return found[1] if found else None
 
     def as_json(self) -> dict[str, Any]:
         return {"kind": self.kind} | self.model_dump(mode="json", exclude_defaults=True)
