@@ -120,7 +120,7 @@ def test_an_overloaded_server_asks_for_the_request_again(send, monkeypatch):
 
 
 def test_a_database_that_goes_down_gives_503_and_keeps_nothing_of_the_batch(send, monkeypatch):
-    def fail(project):
+    def fail(job, project, **options):
         raise OperationalError
 
     monkeypatch.setattr(staging.expiry.ExpireTraces, "enqueue", fail)
