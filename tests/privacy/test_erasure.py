@@ -181,7 +181,7 @@ def test_a_job_that_is_cut_off_at_any_step_finishes_the_same(project, everywhere
             next(allowed)
             return real(job)
 
-        for module in ("operations.erasure", "operations.erasure.traffic", "reports.past"):
+        for module in ("privacy.erasure", "privacy.erasure.traffic", "reports.past"):
             monkeypatch.setattr(f"triage.{module}.holding", failing)
         with suppress(StopIteration):
             erasure.erase(job, erasure.Erase(done.pk))

@@ -11,7 +11,8 @@ from triage.harvest.sampling import DrawSamples
 from triage.importers.traces.expiry import ExpireTraces
 from triage.importers.traces.revisions import ReviseTraces
 from triage.importers.uploads import ExpireUpload, ReadUpload
-from triage.intake.storing import EraseLatecomers, Harvest
+from triage.intake.changes import Harvest
+from triage.intake.storing import EraseLatecomers
 from triage.jobs import leases
 from triage.jobs.models import Job
 from triage.jobs.queue import retry

@@ -16,7 +16,8 @@ from triage.harvest.cases import Suggest, SuggestOne
 from triage.harvest.harvest import HarvestAgain, HarvestSome
 from triage.harvest.sampling import DrawSamples
 from triage.importers.traces.revisions import ReviseTraces
-from triage.intake.storing import EraseLatecomers, Harvest
+from triage.intake.changes import Harvest
+from triage.intake.storing import EraseLatecomers
 from triage.jobs.sweeper import drain
 from triage.privacy.erasure import Erase
 from triage.projects.address import base_url

@@ -7,9 +7,9 @@ from typing import Any
 from evals.text import fold
 from triage.harvest.models import Case, Signal, Source
 from triage.harvest.traces import GRAVE
+from triage.intake.changes import CASES_LANE
 from triage.intake.exchanges import Exchange
 from triage.intake.models import Conversation
-from triage.intake.storing import CASES_LANE
 from triage.intake.values import hash64
 from triage.jobs.queue import Work
 from triage.projects.models import Project

@@ -13,8 +13,8 @@ from triage.harvest.models import Cursor
 from triage.harvest.moves import follow_moves
 from triage.harvest.sampling import DrawSamples, redraw, request_samples
 from triage.harvest.signals import Examined, examine
+from triage.intake.changes import CASES_LANE, Harvest
 from triage.intake.models import Conversation
-from triage.intake.storing import CASES_LANE, Harvest
 from triage.jobs.isolation import isolate
 from triage.jobs.leases import holding
 from triage.jobs.models import Job

@@ -10,8 +10,8 @@ from datetime import date
 from django.db.models import QuerySet
 
 from triage.harvest.models import Measurement, Pick, Source
+from triage.intake.changes import CASES_LANE
 from triage.intake.models import Message
-from triage.intake.storing import CASES_LANE
 from triage.jobs.queue import Work
 from triage.projects.models import Project
 

@@ -1,5 +1,5 @@
 from triage.harvest import harvest, rulings, sampling
-from triage.intake.storing import Harvest
+from triage.intake.changes import Harvest
 
 Harvest.handle_with(harvest.harvest)
 harvest.HarvestAgain.handle_with(harvest.harvest_again)

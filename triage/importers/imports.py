@@ -18,6 +18,7 @@ from triage.importers.records import Choices, ImportContext, Record, Unreadable
 from triage.importers.traces import staging
 from triage.importers.traces.spans import Span, mask
 from triage.intake import events, storing
+from triage.intake.changes import Harvest
 from triage.intake.identity import Identified, Identifier
 from triage.intake.masking import Masker
 from triage.intake.models import Import, Rejection
@@ -152,7 +153,7 @@ def import_records(
     if origin.default_user:
         _adopt(origin, origin.default_user, receipt)
     if is_waiting:
-        storing.Harvest().enqueue(origin.project)
+        Harvest().enqueue(origin.project)
     return receipt
 
 

@@ -8,8 +8,8 @@ from triage.importers import uploads
 from triage.importers.coverage import coverage_of, snippets
 from triage.importers.forms import PreviewForm, UploadForm
 from triage.importers.previews import preview_of
+from triage.intake.changes import CASES_LANE
 from triage.intake.models import Import
-from triage.intake.storing import CASES_LANE
 from triage.jobs import sweeper
 from triage.projects import audit
 from triage.projects.access import ProjectRequest, project_view

@@ -8,6 +8,8 @@ from django.utils import timezone
 from triage.projects.models import Member, Project
 
 ID_LENGTH = 255
+HAS_NOTHING = Q(conversations=None, writes=None, snapshots=None, regression_cases=None)
+"""Of a user."""
 
 
 class EventLog(models.Model):

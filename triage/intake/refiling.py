@@ -8,6 +8,7 @@ from functools import cache, partial
 
 from django.db.models import F, Value
 
+from triage.intake.changes import Change
 from triage.intake.events import FeedbackEvent, MessageEvent, RecallEvent, WriteEvent
 from triage.intake.identity import Identified
 from triage.intake.models import Conversation, Feedback, Message, Recall, User, Write
@@ -27,8 +28,8 @@ class _Stored:
     place: int
 
 
-def refile(placed: Sequence[Placed], owners: Owners) -> list[Placed]:
-    """Under the event log's lock. `placed` is where a batch would go by the order of its file alone."""
+def refile(placed: Sequence[Placed], owners: Owners, change: Change) -> list[Placed]:
+    """`placed` is where a batch would go by the order of its file alone."""
     settled, contested = list(placed), owners.contested()
     new: dict[str, dict[int, Filed]] = {key: {} for key in contested}
     for index, (item, scope) in enumerate(placed):
@@ -67,7 +68,7 @@ def refile(placed: Sequence[Placed], owners: Owners) -> list[Placed]:
     for key, rows in ((key, stored[key]) for key in contested):
         events = [*(row.filed for row in rows), *new[key].values()]
         found = owners_of(events, namings[key], cache(partial(owners.fitting, key)))
-        owners.adopted += _move(rows, found[: len(rows)])
+        owners.adopted += _move(change, rows, found[: len(rows)])
         for index, conversation in zip(new[key], found[len(rows) :], strict=True):
             settled[index] = placed[index][0], conversation
     return settled
@@ -127,7 +128,7 @@ def _written(conversations: Iterable[Conversation]) -> Iterator[Naming]:
             yield time, theirs[user, key]
 
 
-def _move(rows: Sequence[_Stored], owners: Sequence[Conversation]) -> list[Conversation]:
+def _move(change: Change, rows: Sequence[_Stored], owners: Sequence[Conversation]) -> list[Conversation]:
     """Returns the conversations that changed, for the caller to save. Harvest moves their cases."""
     taken = {(id(row.filed.conversation), row.filed.identity) for row in rows}
     changed: dict[int, Conversation] = {}
@@ -135,8 +136,7 @@ def _move(rows: Sequence[_Stored], owners: Sequence[Conversation]) -> list[Conve
         if (place := (id(owner), row.filed.identity)) not in taken:
             taken.add(place)
             if not owner.pk:
-                owner.revision = 0
-                owner.save()
+                change.save([owner])
             row.model.objects.filter(pk=row.pk).update(conversation=owner)
             changed |= {id(one): one for one in (row.filed.conversation, owner)}
             row.filed.conversation = owner

@@ -13,27 +13,22 @@ from django.db.models import Q
 
 from triage.intake import rows
 from triage.intake.bulk import Columns, insert
+from triage.intake.changes import CASES_LANE, Change, begin_change
 from triage.intake.events import BadRecord, Event, SnapshotEvent, WriteEvent
 from triage.intake.identity import Identified
 from triage.intake.leaks import names_in, without_leaks
 from triage.intake.models import Conversation, EventLog, Import, Listing, Message, Repeat, Snapshot, User
 from triage.intake.owners import AMBIGUOUS, OWNER_ERASED, Owners
-from triage.intake.refiling import refile
+from triage.intake.refiling import Placed, refile
 from triage.intake.tombstones import Tombstones, conversation_names, owner_names
 from triage.jobs.queue import Work
 from triage.projects.models import Project
 
 BATCH = 1000
-CASES_LANE = "cases"
-"""Jobs that derive a project's cases, or take its events back, run one at a time in this lane."""
 EDIT_WINDOW = timedelta(hours=1)
 """How long after an answer a user's change to a memory is still taken to be about that answer."""
 
 Scope = Conversation | User
-
-
-class Harvest(Work):
-    kind, lane, key = "harvest", CASES_LANE, "harvest"
 
 
 class EraseLatecomers(Work):
@@ -77,17 +72,17 @@ def store(
 ) -> Outcome:
     """Stores up to BATCH events. `wait` puts harvest off, for a file that has more to come."""
     project, outcome = origin.project, Outcome()
-    event_log = advance(project)
-    revision, tombstones = event_log.revision, Tombstones(event_log)
+    change = begin_change(project, wait=wait)
+    tombstones = change.tombstones
     owners = Owners(origin, [item.event for item in batch], tombstones, recent)
 
-    placed: list[tuple[Identified, Scope]] = []
+    placed: list[Placed] = []
     for item in batch:
         try:
-            placed.append((item, _scope(item.event, owners, event_log.horizon)))
+            placed.append((item, _scope(item.event, owners, change.log.horizon)))
         except BadRecord as error:
             outcome.rejected.append(Rejected(item.line, str(error), item.file))
-    placed = refile(placed, owners)
+    placed = refile(placed, owners, change)
     outcome.rejected += [
         Rejected(one.line, AMBIGUOUS, one.file) for one, at in placed if at is owners.nowhere
     ]
@@ -98,10 +93,10 @@ def store(
 
     fresh = _fresh(origin, placed, outcome)
     if fresh or owners.adopted:
-        _save_conversations(fresh, owners.adopted, revision)
-        _save_events(origin, fresh, revision)
-        _revise_what_follows(project, fresh, owners.adopted, revision)
-        Harvest().enqueue(project, delay=wait)
+        _save_conversations(change, fresh, owners.adopted)
+        _save_events(origin, fresh, change.log.revision)
+        change.to_stores({scope for _, scope in fresh if isinstance(scope, User)})
+        _revise_what_follows(change, fresh, owners.adopted)
     outcome.conversations = [found.pk for found in owners.last_used.values() if found.pk]
     return outcome
 
@@ -109,8 +104,8 @@ def store(
 @transaction.atomic
 def adopt_ownerless(*, origin: Import, name: str) -> int:
     """Gives the import's conversations that name no user to this one. If erased, says how many go."""
-    project, event_log = origin.project, advance(origin.project)
-    tombstones, erased = Tombstones(event_log), list[int]()
+    project, change = origin.project, begin_change(origin.project)
+    tombstones, erased = change.tombstones, list[int]()
     ownerless = project.conversations.filter(
         user=None, pk__in=Message.objects.filter(origin=origin).values("conversation")
     )
@@ -124,18 +119,10 @@ def adopt_ownerless(*, origin: Import, name: str) -> int:
             erased += keys
         else:
             user = project.users.get_or_create(tenant=tenant, name=name)[0]
-            theirs.update(user=user, is_given=True, revision=event_log.revision)
-            Harvest().enqueue(project)
+            change.to_conversations(theirs)
+            theirs.update(user=user, is_given=True)
     _request_erasure(project, erased)
     return len(erased)
-
-
-def advance(project: Project) -> EventLog:
-    """Takes the next revision, and locks the project's event log until the transaction ends."""
-    event_log, _ = EventLog.objects.select_for_update().get_or_create(project=project)
-    event_log.revision += 1
-    event_log.save(update_fields=["revision"])
-    return event_log
 
 
 def horizon_of(project: Project) -> datetime | None:
@@ -148,11 +135,8 @@ def _request_erasure(project: Project, conversations: list[int]) -> None:
 
 
 def _without_erased(
-    placed: list[tuple[Identified, Scope]],
-    erased: list[Conversation],
-    tombstones: Tombstones,
-    outcome: Outcome,
-) -> list[tuple[Identified, Scope]]:
+    placed: list[Placed], erased: list[Conversation], tombstones: Tombstones, outcome: Outcome
+) -> list[Placed]:
     gone, kept = set(map(id, erased)), []
     tombstones.look_up(name for item, scope in placed for name in names_in(item.event, scope.tenant))
     for item, scope in placed:
@@ -177,9 +161,7 @@ def _scope(event: Event, owners: Owners, horizon: datetime | None) -> Scope:
     return owners.user(event.tenant, event.user)
 
 
-def _fresh(
-    origin: Import, placed: list[tuple[Identified, Scope]], outcome: Outcome
-) -> list[tuple[Identified, Scope]]:
+def _fresh(origin: Import, placed: list[Placed], outcome: Outcome) -> list[Placed]:
     known = _stored(placed)
     fresh = []
     repeats: dict[str, list[int]] = defaultdict(list)
@@ -203,7 +185,7 @@ def _fresh(
     return fresh
 
 
-def _stored(placed: list[tuple[Identified, Scope]]) -> dict[tuple[type, int, int], _Stored]:
+def _stored(placed: list[Placed]) -> dict[tuple[type, int, int], _Stored]:
     wanted: dict[tuple[type[rows.Row], str], dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     for item, scope in placed:
         if scope.pk:
@@ -222,29 +204,17 @@ def _stored(placed: list[tuple[Identified, Scope]]) -> dict[tuple[type, int, int
     return known
 
 
-def _save_conversations(
-    fresh: list[tuple[Identified, Scope]], adopted: list[Conversation], revision: int
-) -> None:
+def _save_conversations(change: Change, fresh: list[Placed], adopted: list[Conversation]) -> None:
     changed = {id(conversation): conversation for conversation in adopted}
     for item, scope in fresh:
         if isinstance(scope, Conversation):
             changed[id(scope)] = scope
             if time := item.event.time:
                 scope.started, scope.ended = min(scope.started or time, time), max(scope.ended or time, time)
-    for conversation in changed.values():
-        conversation.revision = revision
-    Conversation.objects.bulk_create(
-        [conversation for conversation in changed.values() if conversation.pk],
-        update_conflicts=True,
-        unique_fields=["id"],
-        update_fields=["tenant", "user", "is_given", "started", "ended", "revision"],
-    )
-    Conversation.objects.bulk_create(
-        [conversation for conversation in changed.values() if not conversation.pk]
-    )
+    change.save(changed.values())
 
 
-def _save_events(origin: Import, fresh: list[tuple[Identified, Scope]], revision: int) -> None:
+def _save_events(origin: Import, fresh: list[Placed], revision: int) -> None:
     by_model: dict[type[rows.Row], list[Columns]] = defaultdict(list)
     for index, (item, scope) in enumerate(fresh):
         row = rows.columns_for(
@@ -261,29 +231,17 @@ def _save_events(origin: Import, fresh: list[tuple[Identified, Scope]], revision
             by_model[rows.model_for(item.event)].append(row)
     for model, new in by_model.items():
         insert(model, new)
-    if stores := {scope.pk for _, scope in fresh if isinstance(scope, User)}:
-        User.objects.filter(pk__in=stores).update(revision=revision)
 
 
-def _revise_what_follows(
-    project: Project, fresh: list[tuple[Identified, Scope]], adopted: list[Conversation], revision: int
-) -> None:
+def _revise_what_follows(change: Change, fresh: list[Placed], adopted: list[Conversation]) -> None:
     """A late event changes what is known about its owner's later conversations."""
     changes = [
         (scope if isinstance(scope, User) else scope.user, _bears_from(item.event)) for item, scope in fresh
     ]
     changes += [(conversation.user, conversation.started) for conversation in adopted]
     times = [time for user, time in changes if user and time]
-    users = {user for user, _ in changes if user}
-    if not users:
-        return
-    owners = Q(user__in=[user.pk for user in users])
-    if tenants := [user.tenant for user in users if user.is_shared]:
-        owners = Q(
-            user__in=project.users.filter(Q(tenant__in=tenants) | Q(pk__in=[user.pk for user in users]))
-        )
     later = Q(ended__gte=min(times)) if times else Q(ended=None)
-    Conversation.objects.filter(owners, later, revision__lt=revision).update(revision=revision)
+    change.to_pasts({user for user, _ in changes if user}, later)
 
 
 def _bears_from(event: Event) -> datetime | None:

@@ -13,13 +13,12 @@ from django.utils import timezone
 from triage.harvest.harvest import has_unread
 from triage.harvest.models import Case, Signal
 from triage.intake import storing
+from triage.intake.changes import CASES_LANE, Change, Harvest, begin_change
 from triage.intake.exchanges import Transcript, load_transcripts
-from triage.intake.models import Event, EventLog, Feedback, Message, Recall
-from triage.intake.storing import CASES_LANE
+from triage.intake.models import HAS_NOTHING, Event, EventLog, Feedback, Message, Recall
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
 from triage.jobs.queue import Work
-from triage.privacy.undoing import HAS_NOTHING
 from triage.projects import audit
 from triage.projects.models import Project
 from triage.replay.drafts.scenes import TURNS_BEFORE
@@ -53,7 +52,7 @@ def expire(job: Job, work: ExpireTraffic) -> None:
     if not (first_kept := first_kept_week(project)):
         return
     if has_unread(project, started_before=project.midnight(first_kept)):  # It has to be counted first.
-        storing.Harvest().enqueue(project)
+        Harvest().enqueue(project)
         work.enqueue(project, delay=timedelta(minutes=1))
         return
     cases = _close_weeks(job, first_kept)
@@ -78,7 +77,7 @@ def _close_weeks(job: Job, first_kept: date) -> int:
     for week in sorted(weeks):
         end = project.midnight(week + timedelta(weeks=1))
         with holding(job):
-            storing.advance(project)
+            begin_change(project)
             EventLog.objects.filter(Q(horizon=None) | Q(horizon__lt=end), project=project).update(horizon=end)
         # A recall goes with its answer, even across midnight.
         measurements = project.measurements.filter(week__lte=week).exclude(answer__time__gte=end)
@@ -97,15 +96,15 @@ def _drop_events(job: Job, horizon: datetime) -> int:
     while page := list(old.filter(pk__gt=last).values_list("pk", flat=True)[:PAGE]):
         last = page[-1]
         with holding(job):
-            total += _drop_from(project, page, horizon, storing.advance(project).revision)
+            total += _drop_from(begin_change(project), page, horizon)
     with holding(job):
-        storing.advance(project)
+        begin_change(project)
         project.users.filter(HAS_NOTHING).delete()
     return total
 
 
-def _drop_from(project: Project, conversations: Collection[int], horizon: datetime, revision: int) -> int:
-    cases = Case.objects.filter(conversation__in=conversations)
+def _drop_from(change: Change, conversations: Collection[int], horizon: datetime) -> int:
+    project, cases = change.project, Case.objects.filter(conversation__in=conversations)
     answers = set(cases.values_list("answer", flat=True))
     users = project.conversations.filter(pk__in=conversations).values("user")
     cited = set[int]()
@@ -130,7 +129,7 @@ def _drop_from(project: Project, conversations: Collection[int], horizon: dateti
         total += len(going)
         changed.update(going.values())
     project.conversations.filter(pk__in=changed, messages=None, recalls=None, feedbacks=None).delete()
-    project.conversations.filter(pk__in=changed).update(revision=revision)
+    change.to_conversations(project.conversations.filter(pk__in=changed))
     return total
 
 

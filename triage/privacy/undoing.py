@@ -14,18 +14,25 @@ from django.db import transaction
 from django.db.models import Max, Min, Q, QuerySet
 
 from triage.harvest.models import Case
-from triage.intake import storing
-from triage.intake.models import Conversation, Feedback, Import, Message, Recall, Repeat, Snapshot, Write
-from triage.intake.storing import CASES_LANE
+from triage.intake.changes import CASES_LANE, Change, begin_change
+from triage.intake.models import (
+    HAS_NOTHING,
+    Conversation,
+    Feedback,
+    Import,
+    Message,
+    Recall,
+    Repeat,
+    Snapshot,
+    User,
+    Write,
+)
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
 from triage.jobs.queue import Work
 from triage.projects.errors import Conflict, Refused
-from triage.projects.models import Project
 
 PAGE = 2000
-HAS_NOTHING = Q(conversations=None, writes=None, snapshots=None, regression_cases=None)
-"""Of a user."""
 
 _SPOKEN = (Message, Recall, Feedback)
 _STORED = (Write, Snapshot)
@@ -105,13 +112,12 @@ def undo(job: Job, work: Undo) -> None:
     handed_over, is_done = 0, False
     while not is_done:
         with holding(job):
-            revision = storing.advance(job.project).revision
+            change = begin_change(job.project)
             handed_over = _hand_over(origin, after=handed_over)
-            if is_done := not (_remove_spoken(origin, revision) or _remove_stored(origin, revision)):
+            if is_done := not (_remove_spoken(origin, change) or _remove_stored(origin, change)):
                 for rows in (origin.traces, origin.repeats, origin.parts):
                     rows.all().delete()
                 Import.objects.filter(pk=origin.pk).update(state=Import.State.UNDONE)
-            storing.Harvest().enqueue(job.project)
 
 
 def _let_go(cases: QuerySet[Case]) -> None:
@@ -140,7 +146,7 @@ def _hand_over(origin: Import, *, after: int) -> int:
     return int(newer.aggregate(last=Max("pk"))["last"] or after)
 
 
-def _remove_spoken(origin: Import, revision: int) -> bool:
+def _remove_spoken(origin: Import, change: Change) -> bool:
     project = origin.project
     kept = project.cases.worked_on().values("conversation")
     for model in _SPOKEN:
@@ -157,41 +163,37 @@ def _remove_spoken(origin: Import, revision: int) -> bool:
         )
         going.filter(pk__in=page).delete()
         _let_go(Case.objects.filter(conversation__in=conversations))
-        users = {user for user in conversations.values_list("user", flat=True) if user}
+        users = list(project.users.filter(pk__in=conversations.values("user")))
         conversations.filter(messages=None, recalls=None, feedbacks=None).delete()
-        _measure_again(conversations, revision)
-        _revise(project, users, revision)
+        _measure_again(conversations, change)
+        _revise(users, change)
         return True
     return False
 
 
-def _remove_stored(origin: Import, revision: int) -> bool:
+def _remove_stored(origin: Import, change: Change) -> bool:
     for model in _STORED:
         if page := dict(model.objects.filter(origin=origin).values_list("pk", "user")[:PAGE]):
             model.objects.filter(pk__in=page).delete()
-            _revise(origin.project, set(page.values()), revision)
+            users = list(origin.project.users.filter(pk__in=set(page.values())))
+            change.to_stores(users)
+            _revise(users, change)
             return True
     return False
 
 
-def _measure_again(conversations: QuerySet[Conversation], revision: int) -> None:
+def _measure_again(conversations: QuerySet[Conversation], change: Change) -> None:
     times: dict[int, list[datetime]] = {pk: [] for pk in conversations.values_list("pk", flat=True)}
     for model in _SPOKEN:
         timed = model.objects.filter(conversation__in=times, time__isnull=False).values_list("conversation")
         for pk, *span in timed.annotate(Min("time"), Max("time")):
             times[pk] += span
-    measured = [
-        Conversation(pk=pk, started=min(span, default=None), ended=max(span, default=None), revision=revision)
-        for pk, span in times.items()
-    ]
-    Conversation.objects.bulk_update(measured, ["started", "ended", "revision"], batch_size=100)
+    for one in (measured := list(conversations.all())):
+        one.started, one.ended = min(times[one.pk], default=None), max(times[one.pk], default=None)
+    change.save(measured)
 
 
-def _revise(project: Project, users: set[int], revision: int) -> None:
+def _revise(users: list[User], change: Change) -> None:
     """What is known about these users has changed, in every conversation. One who has nothing left goes."""
-    changed = project.users.filter(pk__in=users)
-    bearing = project.users.filter(Q(pk__in=users) | Q(tenant__in=changed.filter(name="").values("tenant")))
-    Conversation.objects.filter(user__in=bearing).update(revision=revision)
-    _let_go(Case.objects.filter(user__in=bearing))
-    changed.update(revision=revision)
-    changed.filter(HAS_NOTHING).delete()
+    _let_go(Case.objects.filter(conversation__in=change.to_pasts(users)))
+    User.objects.filter(HAS_NOTHING, pk__in=[user.pk for user in users]).delete()

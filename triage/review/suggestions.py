@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from triage.harvest.cases import Suggest, SuggestOne
 from triage.harvest.models import Case
-from triage.intake.storing import CASES_LANE
+from triage.intake.changes import CASES_LANE
 from triage.jobs.isolation import isolate
 from triage.jobs.leases import holding
 from triage.jobs.models import Job

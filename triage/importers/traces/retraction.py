@@ -1,14 +1,12 @@
 """Takes back the events that a trace gave before a late span changed what it means."""
 
 from collections.abc import Sequence
-from datetime import timedelta
 from typing import NamedTuple, TypeVar
 
-from django.db.models import Exists, Min, OuterRef, QuerySet
+from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 
-from triage.intake import storing
-from triage.intake.models import ConversationEvent, Feedback, Message, Recall, Write
-from triage.projects.models import Project
+from triage.intake.changes import Change
+from triage.intake.models import HAS_NOTHING, ConversationEvent, Feedback, Message, Recall, Write
 
 E = TypeVar("E", bound=ConversationEvent)
 
@@ -24,8 +22,9 @@ class Stub(NamedTuple):
     user: str
 
 
-def retract(project: Project, stubs: Sequence[Stub], *, revision: int, wait: timedelta) -> int:
+def retract(change: Change, stubs: Sequence[Stub]) -> int:
     """Says how many events went. An answer stays if a member has worked on its case."""
+    project = change.project
     conversations = project.conversations.filter(key__in={stub.conversation for stub in stubs})
     names = {stub.user for stub in stubs} | set(conversations.values_list("user__name", flat=True))
     users = project.users.filter(name__in=names)
@@ -49,14 +48,13 @@ def retract(project: Project, stubs: Sequence[Stub], *, revision: int, wait: tim
     )
     writes = Write.objects.filter(user__in=users, identity__in=identities("write"))
     if since := writes.aggregate(since=Min("time"))["since"]:
-        owners = list(writes.values_list("user", flat=True))
-        project.users.filter(pk__in=owners).update(revision=revision)
-        project.conversations.filter(user__in=owners, ended__gte=since).update(revision=revision)
+        owners = list(users.filter(pk__in=writes.values("user")))
+        change.to_stores(owners)
+        change.to_pasts(owners, Q(ended__gte=since))
     gone += writes.delete()[1].get(Write._meta.label, 0)
 
     cited = Write.objects.filter(user=OuterRef("user"), conversation=OuterRef("key"))
     conversations.filter(~Exists(cited), messages=None, recalls=None, feedbacks=None).delete()
-    conversations.update(revision=revision)
-    users.filter(conversations=None, writes=None, snapshots=None).delete()
-    storing.Harvest().enqueue(project, delay=wait)
+    change.to_conversations(conversations)
+    users.filter(HAS_NOTHING).delete()
     return gone

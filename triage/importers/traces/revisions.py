@@ -3,15 +3,14 @@
 from collections.abc import Collection, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
-from datetime import timedelta
 
 from triage.importers.records import Record
 from triage.importers.traces.assembly import Placed
 from triage.importers.traces.retraction import Stub, retract
 from triage.intake import events, storing
+from triage.intake.changes import CASES_LANE, Change
 from triage.intake.identity import Identified, Identifier
 from triage.intake.models import Import, Trace
-from triage.intake.storing import CASES_LANE
 from triage.jobs.models import Job
 from triage.jobs.queue import Work
 
@@ -23,11 +22,8 @@ class ReviseTraces(Work):
 
 @dataclass
 class Revision:
-    """Must be used under the event log's lock."""
-
     origin: Import
-    number: int
-    wait: timedelta = timedelta()
+    change: Change
     arrived: Mapping[str, Record] = field(default_factory=dict)
     """The last record of each trace that was sent. The others are only being read again."""
     repeated: Collection[str] = ()
@@ -52,10 +48,10 @@ class Revision:
             outdated += had[key] - items.keys()
             new += [item for stub, item in items.items() if stub not in had[key] or key in self.repeated]
             rows[key].events = [list(stub) for stub in items]
-        retracted = retract(project, outdated, revision=self.number, wait=self.wait) if outdated else 0
+        retracted = retract(self.change, outdated) if outdated else 0
         for start in range(0, len(new), storing.BATCH):
             batch = new[start : start + storing.BATCH]
-            self.outcome.add(storing.store(origin=self.origin, batch=batch, wait=self.wait))
+            self.outcome.add(storing.store(origin=self.origin, batch=batch, wait=self.change.wait))
         self.outcome.accepted = max(0, self.outcome.accepted - retracted)
         return self.outcome
 

@@ -19,8 +19,8 @@ from triage.importers.traces.revisions import ReviseTraces, Revision
 from triage.importers.traces.spans import Span, pack, unpack
 from triage.intake import storing
 from triage.intake.bulk import insert
+from triage.intake.changes import begin_change
 from triage.intake.models import Import, Trace, TraceName
-from triage.intake.tombstones import Tombstones
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
 from triage.projects.models import Project
@@ -35,10 +35,10 @@ _REVISED = [
 @transaction.atomic
 def receive(*, origin: Import, records: Sequence[Record], wait: timedelta = timedelta()) -> storing.Outcome:
     """Each record's value is a span. The outcome counts events."""
-    project, locked = origin.project, storing.advance(origin.project)
-    tombstones = Tombstones(locked)
+    project, change = origin.project, begin_change(origin.project, wait=wait)
     _note_names(project, [record.value for record in records])
-    records, refused = erased.sift([record for record in records if record.value.is_needed], tombstones)
+    needed = [record for record in records if record.value.is_needed]
+    records, refused = erased.sift(needed, change.tombstones)
     arrived = {record.value.trace: record for record in records}
     rows = {row.key: row for row in project.traces.filter(key__in=arrived)}
     kept, repeated = _merge(rows, [record.value for record in records])
@@ -46,7 +46,7 @@ def receive(*, origin: Import, records: Sequence[Record], wait: timedelta = time
         row = rows.setdefault(key, Trace(project_id=project.pk, key=key))
         row.origin_id, row.touched = origin.pk, timezone.now()
 
-    outcome = _revise(Revision(origin, locked.revision, wait, arrived, repeated), rows, kept, tombstones)
+    outcome = _revise(Revision(origin, change, arrived, repeated), rows, kept)
     outcome.rejected += refused
     expiry.ExpireTraces().enqueue(project, delay=expiry.EVERY)
     return outcome
@@ -56,22 +56,19 @@ def revise_later(job: Job, work: ReviseTraces) -> None:
     """Does what `receive` put off because harvest was reading."""
     project = job.project
     with holding(job):
-        locked = storing.advance(project)
+        change = begin_change(project)
         found = list(project.traces.filter(key__in=work.traces).exclude(spans=""))
         if not found:
             return
         origin, rows = found[0].origin, {row.key: row for row in found}
-        revision = Revision(origin, locked.revision, is_in_lane=True)
-        outcome = _revise(revision, rows, _merge(rows, [])[0], Tombstones(locked))
+        outcome = _revise(Revision(origin, change, is_in_lane=True), rows, _merge(rows, [])[0])
         Import.objects.filter(pk=origin.pk).update(accepted=F("accepted") + outcome.accepted)
         if origin.default_user:
             storing.adopt_ownerless(origin=origin, name=origin.default_user)
 
 
-def _revise(
-    revision: Revision, rows: dict[str, Trace], kept: dict[str, dict[str, Span]], tombstones: Tombstones
-) -> storing.Outcome:
-    project = revision.origin.project
+def _revise(revision: Revision, rows: dict[str, Trace], kept: dict[str, dict[str, Span]]) -> storing.Outcome:
+    project, tombstones = revision.origin.project, revision.change.tombstones
     traces_read = [interpret(key, _with_seal(row, kept[key].values())) for key, row in rows.items()]
     affected, others = neighbours.around(project, traces_read, rows)
     for row in affected:

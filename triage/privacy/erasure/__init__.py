@@ -12,9 +12,8 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from triage.importers.uploads import ReadUpload
-from triage.intake import storing
-from triage.intake.models import Erasure, EventLog, Import, Recall, Tombstone
-from triage.intake.storing import CASES_LANE
+from triage.intake.changes import CASES_LANE, begin_change
+from triage.intake.models import HAS_NOTHING, Erasure, Import, Recall, Tombstone
 from triage.intake.tombstones import Tombstones, owner_names
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
@@ -24,7 +23,6 @@ from triage.privacy.erasure.naming import ids_behind, subject_of
 from triage.privacy.erasure.phrases import phrases_only_they_said
 from triage.privacy.erasure.regressions import remove_regressions
 from triage.privacy.erasure.subject import Subject
-from triage.privacy.undoing import HAS_NOTHING
 from triage.projects import audit
 from triage.projects.errors import Conflict
 from triage.projects.models import Member, Project
@@ -50,16 +48,15 @@ class Erase(Work):
 def request_erasure(*, subject: Subject, member: Member | None = None) -> Erasure:
     """An unfinished erasure of the same subject is taken up again."""
     project = subject.project
-    locked = storing.advance(project)
-    locked.key = locked.key or secrets.token_hex(32)
-    EventLog.objects.filter(project=project).update(key=locked.key)
-    tombstones, name = Tombstones(locked), owner_names(subject.tenant, subject.user)[0]
+    change = begin_change(project)
+    change.log.key = change.log.key or secrets.token_hex(32)
+    change.log.save(update_fields=["key"])
     mark = _share_mark(subject)
     erasure = project.erasures.filter(mark=mark, finished=None, lifted=None).first()
     erasure = erasure or project.erasures.create(
         mark=mark, member=member, tenant=subject.tenant, user=subject.user, is_of_tenant=not subject.user
     )
-    tombstones.add(erasure.pk, [name])
+    change.tombstones.add(erasure.pk, owner_names(subject.tenant, subject.user)[:1])
     detail = f"{erasure}, of a {'user' if subject.user else 'tenant'}"
     audit.record("erased", project=project, member=member, detail=detail)
     request_job(erasure)
@@ -83,7 +80,7 @@ def request_job(erasure: Erasure) -> None:
 @transaction.atomic
 def lift(*, erasure: Erasure, member: Member | None = None) -> None:
     """Their events are accepted again, however often they were erased. Nothing comes back by itself."""
-    storing.advance(erasure.project)
+    begin_change(erasure.project)
     standing = erasure.project.erasures.filter(mark=erasure.mark, lifted=None)
     if not standing.contains(erasure) or standing.filter(finished=None).exists():
         raise Conflict("They are still being erased, or this erasure was lifted already.")
@@ -150,12 +147,12 @@ def _claim(job: Job, erasure: Erasure, subject: Subject) -> Subject:
         revived = project.conversations.filter(pk__in=erasure.revived["conversations"])
         strays |= {pk: subject.user or user or "" for pk, user in revived.values_list("pk", "user__name")}
     with holding(job):
-        locked = storing.advance(project)
+        change = begin_change(project)
         ties.adopt(subject, strays)
-        Tombstones(locked).add(erasure.pk, traffic.names_of(subject))
+        change.tombstones.add(erasure.pk, traffic.names_of(subject))
         users = project.users.all() if erasure.revived else subject.namesakes
-        writes, memories = ties.remove_stray_memories(_knowing(subject, erasure), users, locked.revision)
-        Tombstones(locked).add(erasure.pk, ties.memory_names(subject, memories))
+        writes, memories = ties.remove_stray_memories(_knowing(subject, erasure), users, change)
+        change.tombstones.add(erasure.pk, ties.memory_names(subject, memories))
         _note(erasure, Counter(writes=writes, stray_memories=len(memories)))
     return _knowing(subject, erasure)
 
@@ -167,15 +164,14 @@ def _remove(job: Job, erasure: Erasure, subject: Subject) -> None:
     copies = mentions.copies_in_metadata(subject)
     traffic.unname_imports(subject)
     with holding(job):
-        revision = storing.advance(project).revision
+        change = begin_change(project)
         recalls = Recall.objects.filter(pk__in=suspects).select_related("conversation")
         for model, pk, metadata in copies:
             model.objects.filter(pk=pk).update(metadata=metadata)
         found = [cases for recall in recalls if (cases := mentions.blank_leaks(subject, recall)) is not None]
         removed = remove_regressions(subject, {case for cases in found for case in cases})
-        Tombstones.of(project).add(erasure.pk, removed.names)
-        if shared := mentions.unlink_shared(subject):
-            project.users.filter(tenant=subject.tenant, name="").update(revision=revision)
+        change.tombstones.add(erasure.pk, removed.names)
+        shared = mentions.unlink_shared(subject, change)
         traces = traffic.remove_traces(erasure, subject, recalls)
         project.phrases.filter(pk__in=[phrase.pk for phrase in phrases]).delete()
         note(Counter(traces=traces, phrases=len(phrases), metadata=len(copies)))

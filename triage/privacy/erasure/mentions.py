@@ -11,6 +11,7 @@ from django.utils import timezone
 from evals.diagnosis.evidence import Evidence, Returned
 from triage.harvest.cases import describe
 from triage.harvest.models import Case, Measurement, Signal
+from triage.intake.changes import Change
 from triage.intake.exchanges import load_transcripts
 from triage.intake.leaks import blanked, is_unique, without_memories
 from triage.intake.models import Conversation, Feedback, Listing, Message, Recall, Snapshot, Write
@@ -192,7 +193,7 @@ def _clean_notes(cases: QuerySet[Case], clean: Clean) -> None:
         Signal.objects.filter(pk=signal.pk).update(text=clean(signal.text), expected=clean(signal.expected))
 
 
-def unlink_shared(subject: Subject) -> int:
+def unlink_shared(subject: Subject, change: Change) -> int:
     """A tenant's shared memories stay, but no longer point to the user's conversations. Says how many did."""
     project = subject.project
     if not (subject.user and (shared := project.users.filter(tenant=subject.tenant, name="").first())):
@@ -222,6 +223,7 @@ def unlink_shared(subject: Subject) -> int:
         return evidence.model_copy(update={"memories": tuple(matches)})
 
     if memories:
+        change.to_stores([shared])
         _rewrite_evidence(project.cases.filter(user__tenant=subject.tenant), without_sources)
     return len(memories)
 

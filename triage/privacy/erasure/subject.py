@@ -9,9 +9,8 @@ from functools import cached_property, partial
 from django.db.models import Q, QuerySet
 
 from triage.intake.leaks import Described, may_be_a_namesakes, owner_of, result_name
-from triage.intake.models import Conversation, User
+from triage.intake.models import HAS_NOTHING, Conversation, User
 from triage.intake.tombstones import ERASED, Name
-from triage.privacy.undoing import HAS_NOTHING
 from triage.projects.models import Project, folded
 
 # Thai, Chinese, Japanese and Korean put no space between a name and the next word.

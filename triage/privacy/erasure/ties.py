@@ -9,9 +9,9 @@ from itertools import islice
 
 from django.db.models import Q, QuerySet
 
-from triage.intake import storing
+from triage.intake.changes import Change
 from triage.intake.leaks import is_unique, memory_name, owner_of, result_name
-from triage.intake.models import Conversation, Feedback, Listing, Message, Recall, User, Write
+from triage.intake.models import HAS_NOTHING, Conversation, Feedback, Listing, Message, Recall, User, Write
 from triage.intake.results import as_result
 from triage.intake.tombstones import Name, conversation_name, trace_name
 from triage.intake.values import fingerprint
@@ -138,11 +138,10 @@ def adopt(subject: Subject, strays: dict[int, str]) -> None:
         stray.tenant = subject.tenant
         stray.user = project.users.get_or_create(tenant=subject.tenant, name=name)[0] if name else None
         stray.save(update_fields=["tenant", "user"])
-        left = project.users.filter(pk=before or 0, conversations=None, writes=None, snapshots=None)
-        left.filter(regression_cases=None).delete()
+        project.users.filter(HAS_NOTHING, pk=before or 0).delete()
 
 
-def remove_stray_memories(subject: Subject, users: QuerySet[User], revision: int) -> tuple[int, set[Memory]]:
+def remove_stray_memories(subject: Subject, users: QuerySet[User], change: Change) -> tuple[int, set[Memory]]:
     """Writes and snapshots that left out the tenant are stored under a namesake. Counts the writes."""
     project, total, gone = subject.project, 0, set[Memory]()
     for user in users.filter(tenant="").exclude(pk__in=subject.users):
@@ -163,11 +162,9 @@ def remove_stray_memories(subject: Subject, users: QuerySet[User], revision: int
         total += sum(isinstance(row, Write) for row in tied)
         user.snapshots.filter(pk__in=snapshots, listings=None).delete()
         user.snapshots.filter(pk__in=snapshots).update(metadata=None)
-        project.users.filter(pk=user.pk).update(revision=revision)
-        if user.conversations.update(revision=revision):
-            storing.Harvest().enqueue(project)
-        elif not (user.writes.exists() or user.snapshots.exists() or user.regression_cases.exists()):
-            user.delete()
+        change.to_stores([user])
+        change.to_pasts([user])
+        project.users.filter(HAS_NOTHING, pk=user.pk).delete()
     return total, gone
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from django.db.models import Q, QuerySet
 
 from triage.intake import storing
+from triage.intake.changes import begin_change
 from triage.intake.models import (
     Conversation,
     Erasure,
@@ -44,10 +45,7 @@ def remove_conversations(job: Job, erasure: Erasure, subject: Subject, note: Not
     project = job.project
     while page := list(subject.conversations.values_list("pk", flat=True)[:PAGE]):
         with holding(job):
-            tombstones, going = (
-                Tombstones(storing.advance(project)),
-                project.conversations.filter(pk__in=page),
-            )
+            tombstones, going = begin_change(project).tombstones, project.conversations.filter(pk__in=page)
             tombstones.add(erasure.pk, (name for one in _owned(going) for name in conversation_names(*one)))
             tombstones.add(erasure.pk, map(trace_name, _delete_traces(project, going)))
             deleted = going.delete()[1]
@@ -58,7 +56,7 @@ def remove_conversations(job: Job, erasure: Erasure, subject: Subject, note: Not
 def remove_latecomers(job: Job, work: storing.EraseLatecomers) -> None:
     project = job.project
     with holding(job):
-        tombstones = Tombstones(storing.advance(project))
+        tombstones = begin_change(project).tombstones
         for pk, key in list(project.conversations.filter(pk__in=work.conversations).values_list("pk", "key")):
             going = project.conversations.filter(pk=pk)
             traces = _delete_traces(project, going)
