@@ -15,9 +15,10 @@ from django.db import DatabaseError
 from filelock import Timeout
 from rich.filesize import decimal
 from rich.progress import Progress
+from typer import format_filename
 
-from triage.cli.common import AsJson, err, out, print_json, unwind_on_sigterm
 from triage.cli.erase import wait_for
+from triage.cli.terminal import AsJson, err, out, print_json, unwind_on_sigterm
 from triage.intake.models import Erasure
 from triage.operations.backups.archive import Backup, Manifest
 from triage.operations.backups.restoring import restore_backup
@@ -52,7 +53,8 @@ def backup(
     elif as_json:
         print_json(_summary(file, manifest) | {"bytes": file.stat().st_size})
     else:
-        out.print(f"Saved {manifest.rows:,} rows to {_shown(file)} ({decimal(file.stat().st_size)}).")
+        size = decimal(file.stat().st_size)
+        out.print(f"Saved {manifest.rows:,} rows to {format_filename(file)} ({size}).")
 
 
 def restore(
@@ -64,7 +66,7 @@ def restore(
 ) -> None:
     """Make this instance what a backup holds. Stop the server and the workers first."""
     with _opened(file) as stream:
-        found = Backup(stream, name="Standard input" if file == STREAM else _shown(file))
+        found = Backup(stream, name="Standard input" if file == STREAM else format_filename(file))
         manifest = found.manifest
         # No `database.prepare()`: going back from a newer release is one reason to restore.
         with _undisturbed(), _progress("Restoring", manifest.rows) as advance:
@@ -91,13 +93,9 @@ def _finish_erasures() -> list[int]:
     return [erasure.pk for erasure in owed]
 
 
-def _shown(file: Path) -> str:
-    return typer.format_filename(file)
-
-
 def _summary(file: Path, manifest: Manifest) -> dict[str, Any]:
     return {
-        "file": _shown(file),
+        "file": format_filename(file),
         "release": manifest.release,
         "created": manifest.created,
         "rows": manifest.rows,
@@ -131,7 +129,7 @@ def _opened(file: Path) -> Iterator[IO[bytes]]:
                 piped, stream = stream, stack.enter_context(TemporaryFile(dir=home.create()))
                 shutil.copyfileobj(piped, stream)
         except OSError as error:
-            raise Refused(f"Cannot read {_shown(file)}: {error.strerror}.") from error
+            raise Refused(f"Cannot read {format_filename(file)}: {error.strerror}.") from error
         yield stream
 
 

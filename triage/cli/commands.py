@@ -7,8 +7,9 @@ from typing import Annotated, Any
 import typer
 from django.db import OperationalError
 
-from triage.cli.common import Exit, err, out
+from evals.errors import EvalsError
 from triage.cli.help import Command, Group
+from triage.cli.terminal import Exit, err, out
 from triage.jobs.outages import outage_behind
 from triage.projects.errors import Refused
 
@@ -33,9 +34,9 @@ COMMANDS = {
     "manage": "serve:manage",
     "set": "sets:set_",
     "target": "targets:target",
-    "member": "people:member",
-    "token": "people:token",
-    "project": "people:project",
+    "member": "administration:member",
+    "token": "administration:token",
+    "project": "administration:project",
 }
 
 
@@ -103,7 +104,7 @@ def run() -> None:
 
 def _explain(error: Exception) -> str:
     """Nothing for a bug, which should show its traceback."""
-    if isinstance(error, Refused):
+    if isinstance(error, Refused | EvalsError):
         return str(error)
     detail = " ".join(str(error).split())
     if outage := outage_behind(error):

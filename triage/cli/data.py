@@ -10,18 +10,8 @@ from typing import Annotated, Any
 
 import typer
 
-from triage.cli.common import (
-    AsJson,
-    Exit,
-    ProjectName,
-    err,
-    open_project,
-    out,
-    print_json,
-    progress_bar,
-    wait_for_cases,
-    where_to_review,
-)
+from triage.cli.project import ProjectName, open_project, wait_for_cases, where_to_review
+from triage.cli.terminal import AsJson, Exit, err, out, print_json, progress_bar
 from triage.importers.files.formats import importer_named, titles
 from triage.importers.files.opening.containers import File, from_path, from_stream
 from triage.importers.files.table.columns import FIELDS

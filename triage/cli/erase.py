@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from triage.cli.common import AsJson, ProjectName, err, open_project, out, print_json
+from triage.cli.project import ProjectName, open_project
+from triage.cli.terminal import AsJson, err, out, print_json
 from triage.importers.uploads import ReadUpload
 from triage.intake.models import Erasure
 from triage.intake.storing import EraseLatecomers

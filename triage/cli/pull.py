@@ -6,13 +6,13 @@ from typing import Annotated
 import typer
 
 from evals.targets import DEFAULT_TIMEOUT
-from triage.cli.common import AsJson, Exit, ProjectName, err, open_project, out, print_json, wait_for_cases
+from triage.cli.project import ProjectName, open_project, wait_for_cases
 from triage.cli.targets import TARGET_HELP, Timeout, TokenVariable, reach_for
+from triage.cli.terminal import AsJson, Exit, err, out, print_json
 from triage.intake.models import ID_LENGTH
 from triage.projects import audit
 from triage.projects.errors import Refused
 from triage.replay import pull as pulling
-from triage.replay.refusals import refusing
 
 _MOST_SHOWN = 10
 
@@ -34,7 +34,7 @@ def pull(
     project = open_project(project_name)
     users = pulling.users_to_pull(project, user or (), tenant)
     reach = reach_for(given, project_name, concurrency=1, timeout=timeout, token_variable=token_variable)
-    with refusing(), reach.open() as target, err.status(f"Reading {len(users):,} store(s)"):
+    with reach.open() as target, err.status(f"Reading {len(users):,} store(s)"):
         pulled = pulling.pull(project=project, target=target, users=users)
     audit.record("pulled a live store", project=project, member=None, detail=f"{pulled.users:,} user(s)")
     wait_for_cases(project)

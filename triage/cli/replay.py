@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 from django.db import connection
 
-from evals.errors import Unreachable
+from evals.errors import RunError, Unreachable
 from evals.reading.model import ChatModel
 from evals.runs import record as run_files
 from evals.runs import runner
@@ -24,23 +24,22 @@ from evals.runs.summaries.narration import narrate
 from evals.sets.files import read_set
 from evals.sets.scalars import read_options
 from evals.targets import DEFAULT_TIMEOUT, public_address
-from triage.cli.common import (
+from triage.cli.project import ProjectName, open_project
+from triage.cli.set_arguments import SetSource, TargetAddress, TargetOptions, is_file
+from triage.cli.targets import Concurrency, Timeout, TokenVariable, opened_here, reach_for
+from triage.cli.terminal import (
     AsJson,
-    ProjectName,
+    collect,
     err,
-    open_project,
     out,
     print_json,
     progress_bar,
     unwind_on_sigterm,
     write_file,
 )
-from triage.cli.replaying import SetSource, TargetAddress, TargetOptions, is_file
-from triage.cli.targets import Concurrency, Timeout, TokenVariable, opened_here, reach_for
 from triage.projects.errors import Refused
 from triage.replay.auditing import record_run_export
 from triage.replay.models import Run
-from triage.replay.refusals import refusing
 from triage.replay.runs import judge_again, record_of, start_run, wait_for
 from triage.replay.sets import find_set
 from triage.replay.targets import Reach
@@ -88,23 +87,22 @@ def replay(
     """Replay a regression set against a memory system. The exit status is the gate's."""
     unwind_on_sigterm()
     server = _server(report_to, fix)
-    with refusing():
-        options = read_options(option or [])
-        reach = reach_for(
-            target, project_name, concurrency=concurrency, timeout=timeout, token_variable=token_variable
-        )
-        earlier = _find_run(baseline, project_name) if baseline else None
-        if server or is_file(source):
-            content = server.fetch_set(source) if server and not is_file(source) else read_set(Path(source))
-            before = _as_record(earlier).as_baseline() if earlier else None
-            plan = runner.Plan(content, options, repeats, before, _rubric_judge(model_url, model_name))
-            record = _replay_here(plan, reach)
-        else:
-            stored = find_set(open_project(project_name), source)
-            run = start_run(source=stored, reach=reach, options=options, repeats=repeats, baseline=earlier)
-            record = _awaited(run)
-            if path or junit or markdown:
-                _record_export(run)
+    options = read_options(option or [])
+    reach = reach_for(
+        target, project_name, concurrency=concurrency, timeout=timeout, token_variable=token_variable
+    )
+    earlier = _find_run(baseline, project_name) if baseline else None
+    if server or is_file(source):
+        content = server.fetch_set(source) if server and not is_file(source) else read_set(Path(source))
+        before = _as_record(earlier).as_baseline() if earlier else None
+        plan = runner.Plan(content, options, repeats, before, _rubric_judge(model_url, model_name))
+        record = _replay_here(plan, reach)
+    else:
+        stored = find_set(open_project(project_name), source)
+        run = start_run(source=stored, reach=reach, options=options, repeats=repeats, baseline=earlier)
+        record = _awaited(run)
+        if path or junit or markdown:
+            _record_export(run)
 
     if path:
         write_file(path, record.as_json())
@@ -112,13 +110,11 @@ def replay(
         write_file(junit, junit_xml(record))
     if markdown:
         _record_export(earlier)
-        write_file(
-            markdown,
-            markdown_summary(record, _as_record(earlier) if earlier else None, allow_skips=allow_skips),
-        )
+        older = _as_record(earlier) if earlier else None
+        write_file(markdown, markdown_summary(record, older, allow_skips=allow_skips))
     try:
         reported = {"report": _report(server, record, fix)} if server else {}
-    except Refused:
+    except RunError:
         err.print(narrate(record, allow_skips=allow_skips))  # The replay itself is not lost.
         raise
     _conclude(record, allow_skips, as_json, reported)
@@ -137,18 +133,15 @@ def judge(
     as_json: AsJson = False,
 ) -> None:
     """Judge what a run saw again, without calling its target. The exit status is the gate's."""
-    with refusing():
-        run = _find_run(given, project_name)
-        if isinstance(run, Run) and not source:
-            run = judge_again(run=run)
-            record = _awaited(run)
-        else:
-            old, rubrics = _as_record(run), _rubric_judge(model_url, model_name)
-            plan = runner.Plan(
-                read_set(source) if source else old.set, old.options, old.repeats, None, rubrics
-            )
-            results = rejudge(plan, plan.set.cases, old.as_baseline().results)
-            record = run_files.Run.of(plan, results, target=old.target, started=datetime.now(UTC))
+    run = _find_run(given, project_name)
+    if isinstance(run, Run) and not source:
+        run = judge_again(run=run)
+        record = _awaited(run)
+    else:
+        old, rubrics = _as_record(run), _rubric_judge(model_url, model_name)
+        plan = runner.Plan(read_set(source) if source else old.set, old.options, old.repeats, None, rubrics)
+        results = rejudge(plan, plan.set.cases, old.as_baseline().results)
+        record = run_files.Run.of(plan, results, target=old.target, started=datetime.now(UTC))
     if path:
         _record_export(run)
         write_file(path, record.as_json())
@@ -179,9 +172,8 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Compare two runs, case by case. The exit status is the gate's."""
-    with refusing():
-        found = [_find_run(given, project_name) for given in (baseline, later)]
-        before, after = map(_as_record, found)
+    found = [_find_run(given, project_name) for given in (baseline, later)]
+    before, after = map(_as_record, found)
     record = after.against(before)
     if markdown:
         _record_export(*found)
@@ -206,8 +198,7 @@ def _server(url: str, fix: int | None) -> Server | None:
 
 
 def _report(server: Server, record: run_files.Run, fix: int | None) -> dict[str, Any]:
-    with refusing():
-        receipt = server.report(record, fix=fix)
+    receipt = server.report(record, fix=fix)
     err.print(f"Reported as {receipt.get('url')}")
     if standing := receipt.get("fix"):
         err.print(f"Fix {fix} is {standing['state']}.")
@@ -248,13 +239,9 @@ def _replay_here(plan: runner.Plan, reach: Reach) -> run_files.Run:
     started, cases = datetime.now(UTC), plan.set.cases
     description = None
     try:
-        with (
-            opened_here(reach) as (target, scope_log),
-            closing(runner.replay(plan, cases, target, scope_log)) as stream,
-            progress_bar() as progress,
-        ):
+        with opened_here(reach) as (target, scope_log):
             description = target.description
-            results = list(progress.track(stream, total=len(cases), description="Replaying"))
+            results = collect(runner.replay(plan, cases, target, scope_log), len(cases), "Replaying")
     except Unreachable as error:
         err.print(str(error), style="red")
         results = runner.unreached(plan, cases, str(error))

@@ -8,7 +8,8 @@ from django.template.defaultfilters import pluralize
 from django.utils import timezone
 from rich.table import Table
 
-from triage.cli.common import AsJson, ProjectName, err, open_project, out, print_json, where_to_review
+from triage.cli.project import ProjectName, open_project, where_to_review
+from triage.cli.terminal import AsJson, err, out, print_json
 from triage.projects import audit
 from triage.projects.errors import Refused
 from triage.projects.weeks import parse_week, week_name

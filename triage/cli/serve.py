@@ -14,7 +14,7 @@ from django.conf import settings
 from django.core.management import execute_from_command_line
 from filelock import Timeout
 
-from triage.cli.common import err, out
+from triage.cli.terminal import err, out
 from triage.projects import address
 from triage.projects.credentials import add_link, end_links
 from triage.projects.errors import Refused

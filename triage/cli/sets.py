@@ -11,7 +11,8 @@ from django.template.defaultfilters import pluralize
 from evals.sets.converters.converted import Conversion, Memories
 from evals.sets.diff import diff_sets
 from evals.sets.files import export_set
-from triage.cli.common import AsJson, ProjectName, err, open_project, out, print_json, write_file
+from triage.cli.project import ProjectName, open_project
+from triage.cli.terminal import AsJson, err, out, print_json, write_file
 from triage.replay.auditing import record_set
 from triage.replay.models import Set, Version
 from triage.replay.set_files import read_path, store_imported

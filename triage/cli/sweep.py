@@ -1,6 +1,5 @@
 """The command that tries other settings of a search, with no model calls."""
 
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -14,21 +13,11 @@ from evals.sets.converters.converted import Conversion
 from evals.sets.scalars import read_options
 from evals.targets import DEFAULT_TIMEOUT
 from evals.whatif.sweep import Sweep, Sweeper
-from triage.cli.common import (
-    AsJson,
-    Exit,
-    ProjectName,
-    err,
-    open_project,
-    out,
-    print_json,
-    progress_bar,
-    unwind_on_sigterm,
-)
-from triage.cli.replaying import SetSource, TargetAddress, TargetOptions, is_file
+from triage.cli.project import ProjectName, open_project
+from triage.cli.set_arguments import SetSource, TargetAddress, TargetOptions, is_file
 from triage.cli.targets import Concurrency, Timeout, TokenVariable, opened_here, reach_for
+from triage.cli.terminal import AsJson, Exit, collect, err, out, print_json, unwind_on_sigterm
 from triage.projects.errors import Refused
-from triage.replay.refusals import refusing
 from triage.replay.set_files import read_path
 from triage.replay.sets import find_set
 from triage.replay.whatif.sweeps import runs_beside
@@ -58,16 +47,11 @@ def sweep(
     reach = reach_for(
         target, project_name, concurrency=concurrency, timeout=timeout, token_variable=token_variable
     )
-    with refusing():
-        content, runs = _set_and_runs(source, project_name)
-        runs |= {str(path): _results_in(path, content) for path in run or ()}
-        sweeper = Sweeper(content, read_options(option or []), k or (), floor or ())
-        with (
-            opened_here(reach) as (opened, scope_log),
-            closing(sweeper.search(opened, scope_log)) as stream,
-            progress_bar() as progress,
-        ):
-            searched = list(progress.track(stream, total=len(sweeper.cases), description="Searching"))
+    content, runs = _set_and_runs(source, project_name)
+    runs |= {str(path): _results_in(path, content) for path in run or ()}
+    sweeper = Sweeper(content, read_options(option or []), k or (), floor or ())
+    with opened_here(reach) as (opened, scope_log):
+        searched = collect(sweeper.search(opened, scope_log), len(sweeper.cases), "Searching")
     result = sweeper.summarise(searched).beside(runs)
     for notice in result.notices:
         err.print(notice)

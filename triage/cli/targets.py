@@ -12,9 +12,9 @@ from evals.runs.conformance import check_target
 from evals.runs.results import Outcome
 from evals.runs.scopes import FileScopeLog
 from evals.targets import DEFAULT_TIMEOUT, Target, is_url
-from triage.cli.common import AsJson, Exit, ProjectName, err, open_project, out, print_json
+from triage.cli.project import ProjectName, open_project
+from triage.cli.terminal import AsJson, Exit, err, out, print_json
 from triage.projects import audit
-from triage.replay.refusals import refusing
 from triage.replay.targets import TARGET_NAME, Reach, find_target, register_target, registration_of
 
 target = typer.Typer(
@@ -108,7 +108,7 @@ def check(
 ) -> None:
     """Test a target against the protocol, in scratch scopes."""
     reach = reach_for(given, project_name, concurrency=1, timeout=timeout, token_variable=token_variable)
-    with refusing(), opened_here(reach) as (opened, scope_log):
+    with opened_here(reach) as (opened, scope_log):
         findings = list(check_target(opened, scope_log))
     status = _status_of({finding.outcome for finding in findings})
     if as_json:

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from triage.cli.common import AsJson, ProjectName, err, open_project, out, print_json, wait_for_cases
+from triage.cli.project import ProjectName, open_project, wait_for_cases
+from triage.cli.terminal import AsJson, err, out, print_json
 from triage.operations.configuring import configure
 from triage.projects import members
 from triage.projects.address import base_url
