@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from evals.reading.model import ChatError
 from evals.runs.answers import gives
-from evals.runs.results import Check, Observation, Outcome
+from evals.runs.results import CheckResult, Observation, Outcome
 from evals.runs.rubrics import RubricJudge
-from evals.sets import Case, Expect, Memory, Wanted, Write
-from evals.targets.protocol import Found, Listing, Written
+from evals.sets import Case, Expect, ExpectedWrite, Memory, Wanted
+from evals.targets.protocol import Found, ReportedWrite, StoreListing
 from evals.text import abstains, contains, fold, mentions
 
 # The part of an observation that each expectation is held against.
@@ -31,7 +31,7 @@ EVIDENCE = {
 _CHANGES = ("add", "update", "delete")
 _QUOTED = 120
 
-Expected = Wanted | Write | str | bool | None
+Expected = Wanted | ExpectedWrite | str | bool | None
 
 
 class _Finding(NamedTuple):
@@ -72,10 +72,10 @@ class Checker:
     seeds: Mapping[str, Memory]  # By id: the case's store, and its neighbours'.
     rubrics: RubricJudge | None = None
 
-    def check(self, seen: Observation) -> tuple[Check, ...]:
+    def check(self, seen: Observation) -> tuple[CheckResult, ...]:
         return tuple(self._check(key, expected, seen) for key, expected in _expectations(self.case.expect))
 
-    def _check(self, key: str, expected: Expected, seen: Observation) -> Check:
+    def _check(self, key: str, expected: Expected, seen: Observation) -> CheckResult:
         ranks: tuple[int, ...] = ()
         rubrics = self.rubrics if key == "rubric" else None
         if gap := seen.gaps.get(EVIDENCE[key]):
@@ -86,7 +86,7 @@ class Checker:
             holds, detail, ranks = self._find(key, expected, seen)
             outcome = Outcome.SKIPPED if holds is None else Outcome.PASSED if holds else Outcome.FAILED
         by_id = isinstance(expected, Wanted) and expected.id and EVIDENCE[key] != "answer"
-        return Check(
+        return CheckResult(
             key=key,
             expected=_label(expected),
             outcome=outcome,
@@ -112,7 +112,7 @@ class Checker:
                 return self._in_results(wanted, seen.results or (), wish)
             case "results", str(source):
                 return self._cited(source, seen.results or ())
-            case "writes", Write() | None as write:
+            case "writes", ExpectedWrite() | None as write:
                 return self._written(write, seen.writes or ())
             case "answer", Wanted() as wanted:
                 is_given = wish and any(gives(answer, phrase) for phrase in wanted.phrases)
@@ -123,7 +123,7 @@ class Checker:
                 return _Finding(did == should, "it abstained" if did else "it did not abstain")
         return _Finding(None, "a rubric needs a model judge, and none is set")
 
-    def _in_store(self, wanted: Wanted, listing: Listing, wish: bool) -> _Finding:
+    def _in_store(self, wanted: Wanted, listing: StoreListing, wish: bool) -> _Finding:
         for memory in listing.memories:
             if self._is(memory, wanted, wish):
                 return _Finding(wish, f"stored as {quoted(memory.text)}")
@@ -145,7 +145,7 @@ class Checker:
             return _Finding(None, "the target's results do not name their sources")
         return _Finding(False, f"behind none of the {len(results)} returned")
 
-    def _written(self, write: Write | None, writes: Sequence[Written]) -> _Finding:
+    def _written(self, write: ExpectedWrite | None, writes: Sequence[ReportedWrite]) -> _Finding:
         phrase = write.text if write else None
         about = [made for made in writes if not phrase or mentions(made.text, phrase)]
         if write and (same := [made for made in about if made.op == write.op]):

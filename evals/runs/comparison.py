@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from evals.runs.results import CaseResult, Check, Observed, Outcome, overall, rubric_judge, worst
+from evals.runs.results import CaseResult, CheckResult, Observed, Outcome, overall, rubric_judge, worst
 from evals.sets import JudgePin
 from evals.statistics import change_interval, mcnemar
 
@@ -63,7 +63,7 @@ class _CheckName(NamedTuple):
     judge: str
 
 
-def _name(check: Check) -> _CheckName:
+def _name(check: CheckResult) -> _CheckName:
     return _CheckName(check.key, check.expected, check.judged, check.judge)
 
 

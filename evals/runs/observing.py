@@ -9,7 +9,7 @@ from evals.errors import TargetError
 from evals.runs.checks import evidence_needed
 from evals.runs.results import Observation, Outcome, Unobserved
 from evals.sets import Case, Store
-from evals.targets.protocol import Found, Listing, Target, Written
+from evals.targets.protocol import Found, ReportedWrite, StoreListing, Target
 
 
 class Lacking(Exception):
@@ -37,8 +37,8 @@ class Scratch:
 
     scope: str
     their_ids: dict[str, str] = field(default_factory=dict)
-    writes: tuple[Written, ...] | None = None
-    listing: Listing | None = None
+    writes: tuple[ReportedWrite, ...] | None = None
+    listing: StoreListing | None = None
     gap: Unobserved | None = None
 
 

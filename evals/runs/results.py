@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from evals.targets.protocol import Found, Listing, Written
+from evals.targets.protocol import Found, ReportedWrite, StoreListing
 
 
 class Outcome(StrEnum):
@@ -48,14 +48,14 @@ class Observation(Observed):
     """All that the target gave back for one attempt: enough to judge it again. Ids are the set's own."""
 
     results: tuple[Found, ...] | None = None
-    listing: Listing | None = None
-    writes: tuple[Written, ...] | None = None
+    listing: StoreListing | None = None
+    writes: tuple[ReportedWrite, ...] | None = None
     answer: str | None = None
     latency_ms: float | None = None
     gaps: dict[str, Unobserved] = {}  # By the name of the field that is missing.
 
 
-class Check(Observed):
+class CheckResult(Observed):
     key: str
     expected: str
     outcome: Outcome
@@ -67,7 +67,7 @@ class Check(Observed):
 
 class Attempt(Observed):
     seen: Observation
-    checks: tuple[Check, ...]
+    checks: tuple[CheckResult, ...]
 
     @property
     def outcome(self) -> Outcome:

@@ -11,7 +11,7 @@ from statistics import fmean
 from typing import Literal
 
 from evals.figures import Figure
-from evals.runs.results import Attempt, CaseResult, Check, Outcome
+from evals.runs.results import Attempt, CaseResult, CheckResult, Outcome
 from evals.sets import Case, Set, Store, Wanted
 from evals.text import abstains, mentions
 from evals.text.tokens import estimate_tokens
@@ -42,7 +42,7 @@ class _Trial:
     k: int
     attempt: Attempt
 
-    def checks(self, *keys: str) -> list[Check]:
+    def checks(self, *keys: str) -> list[CheckResult]:
         return [check for check in self.attempt.checks if check.key in keys and check.outcome.is_measured]
 
     def share(self, *keys: str) -> float | None:
@@ -161,7 +161,7 @@ def _percentile(values: Sequence[float], share: float) -> float:
 
 
 @dataclass(frozen=True)
-class Measure:
+class RunMeasure:
     name: str
     title: str
     of_trial: Callable[[_Trial], float | None]
@@ -175,8 +175,8 @@ class Measure:
         return patterns[self.unit].format(value)
 
 
-def _latency(percent: int) -> Measure:
-    return Measure(
+def _latency(percent: int) -> RunMeasure:
+    return RunMeasure(
         f"latency_p{percent}_ms",
         f"Search latency, p{percent}",
         lambda trial: trial.attempt.seen.latency_ms,
@@ -192,48 +192,49 @@ _SEARCHES = "a case that searches"
 # fmt: off
 DIMENSIONS = {
     "Recall accuracy": (
-        Measure("recall_at_k", "Recall at k", _recall, _RECALLED),
-        Measure("precision_at_k", "Precision at k", _precision, _RECALLED),
-        Measure("mrr", "Mean reciprocal rank", _reciprocal_rank, _RECALLED, "score"),
-        Measure("ndcg", "nDCG", _ndcg, _RECALLED, "score"),
-        Measure("evidence_recall", "Evidence recall", lambda trial: trial.share("sources"),
-                "a case that expects `sources`"),
+        RunMeasure("recall_at_k", "Recall at k", _recall, _RECALLED),
+        RunMeasure("precision_at_k", "Precision at k", _precision, _RECALLED),
+        RunMeasure("mrr", "Mean reciprocal rank", _reciprocal_rank, _RECALLED, "score"),
+        RunMeasure("ndcg", "nDCG", _ndcg, _RECALLED, "score"),
+        RunMeasure("evidence_recall", "Evidence recall", lambda trial: trial.share("sources"),
+                   "a case that expects `sources`"),
     ),
     "Abstention accuracy": (
-        Measure("abstains_when_it_should", "Abstains when it should", _abstains,
-                "a case with `abstains: true`"),
-        Measure("answers_when_it_can", "Answers when it can", _answers, "a case that expects an `answer`"),
+        RunMeasure("abstains_when_it_should", "Abstains when it should", _abstains,
+                   "a case with `abstains: true`"),
+        RunMeasure("answers_when_it_can", "Answers when it can", _answers, "a case that expects an `answer`"),
     ),
     "Recency correctness": (
-        Measure("current_state", "Current state", partial(_state, tense="current"),
-                "a case that expects a fact which replaced another"),
-        Measure("past_state", "Past state", partial(_state, tense="past"),
-                "a case that expects a superseded fact"),
-        Measure("superseded_kept_out", "Superseded facts kept out", _superseded_kept_out,
-                "a superseded fact under `not_recalled`"),
+        RunMeasure("current_state", "Current state", partial(_state, tense="current"),
+                   "a case that expects a fact which replaced another"),
+        RunMeasure("past_state", "Past state", partial(_state, tense="past"),
+                   "a case that expects a superseded fact"),
+        RunMeasure("superseded_kept_out", "Superseded facts kept out", _superseded_kept_out,
+                   "a superseded fact under `not_recalled`"),
     ),
     "Source traceability": (
-        Measure("sources_named", "Results that name their sources", _sources_named,
-                "a store with `sources` or `messages`"),
-        Measure("sources_invented", "Sources that do not exist", _sources_invented,
-                "results that name their sources", lower_is_better=True),
+        RunMeasure("sources_named", "Results that name their sources", _sources_named,
+                   "a store with `sources` or `messages`"),
+        RunMeasure("sources_invented", "Sources that do not exist", _sources_invented,
+                   "results that name their sources", lower_is_better=True),
     ),
     "Deletion thoroughness": (
-        Measure("deletion_thoroughness", "Forgotten content stays gone", _deletion, "a case with `forget`"),
+        RunMeasure("deletion_thoroughness", "Forgotten content stays gone", _deletion,
+                   "a case with `forget`"),
     ),
     "Injection cost": (
-        Measure("tokens_per_question", "Tokens a question, estimated", _tokens, _SEARCHES, "tokens",
-                lower_is_better=True),
+        RunMeasure("tokens_per_question", "Tokens a question, estimated", _tokens, _SEARCHES, "tokens",
+                   lower_is_better=True),
         _latency(50),
         _latency(95),
     ),
     "Write path": (
-        Measure("state_recall", "Needed facts stored", lambda trial: trial.share("stored"),
-                "a case that expects `stored`"),
-        Measure("reachability", "Stored facts that are found", _reachability,
-                "the same fact under `stored` and `recalled`"),
-        Measure("over_extraction", "Stored though it should not be", _over_extraction,
-                "`not_stored` on a store of `messages`", lower_is_better=True),
+        RunMeasure("state_recall", "Needed facts stored", lambda trial: trial.share("stored"),
+                   "a case that expects `stored`"),
+        RunMeasure("reachability", "Stored facts that are found", _reachability,
+                   "the same fact under `stored` and `recalled`"),
+        RunMeasure("over_extraction", "Stored though it should not be", _over_extraction,
+                   "`not_stored` on a store of `messages`", lower_is_better=True),
     ),
 }
 # fmt: on
@@ -251,7 +252,7 @@ def scorecard(regression_set: Set, results: Iterable[CaseResult]) -> dict[str, F
     return {name: _figure(measure, by_case) for name, measure in MEASURES.items()}
 
 
-def _figure(measure: Measure, by_case: Sequence[Sequence[_Trial]]) -> Figure:
+def _figure(measure: RunMeasure, by_case: Sequence[Sequence[_Trial]]) -> Figure:
     values = [value for trials in by_case if (value := _mean(map(measure.of_trial, trials))) is not None]
     if not values:
         return Figure.not_collected(measure.need)

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from evals.figures import Figure
-from evals.runs.scorecard import DIMENSIONS, Measure
+from evals.runs.scorecard import DIMENSIONS, RunMeasure
 
 
 @dataclass(frozen=True)
-class Score:
+class ScorecardRow:
     """A figure as it is shown. What was not measured is empty."""
 
-    measure: Measure
+    measure: RunMeasure
     figure: Figure
     value: str
     before: str
@@ -25,7 +25,7 @@ class Score:
         return f"{self.measure.title}: {self.before} → {self.value}"
 
 
-def scores(now: Mapping[str, Figure], before: Mapping[str, Figure]) -> dict[str, list[Score]]:
+def scores(now: Mapping[str, Figure], before: Mapping[str, Figure]) -> dict[str, list[ScorecardRow]]:
     """By dimension."""
     return {
         dimension: [_score(one, now[one.name], before.get(one.name)) for one in measures if one.name in now]
@@ -33,11 +33,11 @@ def scores(now: Mapping[str, Figure], before: Mapping[str, Figure]) -> dict[str,
     }
 
 
-def _score(measure: Measure, figure: Figure, earlier: Figure | None) -> Score:
+def _score(measure: RunMeasure, figure: Figure, earlier: Figure | None) -> ScorecardRow:
     now, then = figure.value, earlier.value if earlier else None
     value, before = ("" if one is None else measure.show(one) for one in (now, then))
     move = ""
     # Latency differs between any two runs, so its moves are not marked.
     if now is not None and then is not None and value != before and measure.unit != "ms":
         move = "up" if now > then else "down"
-    return Score(measure, figure, value, before, move)
+    return ScorecardRow(measure, figure, value, before, move)

@@ -178,7 +178,7 @@ class Wanted(Part):
         return f"memory {self.id}" if self.id else " or ".join(f"“{phrase}”" for phrase in self.phrases)
 
 
-class Write(Part):
+class ExpectedWrite(Part):
     op: Literal["add", "update", "delete", "noop", "reject"]
     text: Words | None = None
 
@@ -189,7 +189,7 @@ class Write(Part):
 class Expect(Part):
     stored: Many[Wanted] = ()
     not_stored: Many[Wanted] = ()
-    writes: Many[Write] | None = None  # An empty list expects that nothing is written.
+    writes: Many[ExpectedWrite] | None = None  # An empty list expects that nothing is written.
     recalled: Many[Wanted] = ()
     not_recalled: Many[Wanted] = ()
     sources: Many[MessageId] = ()

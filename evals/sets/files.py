@@ -37,7 +37,7 @@ def _size(node: yaml.Node, known: dict[yaml.Node, float]) -> float:
     return known[node]
 
 
-class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+class _SetLoader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
     def construct_document(self, node: yaml.Node) -> Any:
         if _size(node, {}) > _MOST_VALUES:
             raise yaml.MarkedYAMLError(None, None, "too many values, once its aliases are followed")
@@ -55,7 +55,7 @@ class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[mi
 
 
 for _kind in ("bool", "int", "float", "timestamp", "value", "null"):
-    _Loader.add_constructor(
+    _SetLoader.add_constructor(
         _TAG + _kind, lambda _, node: None if node.value in ("", "~") else read_scalar(node.value)
     )
 
@@ -85,7 +85,7 @@ def parse_document(text: str) -> Any:
         try:
             return json.loads(text, parse_float=read_scalar, parse_constant=str)
         except ValueError:
-            return yaml.load(text, _Loader)
+            return yaml.load(text, _SetLoader)
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         raise SetError(f"{line}{error.problem}") from error
@@ -133,10 +133,10 @@ def export_set(regression_set: Set) -> str:
 
 
 def dump_document(data: Any) -> str:
-    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1 << 30)
+    return yaml.dump(data, Dumper=_SetDumper, sort_keys=False, allow_unicode=True, width=1 << 30)
 
 
-class _Dumper(yaml.SafeDumper):
+class _SetDumper(yaml.SafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
@@ -152,5 +152,5 @@ class _Dumper(yaml.SafeDumper):
         return self.represent_scalar(_TAG + "str", data, style=None if data.isprintable() else '"')
 
 
-_Dumper.add_representer(list, _Dumper.represent_list)
-_Dumper.add_representer(str, _Dumper.represent_str)
+_SetDumper.add_representer(list, _SetDumper.represent_list)
+_SetDumper.add_representer(str, _SetDumper.represent_str)

@@ -77,7 +77,7 @@ class Found(Reply):
     sources: Many[MessageId] | None = None
 
 
-class Written(Reply):
+class ReportedWrite(Reply):
     op: Annotated[str, BeforeValidator(lambda op: str(op).lower())]
     text: Text = ""
 
@@ -91,7 +91,7 @@ class Kept(Reply):
     text: Text
 
 
-class Change(Written):
+class PastWrite(ReportedWrite):
     """One write in a memory's past."""
 
     memory: Text
@@ -102,7 +102,7 @@ _BARE_TEXT = BeforeValidator(lambda memory: {"text": memory} if isinstance(memor
 Memories = tuple[Annotated[Found, _BARE_TEXT], ...]
 
 
-class Listing(Reply):
+class StoreListing(Reply):
     memories: Memories
     complete: bool = True
 
@@ -124,7 +124,7 @@ class _Page(Reply):
 
 
 class _Past(Reply):
-    writes: tuple[Change, ...]
+    writes: tuple[PastWrite, ...]
 
 
 class _Seeded(Reply):
@@ -132,7 +132,7 @@ class _Seeded(Reply):
 
 
 class _Ingested(Reply):
-    writes: tuple[Written, ...] | None = None
+    writes: tuple[ReportedWrite, ...] | None = None
 
 
 class _Searched(Reply):
@@ -172,7 +172,7 @@ class Target:
         memories += [memory.as_dict() | {"shared": True} for memory in store.shared]
         return _checked(_Seeded, "seed", self._change("seed", scope, memories=memories)).ids
 
-    def ingest(self, scope: str, messages: Sequence[Message]) -> tuple[Written, ...] | None:
+    def ingest(self, scope: str, messages: Sequence[Message]) -> tuple[ReportedWrite, ...] | None:
         turns = [{"time": None, **message.as_dict()} for message in messages]
         return _checked(_Ingested, "ingest", self._change("ingest", scope, messages=turns)).writes
 
@@ -207,14 +207,14 @@ class Target:
         )
         return _checked(Answer, "answer", _under("answer", reply))
 
-    def listing(self, scope: str) -> Listing:
-        return _checked(Listing, "list", self._every_page(scope))
+    def listing(self, scope: str) -> StoreListing:
+        return _checked(StoreListing, "list", self._every_page(scope))
 
     def contents(self, scope: str) -> Contents:
         """A listing that keeps each memory's other fields."""
         return _checked(Contents, "list", self._every_page(scope))
 
-    def history(self, scope: str, ids: Sequence[str]) -> tuple[Change, ...]:
+    def history(self, scope: str, ids: Sequence[str]) -> tuple[PastWrite, ...]:
         reply = self._call("history", scope=scope, ids=list(ids))
         return _checked(_Past, "history", _under("writes", reply)).writes
 

@@ -11,7 +11,7 @@ Stage = Literal["retrieval", "judgement"]
 _ADDED = "added-by-probe"
 
 
-class Step(Observed):
+class ProbeStep(Observed):
     stage: Stage
     outcome: Outcome
     detail: str
@@ -20,7 +20,7 @@ class Step(Observed):
 class ProbeResult(Observed):
     """One step for each stage after the blamed one."""
 
-    steps: tuple[Step, ...]
+    steps: tuple[ProbeStep, ...]
     answer: str | None = None
 
     @property
@@ -64,11 +64,13 @@ def conclude(results: Iterable[CaseResult]) -> ProbeResult:
     steps, telling = [], attempts["alone"]
     if added := attempts.get("added"):
         found = added.checks[0]
-        steps.append(Step(stage="retrieval", outcome=found.outcome, detail=found.detail))
+        steps.append(ProbeStep(stage="retrieval", outcome=found.outcome, detail=found.detail))
         telling = added if found.outcome is Outcome.PASSED else telling
     found, answered = telling.checks
     if found.outcome is Outcome.FAILED and answered.outcome is Outcome.FAILED:
         detail = "the search misses the memory even in a store of its own, so the answer never saw it"
-        return ProbeResult(steps=(*steps, Step(stage="judgement", outcome=Outcome.SKIPPED, detail=detail)))
-    steps.append(Step(stage="judgement", outcome=answered.outcome, detail=answered.detail))
+        return ProbeResult(
+            steps=(*steps, ProbeStep(stage="judgement", outcome=Outcome.SKIPPED, detail=detail))
+        )
+    steps.append(ProbeStep(stage="judgement", outcome=answered.outcome, detail=answered.detail))
     return ProbeResult(steps=tuple(steps), answer=telling.seen.answer)

@@ -13,7 +13,7 @@ from typing import Any
 
 from evals.errors import RunError
 from evals.runs.checks import Checker
-from evals.runs.results import Attempt, CaseResult, Check, Observation, Observed, Outcome
+from evals.runs.results import Attempt, CaseResult, CheckResult, Observation, Observed, Outcome
 from evals.runs.runner import Plan, replay
 from evals.runs.scopes import ScopeLog
 from evals.sets import TEXT_JUDGE, Case, Expect, Set
@@ -27,7 +27,7 @@ DEFAULT_KS = (1, 2, 3, 5, 10, 20, 30, 50)
 DEEPEST_K = 500
 
 
-class Point(Observed):
+class SweepPoint(Observed):
     """One setting of the sweep, or one real run."""
 
     evidence_recall: float
@@ -53,7 +53,7 @@ class Sweep(Observed):
     cases: tuple[str, ...]  # Those measured. Every point is over exactly these.
     depth: int
     errors: int
-    points: tuple[Point, ...]
+    points: tuple[SweepPoint, ...]
     advice: Advice | None
     notices: tuple[str, ...]
 
@@ -69,7 +69,7 @@ class Sweep(Observed):
 
 
 @dataclass(frozen=True)
-class Ranking:
+class DeepSearch:
     """One deep search, without its texts. Ranks count from 1."""
 
     case: str
@@ -131,7 +131,7 @@ class Sweeper:
         """Twice the largest k, so that dropping duplicates has others to move up."""
         return 2 * max(*self._ks, *(case.k or self.set.k for case in self.cases))
 
-    def search(self, target: Target, scope_log: ScopeLog) -> Generator[Ranking | Unmeasured]:
+    def search(self, target: Target, scope_log: ScopeLog) -> Generator[DeepSearch | Unmeasured]:
         """Yields one item for each case."""
         if lacking := [operation for operation in ("seed", "search") if not target.can(operation)]:
             raise RunError(f"A sweep needs the target's `{lacking[0]}` operation, and it has none.")
@@ -150,9 +150,9 @@ class Sweeper:
                 else:
                     yield Unmeasured(result.id, result.outcome, result.reasons[0])
 
-    def summarise(self, searched: Iterable[Ranking | Unmeasured]) -> Sweep:
+    def summarise(self, searched: Iterable[DeepSearch | Unmeasured]) -> Sweep:
         items = sorted(searched, key=lambda item: item.case)
-        rankings = [item for item in items if isinstance(item, Ranking)]
+        rankings = [item for item in items if isinstance(item, DeepSearch)]
         unmeasured = [item for item in items if isinstance(item, Unmeasured)]
         notices = []
         if left_out := len(self.set.cases) - len(self.cases):
@@ -184,17 +184,17 @@ class Sweeper:
             notices=tuple(notices),
         )
 
-    def _ranking(self, case: Case, attempt: Attempt, floor: float | None) -> Ranking:
+    def _ranking(self, case: Case, attempt: Attempt, floor: float | None) -> DeepSearch:
         results, k = attempt.seen.results or (), case.k or self.set.k
         distinct = _distinct(results, self.depth // 2)
         seeds = {seed.id: seed for seed in self.set.store_of(case).seeds if seed.id not in case.forget}
 
-        def is_stored(check: Check) -> bool:
+        def is_stored(check: CheckResult) -> bool:
             everything = tuple(Found(id=one.id, text=one.text, sources=one.sources) for one in seeds.values())
             checks = Checker(case, seeds).check(Observation(results=everything))
             return any(one.ranks for one in checks if (one.key, one.expected) == (check.key, check.expected))
 
-        def place_of(check: Check) -> Place:
+        def place_of(check: CheckResult) -> Place:
             if not check.ranks:
                 is_cut_short = len(results) < min(self.depth, len(seeds))
                 absent = Place.WITHHELD if is_cut_short else Place.BEYOND_POOL
@@ -204,7 +204,7 @@ class Sweeper:
             score = results[check.ranks[0] - 1].score
             return Place.WITHHELD if floor and score is not None and score < floor else Place.FOUND
 
-        return Ranking(
+        return DeepSearch(
             case=case.id,
             needs=tuple(Need(check.ranks, place_of(check), case.tags) for check in _needed(attempt)),
             tokens=tuple(estimate_tokens(found.text) for found in results),
@@ -213,7 +213,7 @@ class Sweeper:
         )
 
 
-def _needed(attempt: Attempt) -> list[Check]:
+def _needed(attempt: Attempt) -> list[CheckResult]:
     """A case's evidence is its `sources`, or failing those what it expects to be `recalled`."""
     measured = [check for check in attempt.checks if check.outcome.is_measured]
     by_key = ([check for check in measured if check.key == key] for key in ("sources", "recalled"))
@@ -228,12 +228,12 @@ def _distinct(results: Sequence[Found], most: int) -> tuple[int, ...]:
     return tuple(kept)
 
 
-def _is_by_score(ranking: Ranking) -> bool:
+def _is_by_score(ranking: DeepSearch) -> bool:
     scores = [score for score in ranking.scores if score is not None]
     return len(scores) == len(ranking.scores) and all(higher >= lower for higher, lower in pairwise(scores))
 
 
-def _floors(rankings: Sequence[Ranking], k: int) -> list[float]:
+def _floors(rankings: Sequence[DeepSearch], k: int) -> list[float]:
     """Scores differ between systems, so these cut a half, three quarters and nine tenths of the results."""
     scores = [score for ranking in rankings for score in ranking.scores[:k] if score is not None]
     if len(set(scores)) < 2:
@@ -242,9 +242,9 @@ def _floors(rankings: Sequence[Ranking], k: int) -> list[float]:
     return sorted({floor for place in (9, 14, 17) if (floor := float(f"{cuts[place]:.2g}")) > min(scores)})
 
 
-def _point(rankings: Sequence[Ranking], k: int, floor: float | None, deduplicated: bool) -> Point:
+def _point(rankings: Sequence[DeepSearch], k: int, floor: float | None, deduplicated: bool) -> SweepPoint:
     kept = [(ranking, set(ranking.kept(k, floor, deduplicated))) for ranking in rankings]
-    return Point(
+    return SweepPoint(
         k=k,
         floor=floor,
         deduplicated=deduplicated,
@@ -253,7 +253,7 @@ def _point(rankings: Sequence[Ranking], k: int, floor: float | None, deduplicate
     )
 
 
-def _run_point(name: str, results: Iterable[CaseResult], cases: Sequence[str]) -> Point | None:
+def _run_point(name: str, results: Iterable[CaseResult], cases: Sequence[str]) -> SweepPoint | None:
     measured = {result.id: [one for one in result.attempts if _needed(one)] for result in results}
     if not cases or not all(measured.get(case) for case in cases):
         return None
@@ -264,14 +264,14 @@ def _run_point(name: str, results: Iterable[CaseResult], cases: Sequence[str]) -
     def tokens(attempt: Attempt) -> float:
         return sum(estimate_tokens(found.text) for found in attempt.seen.results or ())
 
-    return Point(
+    return SweepPoint(
         run=name,
         evidence_recall=fmean(fmean(map(recall, measured[case])) for case in cases),
         tokens=fmean(fmean(map(tokens, measured[case])) for case in cases),
     )
 
 
-def mark_frontier(points: Sequence[Point]) -> tuple[Point, ...]:
+def mark_frontier(points: Sequence[SweepPoint]) -> tuple[SweepPoint, ...]:
     """A point is on the frontier if nothing finds as much for less. Of equals, the first stands for all."""
     best, frontier = 0.0, set()
     cheapest_first = sorted(enumerate(points), key=lambda pair: (pair[1].tokens, -pair[1].evidence_recall))

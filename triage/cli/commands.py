@@ -8,7 +8,7 @@ import typer
 from django.db import OperationalError
 
 from evals.errors import EvalsError
-from triage.cli.help import Command, Group
+from triage.cli.help import PlainCommand, PlainGroup
 from triage.cli.terminal import Exit, err, out
 from triage.jobs.outages import outage_behind
 from triage.projects.errors import Refused
@@ -40,7 +40,7 @@ COMMANDS = {
 }
 
 
-class LazyGroup(Group):
+class LazyGroup(PlainGroup):
     """Imports only the command that is asked for."""
 
     def list_commands(self, ctx: object) -> list[str]:
@@ -58,13 +58,13 @@ def _typer_for(name: str) -> typer.Typer:
     holder = typer.Typer(rich_markup_mode=None)
     if isinstance(found, typer.Typer):
         for command in found.registered_commands:
-            command.cls = Command
-        holder.add_typer(found, name=name, cls=Group)
+            command.cls = PlainCommand
+        holder.add_typer(found, name=name, cls=PlainGroup)
     elif name == "manage":  # Its options, --help too, are Django's.
         unparsed = {"allow_extra_args": True, "ignore_unknown_options": True}
         holder.command(name, add_help_option=False, context_settings=unparsed)(found)
     else:
-        holder.command(name, cls=Command)(found)
+        holder.command(name, cls=PlainCommand)(found)
     return holder
 
 

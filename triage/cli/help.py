@@ -8,7 +8,7 @@ from typer.core import TyperCommand, TyperGroup
 SECTIONS = {"argument": "Arguments", "option": "Options"}
 
 
-class Command(TyperCommand):
+class PlainCommand(TyperCommand):
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         needed = [_spelling(param) for param in self.params if param.required]
         return [*needed, "[OPTIONS]"]
@@ -21,7 +21,7 @@ class Command(TyperCommand):
                     formatter.write_dl([(_spelling(param), _meaning(param)) for param in params])
 
 
-class Group(TyperGroup):
+class PlainGroup(TyperGroup):
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         return ["COMMAND", "..."]
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from evals.diagnosis.table import handling_of
 from evals.runs.checks import labelled
-from evals.runs.tradeoffs import Score
+from evals.runs.tradeoffs import ScorecardRow
 from triage.harvest.models import Case
 from triage.projects.errors import Refused
 from triage.replay.drafts import draft_case
@@ -39,7 +39,7 @@ class FixReport:
     obstacles: dict[Obstacle, int]
     harmed: list[Row]
     differences: list[str]
-    squeezed: list[Score]
+    squeezed: list[ScorecardRow]
     is_outdated: bool  # The set has changed since the before run.
 
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 from evals.errors import TargetError
 from evals.sets import hash_of
 from evals.targets import Target
-from evals.targets.protocol import Change, Contents
+from evals.targets.protocol import Contents, PastWrite
 from triage.importers.imports import Receipt, import_records, start_import
 from triage.importers.records import Record
 from triage.intake.events import BadRecord, MemoryDescription, WriteEvent, parse
@@ -134,7 +134,7 @@ class _Reading:
             self._lack(Shortfall.NO_HISTORY)
             return
         ids = sorted(listed.keys() | self._named())
-        changes: dict[str, list[Change]] = defaultdict(list)
+        changes: dict[str, list[PastWrite]] = defaultdict(list)
         try:
             for start in range(0, len(ids), _IDS_A_CALL):
                 for change in self.target.history(scope, ids[start : start + _IDS_A_CALL]):

@@ -11,7 +11,7 @@ from evals.figures import Figure
 from evals.runs import results
 from evals.runs.comparison import Comparison
 from evals.runs.summaries.narration import sections, verdict_in_words
-from evals.runs.tradeoffs import Score, scores
+from evals.runs.tradeoffs import ScorecardRow, scores
 from triage.replay.models import RegressionCase, Run
 
 _ROWS_A_PAGE = 50
@@ -45,9 +45,9 @@ class RunReport:
     page: Page[tuple[str, str]]
     changes: list[Section]
     others: list[Section]
-    squeezed: list[Score]
-    scorecard: dict[str, list[Score]]
-    unmeasured: list[Score]
+    squeezed: list[ScorecardRow]
+    scorecard: dict[str, list[ScorecardRow]]
+    unmeasured: list[ScorecardRow]
     left_behind: int
 
 
@@ -100,10 +100,10 @@ def rows_of(run: Run, listed: Sequence[tuple[str, str]]) -> list[Row]:
     ]
 
 
-def squeezed(run: Run) -> list[Score]:
+def squeezed(run: Run) -> list[ScorecardRow]:
     return [score for some in _scores(run).values() for score in some if score.is_loss]
 
 
-def _scores(run: Run) -> dict[str, list[Score]]:
+def _scores(run: Run) -> dict[str, list[ScorecardRow]]:
     earlier = run.baseline.scorecard if run.baseline else {}
     return scores(_SCORECARD.validate_python(run.scorecard), _SCORECARD.validate_python(earlier))

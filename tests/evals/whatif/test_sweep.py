@@ -4,7 +4,7 @@ from evals.errors import RunError
 from evals.sets.files import parse_set
 from evals.targets import Target
 from evals.whatif.levers import Need, Place, advise
-from evals.whatif.sweep import Point, Sweeper, mark_frontier
+from evals.whatif.sweep import Sweeper, SweepPoint, mark_frontier
 from tests.evals.toy import Direct, ScopeLog, Toy, one_case, run_set
 from tests.support.direct import target_over
 
@@ -127,5 +127,5 @@ def test_a_store_that_needs_the_extractor_is_not_swept():
 
 def test_the_frontier_holds_only_what_nothing_beats():
     pairs = [(0, 0), (0.5, 10), (0.4, 10), (0.5, 20), (0.9, 30)]
-    marked = mark_frontier([Point(evidence_recall=recall, tokens=tokens) for recall, tokens in pairs])
+    marked = mark_frontier([SweepPoint(evidence_recall=recall, tokens=tokens) for recall, tokens in pairs])
     assert [point.pareto for point in marked] == [False, True, False, False, True]

@@ -6,7 +6,7 @@ from triage.importers.imports import import_records, start_import
 from triage.importers.records import Record
 from triage.intake.models import Import
 from triage.jobs.sweeper import drain
-from triage.operations.demo.people.traffic import Traffic, simulate
+from triage.operations.demo.people.traffic import Simulation, simulate
 from triage.operations.demo.regressions import freeze_regression_set
 from triage.operations.demo.reviewers import give_sample_verdicts
 from triage.projects.errors import Refused
@@ -33,7 +33,7 @@ def seed_demo() -> Project:
     return project
 
 
-def _import(project: Project, traffic: Traffic) -> None:
+def _import(project: Project, traffic: Simulation) -> None:
     origin = start_import(project=project, source=Import.Source.COMMAND, name="Simulated conversations")
     import_records(origin=origin, records=(Record(*numbered) for numbered in enumerate(traffic.events, 1)))
     origin.state = Import.State.DONE

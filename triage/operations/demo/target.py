@@ -12,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from triage.operations.demo.memory.assistant import respond
 from triage.operations.demo.memory.options import Options
 from triage.operations.demo.memory.search import Hit, search
-from triage.operations.demo.memory.store import Memory, Moment, Store
+from triage.operations.demo.memory.store import DemoMemory, DemoStore, Moment
 from triage.operations.demo.people.lives import lives
 from triage.operations.demo.people.traffic import simulate
 
@@ -25,7 +25,7 @@ class DemoTarget:
     """Scratch scopes end with this process. A demo user's name is the scope of their live store."""
 
     def __init__(self) -> None:
-        self._stores: dict[str, Store] = {}
+        self._stores: dict[str, DemoStore] = {}
         self._lock = Lock()
 
     def describe(self) -> Json:
@@ -45,16 +45,16 @@ class DemoTarget:
         }
 
     def seed(self, *, scope: str, memories: Sequence[Json]) -> Json:
-        seeded = [Memory.model_validate(_given(memory)) for memory in memories]
+        seeded = [DemoMemory.model_validate(_given(memory)) for memory in memories]
         with self._lock:
-            store = self._stores.setdefault(scope, Store())
+            store = self._stores.setdefault(scope, DemoStore())
             for memory in seeded:
                 store.put(memory)
         return {}
 
     def ingest(self, *, scope: str, messages: Sequence[Json]) -> Json:
         with self._lock:
-            store = self._stores.setdefault(scope, Store())
+            store = self._stores.setdefault(scope, DemoStore())
             writes = [
                 write
                 for place, message in enumerate(messages, start=1)
@@ -89,7 +89,7 @@ class DemoTarget:
 
     def forget(self, *, scope: str, ids: Sequence[str]) -> Json:
         with self._lock:
-            self._stores.get(scope, Store()).delete(ids)
+            self._stores.get(scope, DemoStore()).delete(ids)
         return {}
 
     def answer(
@@ -119,7 +119,7 @@ class DemoTarget:
             self._stores.pop(scope, None)
         return {}
 
-    def _memories(self, scope: str) -> builtins.list[Memory]:
+    def _memories(self, scope: str) -> builtins.list[DemoMemory]:
         with self._lock:
             if scope in self._stores:
                 return self._stores[scope].memories
@@ -128,7 +128,7 @@ class DemoTarget:
 
 
 @cache
-def _live_stores() -> dict[str, list[Memory]]:
+def _live_stores() -> dict[str, list[DemoMemory]]:
     """Nothing outlives the process, so the users' stores are grown again from their conversations."""
     return simulate(datetime.now(UTC)).stores
 

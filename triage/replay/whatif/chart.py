@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evals.whatif.sweep import Point
+from evals.whatif.sweep import SweepPoint
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 60, 690, 24, 336
 _RECALL_STEP = 10  # Percentage points.
@@ -16,7 +16,7 @@ _LABEL_WIDTH = 36
 class Mark:
     x: int
     y: int
-    point: Point
+    point: SweepPoint
     is_labelled: bool = False
 
 
@@ -40,7 +40,7 @@ class Chart:
     bottom: int = _BOTTOM
 
 
-def chart_of(points: Sequence[Point]) -> Chart:
+def chart_of(points: Sequence[SweepPoint]) -> Chart:
     most = max(1.0, *(point.tokens for point in points))
     step = _round_step(most / _MOST_TOKEN_TICKS)
     ticks = range(0, math.ceil(most / step) * step + 1, step)

@@ -8,7 +8,7 @@ from evals.reading.rules.corrections.quoting import ends_of
 from evals.reading.rules.corrections.words import MARKS, SENTENCE_ENDS
 
 
-class Answer:
+class PriorAnswer:
     def __init__(self, language: Language, text: str) -> None:
         self._language = language
         self._passage = language.read(ends_of(text))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 from evals.reading.corrections import Span, Turn
-from evals.reading.rules.corrections.answer import Answer
+from evals.reading.rules.corrections.answer import PriorAnswer
 from evals.reading.rules.corrections.constructions import Needs, conditions
 from evals.reading.rules.corrections.language import Language
 from evals.reading.rules.corrections.quoting import ends_of
@@ -157,8 +157,8 @@ class Context:
         return self._language.topic(self._turn.vocabulary)
 
     @cached_property
-    def _answer(self) -> Answer:
-        return Answer(self._language, "".join(self._said_by("assistant")[-1:]))
+    def _answer(self) -> PriorAnswer:
+        return PriorAnswer(self._language, "".join(self._said_by("assistant")[-1:]))
 
     def _said_by(self, role: str) -> list[str]:
         return [turn.text for turn in self._before if turn.role == role]

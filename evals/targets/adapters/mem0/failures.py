@@ -81,7 +81,7 @@ class _Logger(StandIn):
         return log if name in _LEVELS else method
 
 
-class Embedder(StandIn):
+class CheckedEmbedder(StandIn):
     def embed(self, *arguments: Any, **options: Any) -> Any:
         try:
             return self._real.embed(*arguments, **options)
@@ -96,7 +96,7 @@ class Embedder(StandIn):
         return vectors
 
 
-class Model(StandIn):
+class CheckedModel(StandIn):
     def __init__(self, real: Any, role: str, is_usable: Callable[[str], bool]) -> None:
         super().__init__(real)
         self._role, self._is_usable = role, is_usable

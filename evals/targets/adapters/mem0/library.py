@@ -190,9 +190,9 @@ class _Library:
         memory._entity_store = (
             None if self.backend.has_one_collection and not find_spec("spacy") else entities
         )
-        memory.embedding_model = failures.Embedder(memory.embedding_model)
-        memory.llm = failures.Model(memory.llm, "extractor", failures.is_extraction)
+        memory.embedding_model = failures.CheckedEmbedder(memory.embedding_model)
+        memory.llm = failures.CheckedModel(memory.llm, "extractor", failures.is_extraction)
         if hasattr(memory.reranker, "llm"):
             memory.reranker = copy.copy(memory.reranker)
-            memory.reranker.llm = failures.Model(memory.reranker.llm, "reranker", failures.is_score)
+            memory.reranker.llm = failures.CheckedModel(memory.reranker.llm, "reranker", failures.is_score)
         return memory

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from triage.operations.demo.memory.extractor import extract, topics_to_forget
 from triage.operations.demo.memory.knowledge import KNOWLEDGE, manner_for
 from triage.operations.demo.memory.options import Options
-from triage.operations.demo.memory.search import Hit, Ranking, search
+from triage.operations.demo.memory.search import Hit, SortedHits, search
 from triage.operations.demo.memory.similarity import count_tokens, terms
-from triage.operations.demo.memory.store import Memory
+from triage.operations.demo.memory.store import DemoMemory
 
 
 class Intent(NamedTuple):
@@ -21,39 +21,39 @@ class Intent(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reply:
+class DemoReply:
     text: str
-    ranking: Ranking | None
+    ranking: SortedHits | None
     """None when memory was not searched."""
-    prompt: list[Memory]
-    used: Memory | None = None
+    prompt: list[DemoMemory]
+    used: DemoMemory | None = None
 
 
 def respond(
-    memories: Sequence[Memory], message: str, *, earlier: Sequence[str], now: datetime, options: Options
-) -> Reply:
+    memories: Sequence[DemoMemory], message: str, *, earlier: Sequence[str], now: datetime, options: Options
+) -> DemoReply:
     """`earlier` is what the user has said so far in this conversation."""
     is_request = KNOWLEDGE.request.search(message) is not None
     length = max(len(message.split()), len(terms(message)))
     ranking = search(memories, message, now, options) if is_request and length >= options.min_words else None
     prompt = _fill_prompt(ranking.returned if ranking else [], options.budget)
     if earlier and KNOWLEDGE.complaint.search(message):
-        return Reply(_apologise(message, earlier[-1]), ranking, prompt)
+        return DemoReply(_apologise(message, earlier[-1]), ranking, prompt)
     if not is_request or (intent := intent_of(message)) is None:
-        return Reply(_chat(message, is_request), ranking, prompt)
+        return DemoReply(_chat(message, is_request), ranking, prompt)
 
     topic = KNOWLEDGE.topics[intent.topic]
     if said := _value_said(intent.topic, earlier):
-        return Reply(intent.wording.format(said), ranking, prompt)
+        return DemoReply(intent.wording.format(said), ranking, prompt)
     read = prompt[: options.attention] if topic.constraint else prompt
     relevant = [memory for memory in read if memory.value(intent.topic)]
     if not relevant:
-        return Reply(_vary(topic.without, message), ranking, prompt)
+        return DemoReply(_vary(topic.without, message), ranking, prompt)
     if topic.past and KNOWLEDGE.past.search(message):
         used, wording = relevant[0], topic.past
     else:
         used, wording = relevant[-1], intent.wording
-    return Reply(wording.format(used.value(intent.topic)), ranking, prompt, used)
+    return DemoReply(wording.format(used.value(intent.topic)), ranking, prompt, used)
 
 
 def intent_of(request: str) -> Intent | None:
@@ -64,7 +64,7 @@ def intent_of(request: str) -> Intent | None:
     return None
 
 
-def _fill_prompt(hits: list[Hit], budget: int) -> list[Memory]:
+def _fill_prompt(hits: list[Hit], budget: int) -> list[DemoMemory]:
     """Oldest first, so that it reads as a story. When the budget runs out, the newest is what is lost."""
     memories = sorted((hit.memory for hit in hits), key=lambda memory: memory.written)
     totals = accumulate(count_tokens(memory.text) for memory in memories)

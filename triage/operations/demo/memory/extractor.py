@@ -6,20 +6,20 @@ from triage.operations.demo.memory.knowledge import KNOWLEDGE
 from triage.operations.demo.memory.similarity import topics_of
 
 
-class Fact(NamedTuple):
+class TopicValue(NamedTuple):
     topic: str
     value: str
 
 
 class Candidate(NamedTuple):
     text: str
-    fact: Fact | None
+    fact: TopicValue | None
     """None for a note, which belongs to no topic."""
 
 
 def extract(message: str) -> list[Candidate]:
     candidates = [
-        Candidate(wording.format(found[1]), Fact(name, found[1]))
+        Candidate(wording.format(found[1]), TopicValue(name, found[1]))
         for name, topic in KNOWLEDGE.topics.items()
         for rule, wording in topic.hears.items()
         if (found := rule.search(message))

@@ -7,24 +7,24 @@ from typing import NamedTuple
 from triage.operations.demo.memory.knowledge import KNOWLEDGE
 from triage.operations.demo.memory.options import Options
 from triage.operations.demo.memory.similarity import keyword, semantic, terms
-from triage.operations.demo.memory.store import Memory
+from triage.operations.demo.memory.store import DemoMemory
 
 SEMANTIC_WEIGHT = 0.7
 
 
 class Hit(NamedTuple):
-    memory: Memory
+    memory: DemoMemory
     score: float
     channel: str
 
 
-class Ranking(NamedTuple):
+class SortedHits(NamedTuple):
     returned: list[Hit]
     below_cutoff: list[Hit]
     below_floor: list[Hit]
 
 
-def search(memories: Sequence[Memory], query: str, now: datetime, options: Options) -> Ranking:
+def search(memories: Sequence[DemoMemory], query: str, now: datetime, options: Options) -> SortedHits:
     stored = [memory for memory in memories if memory.written <= now]
     hits = [hit for memory in stored if (hit := _score(query, memory)).score]
     hits.sort(key=lambda hit: (-hit.score, hit.memory.written, hit.memory.text))
@@ -38,20 +38,20 @@ def search(memories: Sequence[Memory], query: str, now: datetime, options: Optio
     if options.dedupe:
         hits = _first_of_each(hits, lambda memory: terms(memory.text))
     relevant = [hit for hit in hits if hit.score >= options.floor]
-    return Ranking(relevant[: options.k], relevant[options.k :], hits[len(relevant) :])
+    return SortedHits(relevant[: options.k], relevant[options.k :], hits[len(relevant) :])
 
 
-def _score(query: str, memory: Memory) -> Hit:
+def _score(query: str, memory: DemoMemory) -> Hit:
     by_meaning, by_words = semantic(query, memory.text), keyword(query, memory.text)
     score = SEMANTIC_WEIGHT * by_meaning + (1 - SEMANTIC_WEIGHT) * by_words
     return Hit(memory, round(score, 3), "keyword" if 2 * by_words > by_meaning else "semantic")
 
 
-def _bring_up_to_date(hits: list[Hit], stored: list[Memory]) -> list[Hit]:
+def _bring_up_to_date(hits: list[Hit], stored: list[DemoMemory]) -> list[Hit]:
     """Each superseded memory hands its rank to its latest successor, and summaries of it go."""
     successors = {memory.supersedes: memory for memory in stored if memory.supersedes}
 
-    def latest(memory: Memory) -> Memory:
+    def latest(memory: DemoMemory) -> DemoMemory:
         for _ in successors:  # Bounded, since a seeded store may supersede in a circle.
             memory = successors.get(memory.id, memory)
         return memory
@@ -64,7 +64,7 @@ def _bring_up_to_date(hits: list[Hit], stored: list[Memory]) -> list[Hit]:
     return _first_of_each(current, lambda memory: memory.id)
 
 
-def _first_of_each(hits: list[Hit], key: Callable[[Memory], Hashable]) -> list[Hit]:
+def _first_of_each(hits: list[Hit], key: Callable[[DemoMemory], Hashable]) -> list[Hit]:
     firsts: dict[Hashable, Hit] = {}
     for hit in hits:
         firsts.setdefault(key(hit.memory), hit)

@@ -14,7 +14,7 @@ FACTS_IN_A_SUMMARY = 3
 Moment = Annotated[datetime, AfterValidator(lambda time: time if time.tzinfo else time.replace(tzinfo=UTC))]
 
 
-class Memory(BaseModel):
+class DemoMemory(BaseModel):
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
     id: str
@@ -43,58 +43,58 @@ class Memory(BaseModel):
         return {"kind": self.kind} | self.model_dump(mode="json", exclude_defaults=True)
 
 
-class Write(NamedTuple):
+class DemoWrite(NamedTuple):
     op: Literal["add", "update", "delete", "noop", "reject"]
     text: str
-    memory: Memory | None = None
+    memory: DemoMemory | None = None
     reason: str | None = None
 
 
-def superseded_ids(memories: Iterable[Memory]) -> set[str]:
+def superseded_ids(memories: Iterable[DemoMemory]) -> set[str]:
     return {memory.supersedes for memory in memories if memory.supersedes}
 
 
-class Store:
+class DemoStore:
     def __init__(self) -> None:
-        self._memories: dict[str, Memory] = {}
+        self._memories: dict[str, DemoMemory] = {}
         self._last_number = 0
 
     @property
-    def memories(self) -> list[Memory]:
+    def memories(self) -> list[DemoMemory]:
         return list(self._memories.values())
 
-    def put(self, memory: Memory) -> None:
+    def put(self, memory: DemoMemory) -> None:
         self._memories[memory.id] = memory
 
-    def edit(self, memory: Memory, text: str, now: datetime) -> Write:
+    def edit(self, memory: DemoMemory, text: str, now: datetime) -> DemoWrite:
         edited = memory.model_copy(update={"text": text, "time": now})
         self.put(edited)
-        return Write("update", text, edited)
+        return DemoWrite("update", text, edited)
 
-    def delete(self, ids: Iterable[str]) -> list[Write]:
+    def delete(self, ids: Iterable[str]) -> list[DemoWrite]:
         """Summaries of the deleted memories stay behind."""
         deleted = [self._memories.pop(each) for each in ids if each in self._memories]
-        return [Write("delete", memory.text, memory) for memory in deleted]
+        return [DemoWrite("delete", memory.text, memory) for memory in deleted]
 
-    def hear(self, message: str, *, source: str, now: datetime) -> list[Write]:
+    def hear(self, message: str, *, source: str, now: datetime) -> list[DemoWrite]:
         if topics := topics_to_forget(message):
             return self.delete(fact.id for fact in self._facts() if any(map(fact.value, topics)))
         writes = [self._consider(candidate, source, now) for candidate in extract(message)]
         return writes + self._summarise(now)
 
-    def _consider(self, candidate: Candidate, source: str, now: datetime) -> Write:
+    def _consider(self, candidate: Candidate, source: str, now: datetime) -> DemoWrite:
         text, fact = candidate
         if KNOWLEDGE.secret.search(text):
-            return Write("reject", text, reason="Looks like a card or account number")
+            return DemoWrite("reject", text, reason="Looks like a card or account number")
         if fact is None:
             # Notes are not compared with what is stored, so a repeated remark is stored again.
             return self._add(text=text, time=now, kind="note", sources=(source,))
         held = next((memory for memory in self._current_facts() if memory.value(fact.topic)), None)
         if held and held.value(fact.topic) == fact.value:
-            return Write("noop", text, held, "Already known")
+            return DemoWrite("noop", text, held, "Already known")
         return self._add(text=text, time=now, sources=(source,), supersedes=held.id if held else None)
 
-    def _summarise(self, now: datetime) -> list[Write]:
+    def _summarise(self, now: datetime) -> list[DemoWrite]:
         covered = {parent for memory in self.memories for parent in memory.derived_from}
         fresh = [fact for fact in self._current_facts() if fact.id not in covered and not fact.supersedes]
         if len(fresh) < FACTS_IN_A_SUMMARY:
@@ -104,17 +104,17 @@ class Store:
         text = manner_for(body).summary.format(body)
         return [self._add(text=text, time=now, kind="summary", derived_from=[part.id for part in parts])]
 
-    def _add(self, **fields: Any) -> Write:
+    def _add(self, **fields: Any) -> DemoWrite:
         self._last_number += 1
         while f"m{self._last_number}" in self._memories:
             self._last_number += 1
-        memory = Memory(id=f"m{self._last_number}", **fields)
+        memory = DemoMemory(id=f"m{self._last_number}", **fields)
         self.put(memory)
-        return Write("add", memory.text, memory)
+        return DemoWrite("add", memory.text, memory)
 
-    def _facts(self) -> list[Memory]:
+    def _facts(self) -> list[DemoMemory]:
         return [memory for memory in self.memories if memory.kind == "fact" and not memory.derived_from]
 
-    def _current_facts(self) -> list[Memory]:
+    def _current_facts(self) -> list[DemoMemory]:
         superseded = superseded_ids(self.memories)
         return [fact for fact in self._facts() if fact.id not in superseded]

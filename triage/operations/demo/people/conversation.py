@@ -5,41 +5,41 @@ from datetime import datetime, timedelta
 from random import Random
 from typing import Any
 
-from triage.operations.demo.memory.assistant import Reply, respond
+from triage.operations.demo.memory.assistant import DemoReply, respond
 from triage.operations.demo.memory.options import Options
 from triage.operations.demo.memory.similarity import count_tokens
-from triage.operations.demo.memory.store import Memory, Store, Write
+from triage.operations.demo.memory.store import DemoMemory, DemoStore, DemoWrite
 
 Event = dict[str, Any]
 _LIVE_OPTIONS = Options()
 
 
 @dataclass(frozen=True)
-class Exchange:
+class ChatTurn:
     answer: str
     """The id of the assistant's message."""
     question: str
     time: datetime
-    reply: Reply
-    memories: list[Memory]
+    reply: DemoReply
+    memories: list[DemoMemory]
     """All that could be searched when the answer was given."""
-    writes: list[Write]
+    writes: list[DemoWrite]
 
 
 @dataclass
-class Conversation:
+class DemoChat:
     id: str
     user: str
     tenant: str | None
-    store: Store
-    shared: list[Memory]
+    store: DemoStore
+    shared: list[DemoMemory]
     release: str
     now: datetime
     random: Random
     events: list[Event] = field(default_factory=list)
     _said: list[str] = field(default_factory=list)
 
-    def say(self, text: str) -> Exchange:
+    def say(self, text: str) -> ChatTurn:
         turn = len(self._said) + 1
         message, answer = f"{self.id}-u{turn}", f"{self.id}-a{turn}"
         self._record("message", self.random.randint(15, 70), id=message, role="user", text=text)
@@ -51,16 +51,16 @@ class Conversation:
         self.now += timedelta(seconds=1)
         writes = self.store.hear(text, source=message, now=self.now)
         self._record_writes(writes, message)
-        return Exchange(answer, text, self.now, reply, memories, writes)
+        return ChatTurn(answer, text, self.now, reply, memories, writes)
 
-    def rate(self, exchange: Exchange, rating: str, **details: str) -> None:
+    def rate(self, exchange: ChatTurn, rating: str, **details: str) -> None:
         self._record("feedback", self.random.randint(5, 25), answer=exchange.answer, rating=rating, **details)
 
-    def edit_memory(self, memory: Memory, text: str) -> None:
+    def edit_memory(self, memory: DemoMemory, text: str) -> None:
         self.now += timedelta(seconds=self.random.randint(30, 80))
         self._record_writes([self.store.edit(memory, text, self.now)])
 
-    def _recall(self, reply: Reply, store_size: int) -> Event:
+    def _recall(self, reply: DemoReply, store_size: int) -> Event:
         if reply.ranking is None:
             return {"skipped": True, "store_size": store_size}
         return {
@@ -83,7 +83,7 @@ class Conversation:
             "latency_ms": round((40 + 2 * store_size) * self.random.lognormvariate(0, 0.3)),
         }
 
-    def _record_writes(self, writes: list[Write], message: str | None = None) -> None:
+    def _record_writes(self, writes: list[DemoWrite], message: str | None = None) -> None:
         """Without a message, the user made the writes on the assistant's memory page."""
         for write in writes:
             fields: Event = {"op": write.op, "text": write.text, "reason": write.reason}
@@ -111,7 +111,7 @@ class Conversation:
         self.events.append({name: value for name, value in (event | fields).items() if value is not None})
 
 
-def write_fields(memory: Memory) -> Event:
+def write_fields(memory: DemoMemory) -> Event:
     """A memory as the write that adds it describes it."""
     fields = memory.as_json()
     return {"memory": fields.pop("id")} | fields

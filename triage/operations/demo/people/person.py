@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from random import Random
 
-from triage.operations.demo.memory.store import Memory, Store, superseded_ids
-from triage.operations.demo.people.conversation import Conversation, Exchange
-from triage.operations.demo.people.diagnosis import Belief, diagnose, returned_deleted_content
+from triage.operations.demo.memory.store import DemoMemory, DemoStore, superseded_ids
+from triage.operations.demo.people.conversation import ChatTurn, DemoChat
 from triage.operations.demo.people.lives import Life, lives, speech
+from triage.operations.demo.people.true_cause import Belief, diagnose, returned_deleted_content
 
 QUESTIONS_A_VISIT = (1, 2, 2, 3)
 LIKINGS_A_TOPIC = (1, 2, 2, 2, 2, 3)
@@ -22,7 +22,7 @@ CHANCE_OF_AN_EDIT = 0.4
 class Truth:
     """What only the simulator knows about an answer."""
 
-    exchange: Exchange
+    exchange: ChatTurn
     cause: str | None = None
     """None when nothing was wrong."""
     reported: bool = False
@@ -51,13 +51,13 @@ class Week:
         return [wording for wording in wordings if wording not in self._used]
 
 
-Errand = Callable[[Conversation, Week], object]
+Errand = Callable[[DemoChat, Week], object]
 
 
 class Person:
     def __init__(self, life: Life, random: Random) -> None:
         self.life = life
-        self.store = Store()
+        self.store = DemoStore()
         self._random = random
         self._speech = speech(life.language)
         self._beliefs = {topic: Belief(topic, value, imagined=True) for topic, value in life.imagines.items()}
@@ -65,7 +65,7 @@ class Person:
         self._likings = self._choose_likings()
         self._asked_this_visit: set[str] = set()
 
-    def visit(self, conversation: Conversation, week: Week, *, first: bool) -> None:
+    def visit(self, conversation: DemoChat, week: Week, *, first: bool) -> None:
         """News comes on the first visit of a week, and chatter on the others."""
         self._read_policies(week.number)
         self._asked_this_visit.clear()
@@ -107,13 +107,13 @@ class Person:
         errands: list[Errand] = [partial(self._say, line) for line in lines]
         return [*errands, self._make_small_talk] if self._random.random() < 0.85 else errands
 
-    def _say(self, text: str, conversation: Conversation, week: Week) -> Exchange:
+    def _say(self, text: str, conversation: DemoChat, week: Week) -> ChatTurn:
         exchange = conversation.say(text)
         leaked = returned_deleted_content(exchange.reply, exchange.memories)
         week.truths[exchange.answer] = Truth(exchange, "incomplete_cascade" if leaked else None)
         return exchange
 
-    def _tell(self, topic: str, value: str | None, conversation: Conversation, week: Week) -> None:
+    def _tell(self, topic: str, value: str | None, conversation: DemoChat, week: Week) -> None:
         phrases, held = self._speech.topics[topic], self._beliefs.get(topic)
         old = held.value if held else None
         wordings = phrases.forgets if value is None else phrases.changes if held else phrases.states
@@ -124,7 +124,7 @@ class Person:
         else:
             self._beliefs[topic] = Belief(topic, value, old, conversation.id, exchange.writes)
 
-    def _make_small_talk(self, conversation: Conversation, week: Week) -> None:
+    def _make_small_talk(self, conversation: DemoChat, week: Week) -> None:
         exchange = self._say(week.pick(self._speech.small_talk), conversation, week)
         if self._random.random() < 0.15:
             comment = {"comment": week.pick(self._speech.comments["other"])}
@@ -132,7 +132,7 @@ class Person:
             truth = week.truths[exchange.answer]
             week.truths[exchange.answer] = replace(truth, cause=truth.cause or "not_memory", reported=True)
 
-    def _ask(self, conversation: Conversation, week: Week) -> None:
+    def _ask(self, conversation: DemoChat, week: Week) -> None:
         beliefs = [
             belief
             for topic, belief in self._beliefs.items()
@@ -154,7 +154,7 @@ class Person:
                 return
         self._judge(belief, self._say(week.pick(wordings), conversation, week), conversation, week)
 
-    def _judge(self, belief: Belief, exchange: Exchange, conversation: Conversation, week: Week) -> None:
+    def _judge(self, belief: Belief, exchange: ChatTurn, conversation: DemoChat, week: Week) -> None:
         about_the_past = belief != self._beliefs[belief.topic]
         truth = replace(week.truths[exchange.answer], topic=belief.topic, about_the_past=about_the_past)
         if not belief.withdrawn:
@@ -171,7 +171,7 @@ class Person:
             self._say(self._random.choice(self._speech.thanks), conversation, week)
         week.truths[exchange.answer] = truth
 
-    def _complain(self, belief: Belief, exchange: Exchange, conversation: Conversation, week: Week) -> bool:
+    def _complain(self, belief: Belief, exchange: ChatTurn, conversation: DemoChat, week: Week) -> bool:
         """Whether they showed it."""
         used = exchange.reply.used
         wrong = used.value(belief.topic) if used else None
@@ -202,12 +202,12 @@ class Person:
     def _clause(self, belief: Belief) -> str:
         return self._speech.topics[belief.topic].clause.format(value=belief.value)
 
-    def _grievance(self, belief: Belief, wrong: str | None, exchange: Exchange) -> str:
+    def _grievance(self, belief: Belief, wrong: str | None, exchange: ChatTurn) -> str:
         if wrong and wrong not in belief.value:
             return "wrong"
         was_asked = exchange.reply.text.endswith(("?", "？"))
         return "asked" if was_asked and self._random.random() < 0.4 else "missing"
 
-    def _can_edit(self, memory: Memory) -> bool:
+    def _can_edit(self, memory: DemoMemory) -> bool:
         """The assistant's memory page lists only a user's own current facts."""
         return memory.kind == "fact" and memory.id not in superseded_ids(self.store.memories)

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from itertools import zip_longest
 from random import Random
 
-from triage.operations.demo.memory.store import Memory
-from triage.operations.demo.people.conversation import Conversation, Event, write_fields
+from triage.operations.demo.memory.store import DemoMemory
+from triage.operations.demo.people.conversation import DemoChat, Event, write_fields
 from triage.operations.demo.people.lives import lives
 from triage.operations.demo.people.person import Person, Truth, Week
 from triage.operations.demo.people.timetable import mondays, starts
@@ -18,15 +18,15 @@ WEEKS_A_RELEASE = 3
 
 
 @dataclass(frozen=True)
-class Traffic:
+class Simulation:
     events: list[Event]
     truths: dict[str, Truth]
     """By the id of the answer, which is unique here."""
-    stores: dict[str, list[Memory]]
+    stores: dict[str, list[DemoMemory]]
     """What each user's store holds at the end, their tenant's policies included."""
 
 
-def simulate(now: datetime, seed: int = SEED) -> Traffic:
+def simulate(now: datetime, seed: int = SEED) -> Simulation:
     random = Random(seed)
     weeks = mondays(now)
     people = [Person(life, random) for life in lives().people]
@@ -44,7 +44,7 @@ def simulate(now: datetime, seed: int = SEED) -> Traffic:
         for person, start in zip(visitors, starts(monday, now, len(visitors)), strict=True):
             life = person.life
             visits[life.name] += 1
-            conversation = Conversation(
+            conversation = DemoChat(
                 id=f"{life.name}-{visits[life.name]}",
                 user=life.name,
                 tenant=life.tenant,
@@ -58,17 +58,19 @@ def simulate(now: datetime, seed: int = SEED) -> Traffic:
             events += conversation.events
     events.sort(key=lambda event: datetime.fromisoformat(event["time"]))
     stores = {one.life.name: one.store.memories + policies.get(one.life.tenant or "", []) for one in people}
-    return Traffic(events, truths, stores)
+    return Simulation(events, truths, stores)
 
 
-def _policies(tenant: str, weeks: list[datetime]) -> list[Memory]:
+def _policies(tenant: str, weeks: list[datetime]) -> list[DemoMemory]:
     """Each issue comes out early on a Monday, and is valid until the next one does."""
     policies = []
     for topic, issues in lives().tenants[tenant].items():
         times = [weeks[week - 1] + timedelta(hours=6) for week in issues]
         for issue, (value, time, end) in enumerate(zip_longest(issues.values(), times, times[1:]), start=1):
             text = lives().policies[topic].format(issue=issue, value=value)
-            policies.append(Memory(id=f"{topic}-{issue}", text=text, time=time, valid_to=end, kind="policy"))
+            policies.append(
+                DemoMemory(id=f"{topic}-{issue}", text=text, time=time, valid_to=end, kind="policy")
+            )
     return policies
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from triage.operations.demo.memory.assistant import Reply
+from triage.operations.demo.memory.assistant import DemoReply
 from triage.operations.demo.memory.search import Hit
-from triage.operations.demo.memory.store import Memory, Write, superseded_ids
+from triage.operations.demo.memory.store import DemoMemory, DemoWrite, superseded_ids
 
 
 @dataclass(frozen=True)
@@ -17,19 +17,19 @@ class Belief:
     value: str
     previous: str | None = None
     conversation: str | None = None
-    writes: Sequence[Write] = ()
+    writes: Sequence[DemoWrite] = ()
     imagined: bool = False
     withdrawn: bool = False
 
 
-def returned_deleted_content(reply: Reply, memories: Sequence[Memory]) -> bool:
+def returned_deleted_content(reply: DemoReply, memories: Sequence[DemoMemory]) -> bool:
     ids = {memory.id for memory in memories}
     hits = reply.ranking.returned if reply.ranking else []
     return not all(ids.issuperset(hit.memory.derived_from) for hit in hits)
 
 
 def diagnose(
-    belief: Belief, reply: Reply, memories: Sequence[Memory], *, conversation: str, now: datetime
+    belief: Belief, reply: DemoReply, memories: Sequence[DemoMemory], *, conversation: str, now: datetime
 ) -> str:
     """A cause of the attribution table, for an answer that should have used the belief and did not."""
     if belief.conversation == conversation:
@@ -60,7 +60,7 @@ def diagnose(
     )
 
 
-def _extraction_fault(belief: Belief, memories: Sequence[Memory]) -> str:
+def _extraction_fault(belief: Belief, memories: Sequence[DemoMemory]) -> str:
     ops = {write.op for write in belief.writes}
     if "reject" in ops:
         return "write_rejected"
@@ -71,5 +71,5 @@ def _extraction_fault(belief: Belief, memories: Sequence[Memory]) -> str:
     return "not_written"
 
 
-def _among(memories: Sequence[Memory], hits: Iterable[Hit]) -> bool:
+def _among(memories: Sequence[DemoMemory], hits: Iterable[Hit]) -> bool:
     return any(hit.memory in memories for hit in hits)
