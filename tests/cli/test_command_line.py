@@ -24,7 +24,7 @@ def test_a_command_imports_no_other():
     command = [sys.executable, "-v", "-P", "-m", "triage.cli.main", "token", "--help"]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     modules = {place.partition(":")[0] for place in commands.COMMANDS.values()}
-    assert {module for module in modules if f"import 'triage.cli.{module}'" in imported} == {"people"}
+    assert {module for module in modules if f"import 'triage.cli.{module}'" in imported} == {"administration"}
 
 
 @pytest.fixture
