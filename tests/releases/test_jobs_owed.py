@@ -23,7 +23,7 @@ from triage.replay.runs import DropScopes, ReplayPart
 from triage.replay.targets import DropAbandoned, lane_of
 from triage.replay.trials import RunTrial
 from triage.replay.whatif.experiments import RunProbe, RunSweep
-from triage.reports.slow import MakeReport
+from triage.reports.deferred import MakeReport
 from triage.reports.webhook import Deliver, SendDigest
 from triage.review.opinions import AskOpinion
 from triage.review.review_states import Regather

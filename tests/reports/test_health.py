@@ -8,7 +8,7 @@ from tests.support.events import at, message, send, story, work
 from tests.support.traffic import traffic
 from triage.operations.configuring import configure
 from triage.privacy.undoing import request_undo
-from triage.reports import slow
+from triage.reports import deferred
 from triage.reports.health.measures import ONLY_ADDS
 from triage.reports.health.report import health_of
 
@@ -121,7 +121,7 @@ def test_a_week_without_data_is_a_gap_in_the_chart(quiet, viewer, signed_in):
 
 
 def test_a_large_projects_report_is_made_by_a_job_and_then_kept(quiet, viewer, signed_in, monkeypatch):
-    monkeypatch.setattr(slow, "MOST_ROWS_IN_A_REQUEST", 1)
+    monkeypatch.setattr(deferred, "MOST_ROWS_IN_A_REQUEST", 1)
     send(quiet, [write("m", 0), *recalls(*[{"results": []}] * 20)])
     client = signed_in(viewer)
     for path in ["health/", "health/store/"]:
@@ -178,7 +178,7 @@ def test_the_ghost_rate_is_the_same_when_the_store_is_reported_later(quiet):
 
 @pytest.fixture
 def large(quiet, monkeypatch):
-    monkeypatch.setattr(slow, "MOST_ROWS_IN_A_REQUEST", 0)
+    monkeypatch.setattr(deferred, "MOST_ROWS_IN_A_REQUEST", 0)
     return quiet
 
 

@@ -9,7 +9,7 @@ from django.utils.html import strip_tags
 from tests.support.events import send, story
 from tests.support.verdicts import judge
 from triage.operations.configuring import configure
-from triage.review.agreement import Tally, agreement_of, alpha
+from triage.review.agreement import Matches, agreement_of, alpha
 from triage.review.verdicts import undo_verdict
 
 
@@ -49,8 +49,8 @@ def test_agreement_counts_blind_verdicts_by_stage_and_by_cause(project, reviewer
     judge(still_open, reviewer)
 
     found = agreement_of(project.cases.all())
-    assert (found.stage.reviewers, found.cause.reviewers) == (Tally(2, 3), Tally(1, 3))
-    assert (found.cause.suggestion_seen, found.cause.suggestion_unseen) == (Tally(3, 3), Tally(1, 3))
+    assert (found.stage.reviewers, found.cause.reviewers) == (Matches(2, 3), Matches(1, 3))
+    assert (found.cause.suggestion_seen, found.cause.suggestion_unseen) == (Matches(3, 3), Matches(1, 3))
     assert dict(found.confused) == {("below_cutoff", "below_floor"): 1, ("below_cutoff", "ignored"): 1}
     assert "Agreed on 2 of 3" in strip_tags(signed_in(reviewer).get("/p/default/review/agreement/").text)
 
@@ -82,7 +82,7 @@ def test_an_undone_slip_counts_only_if_its_author_had_seen_the_other_verdict(
     client.post(url, {"extraction": "ok", "retrieval": "failed", "cause": "below_cutoff"})
 
     found = agreement_of(project.cases.all()).cause
-    expected = (Tally(0, 1), Tally(1, 2)) if seen_at else (Tally(1, 1), Tally(2, 2))
+    expected = (Matches(0, 1), Matches(1, 2)) if seen_at else (Matches(1, 1), Matches(2, 2))
     assert (found.reviewers, found.suggestion_unseen) == expected
 
 
@@ -91,9 +91,9 @@ def test_an_undone_revision_does_not_count(project, case, reviewer, teammate):
     judge(case, reviewer)
     undo_verdict(verdict=judge(case, reviewer, "ignored"))
     judge(case, teammate)
-    assert agreement_of(project.cases.all()).cause.reviewers == Tally(1, 1)
+    assert agreement_of(project.cases.all()).cause.reviewers == Matches(1, 1)
     judge(case, reviewer, "misread")
-    assert agreement_of(project.cases.all()).cause.reviewers == Tally(1, 1)
+    assert agreement_of(project.cases.all()).cause.reviewers == Matches(1, 1)
 
 
 @pytest.mark.parametrize("choice", [{"fact": "Plays the oboe"}, {"memory": "m0"}, {"no_memory": "1"}])
@@ -105,9 +105,9 @@ def test_a_reworded_case_is_compared_with_what_the_machine_made_of_it(
     client.post(url + "judge/", client.get(url).context["draft"])
     given = case.verdicts.get()
     assert given.cause == given.evidence["suggestion"]["cause"] != "below_cutoff"
-    assert agreement_of(project.cases.all()).stage.suggestion_seen == Tally(0, 1)
+    assert agreement_of(project.cases.all()).stage.suggestion_seen == Matches(0, 1)
 
     case.verdicts.update(suggested_stage=given.stage, suggested_cause=given.cause)  # As 0.1.0 stored it.
     import_module("triage.review.migrations.0003_suggested_before_rewording").correct(apps, None)
-    assert agreement_of(project.cases.all()).cause.suggestion_seen == Tally(0, 1)
+    assert agreement_of(project.cases.all()).cause.suggestion_seen == Matches(0, 1)
     assert judge(case, reviewer, given.cause, note="From a program").evidence == given.evidence

@@ -14,7 +14,7 @@ from triage.replay.drafts import add_case
 from triage.replay.fixes import start_fix
 from triage.replay.runs import start_run
 from triage.replay.targets import Reach, register_target
-from triage.reports import slow
+from triage.reports import deferred
 from triage.review.actions import comment
 
 MOST = 12
@@ -65,7 +65,7 @@ def queries_of(project, client, rows):
 
 
 def test_each_page_has_few_queries_and_more_rows_add_none(project, admin, reviewer, signed_in, monkeypatch):
-    monkeypatch.setattr(slow, "MOST_ROWS_IN_A_REQUEST", 0)  # As in a large project.
+    monkeypatch.setattr(deferred, "MOST_ROWS_IN_A_REQUEST", 0)  # As in a large project.
     rows, client = furnish(project, admin, reviewer), signed_in(admin)
     project.jobs.all().delete()
     add_more_of_everything(project, rows, admin, "ada")

@@ -12,13 +12,13 @@ from triage.replay.drafts.expectations import TAKES_PHRASE
 from triage.replay.fixes import proof_of
 from triage.replay.fixes.proof import Obstacle, differences
 from triage.replay.models import Fix, Run
-from triage.replay.run_report import Row, rows_of, squeezed
+from triage.replay.run_report import ResultRow, rows_of, squeezed
 
 _HARMED_SHOWN = 20
 
 
 @dataclass(frozen=True)
-class Line:
+class CaseRow:
     """One of the fix's cases. With no `key` it has no test, and `problem` says why."""
 
     case: Case
@@ -32,12 +32,12 @@ class Line:
 
 @dataclass(frozen=True)
 class FixReport:
-    lines: list[Line]
+    lines: list[CaseRow]
     tested: int
     reproduced: int
     passing: int
     obstacles: dict[Obstacle, int]
-    harmed: list[Row]
+    harmed: list[ResultRow]
     differences: list[str]
     squeezed: list[ScorecardRow]
     is_outdated: bool  # The set has changed since the before run.
@@ -49,7 +49,7 @@ def fix_report(fix: Fix) -> FixReport:
     tests = {case.id: case for case in fix.set.content.cases}
     before, after = _outcomes(fix.before), _outcomes(fix.after)
     lines = [
-        Line(
+        CaseRow(
             case,
             key,
             tuple(labelled(tests[key].expect)),
@@ -58,7 +58,7 @@ def fix_report(fix: Fix) -> FixReport:
             "" if fix.verified else proof.obstacles.get(key, ""),
         )
         if (key := keys.get(case.pk))
-        else Line(case, problem="Its test was removed from the set, so nothing guards it.")
+        else CaseRow(case, problem="Its test was removed from the set, so nothing guards it.")
         if fix.verified
         else _untested(case)
         for case in fix.cases.select_related("question", "user").order_by("pk")
@@ -83,10 +83,10 @@ def _outcomes(run: Run | None) -> dict[str, str]:
     return dict(run.results.values_list("key", "outcome")) if run and run.finished else {}
 
 
-def _untested(case: Case) -> Line:
+def _untested(case: Case) -> CaseRow:
     problem, check = "It has no test in the set.", handling_of(case.stage, case.cause).check
     try:
         draft_case(case)
     except Refused as refusal:
         problem = str(refusal)
-    return Line(case, problem=problem, takes_phrase=check in TAKES_PHRASE)
+    return CaseRow(case, problem=problem, takes_phrase=check in TAKES_PHRASE)

@@ -1,4 +1,4 @@
-"""A worker's part of a run: some whole stores, with all their cases.
+"""One part of a run, done by a worker: some whole stores, with all their cases.
 
 The first part opens the target, learns how much it can take, and queues the others. A part that is
 claimed again drops what its last attempt left, and goes on from the results that are stored.

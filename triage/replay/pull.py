@@ -69,7 +69,7 @@ def pull(*, project: Project, target: Target, users: Sequence[User]) -> Pulled:
     pulled = Pulled()
     everyone = [*project.users.exclude(name=""), *(user for user in users if user.pk is None)]
     holders = Counter(live_scope(user) for user in everyone if "*" not in user.name + user.tenant)
-    events = (event for user in users for event in _Reading(target, user, pulled).events(holders))
+    events = (event for user in users for event in _UserPull(target, user, pulled).events(holders))
     name = f"Pulled from {target.description.name or 'a target'}"
     origin = start_import(project=project, source=Import.Source.COMMAND, name=name)
     receipt = import_records(origin=origin, records=(Record(n, event) for n, event in enumerate(events, 1)))
@@ -80,8 +80,8 @@ def pull(*, project: Project, target: Target, users: Sequence[User]) -> Pulled:
 
 
 @dataclass(frozen=True)
-class _Reading:
-    """Of one user's store."""
+class _UserPull:
+    """Reads one user's store."""
 
     target: Target
     user: User

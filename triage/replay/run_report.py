@@ -21,7 +21,7 @@ _SCORECARD = TypeAdapter(dict[str, Figure])
 
 
 @dataclass(frozen=True)
-class Row:
+class ResultRow:
     section: str
     case: sets.Case
     result: results.CaseResult
@@ -35,7 +35,7 @@ class Row:
 class Section:
     title: str
     size: int
-    rows: list[Row]
+    rows: list[ResultRow]
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def report_of(run: Run, *, page: str | None) -> RunReport:
     )
 
 
-def rows_of(run: Run, listed: Sequence[tuple[str, str]]) -> list[Row]:
+def rows_of(run: Run, listed: Sequence[tuple[str, str]]) -> list[ResultRow]:
     """Each of `listed` is a section's title and a case's id. The first few start open, unless they passed."""
     keys = [key for _, key in listed]
     cases = {case.id: case for case in run.version.content.cases}
@@ -87,7 +87,7 @@ def rows_of(run: Run, listed: Sequence[tuple[str, str]]) -> list[Row]:
     origins = {one.key: one for one in run.version.set.origins.filter(key__in=keys)}
     fixes = dict(run.project.causes.values_list("key", "fix"))
     return [
-        Row(
+        ResultRow(
             section=title,
             case=cases[key],
             result=now[key],

@@ -21,7 +21,7 @@ RETRY_EVERY = timedelta(minutes=15)
 
 @dataclass(frozen=True)
 class StoredScopeLog:
-    """Of one part of a run, or else of the trials against a registered target."""
+    """The scopes of one part of a run, or else of the trials, sweeps and probes on a registered target."""
 
     run: Run | None = None
     part: int = 0

@@ -11,7 +11,7 @@ LEFT, RIGHT, TOP, BOTTOM = 6, 314, 16, 92
 
 
 @dataclass(frozen=True)
-class Point:
+class WeekPoint:
     week: date
     x: float
     y: float | None
@@ -20,7 +20,7 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Mark:
+class Milestone:
     """Something that happened in a week, such as a release."""
 
     kind: str
@@ -28,11 +28,11 @@ class Mark:
 
 
 @dataclass(frozen=True)
-class Chart:
-    points: list[Point]
+class WeeklyChart:
+    points: list[WeekPoint]
     lines: list[str]
     ceiling: str
-    marks: list[tuple[float, Mark]]
+    marks: list[tuple[float, Milestone]]
 
     @property
     def is_empty(self) -> bool:
@@ -46,9 +46,9 @@ def highest(series: Mapping[date, Figure]) -> float:
 def chart(
     series: Mapping[date, Figure],
     show: Callable[[float], str],
-    marks: Mapping[date, Sequence[Mark]] | None = None,
+    marks: Mapping[date, Sequence[Milestone]] | None = None,
     ceiling: float = 0,
-) -> Chart:
+) -> WeeklyChart:
     """Charts that are read side by side share a `ceiling`, or a small pile's noise looks like a big one."""
     ceiling = max(ceiling, highest(series))
     step = (RIGHT - LEFT) / max(1, len(series) - 1)
@@ -56,8 +56,8 @@ def chart(
     for place, (week, figure) in enumerate(series.items()):
         x, value = round(LEFT + place * step, 1), figure.value
         y = None if value is None else round(BOTTOM - (BOTTOM - TOP) * max(0, value) / (ceiling or 1), 1)
-        points.append(Point(week, x, y, "" if value is None else show(value), figure))
+        points.append(WeekPoint(week, x, y, "" if value is None else show(value), figure))
     runs = groupby(points, key=lambda point: point.y is not None)
     lines = [" ".join(f"{point.x},{point.y}" for point in run) for has_value, run in runs if has_value]
     placed = [(point.x, mark) for point in points for mark in (marks or {}).get(point.week, [])]
-    return Chart(points, lines, show(ceiling), placed)
+    return WeeklyChart(points, lines, show(ceiling), placed)

@@ -2,9 +2,9 @@ from celery import shared_task
 from django.utils import timezone
 
 from triage.harvest.cases import Alert
-from triage.reports import slow, webhook
+from triage.reports import deferred, webhook
 
-slow.MakeReport.handle_with(slow.make_report)
+deferred.MakeReport.handle_with(deferred.make_report)
 webhook.SendDigest.handle_with(webhook.send_digest)
 Alert.handle_with(webhook.send_alert)
 webhook.Deliver.handle_with(webhook.deliver)

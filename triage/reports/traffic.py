@@ -26,7 +26,7 @@ RECALLED = {
 
 
 @dataclass(frozen=True)
-class Traffic:
+class TrafficCounts:
     answers: int
     checked: Counter[str]
     """For each rule, the answers on which it could have fired."""
@@ -49,7 +49,7 @@ def audited(cases: QuerySet[Case]) -> QuerySet[Case]:
     return cases.filter(is_audit, status__in=DECIDED).exclude(stage="unknown")
 
 
-def traffic_of(period: Period) -> Traffic:
+def traffic_of(period: Period) -> TrafficCounts:
     total, checked, tripped = rule_counts(period.answers)
     for past in period.past_weeks.defer("cells"):
         total += past.answers
@@ -58,7 +58,7 @@ def traffic_of(period: Period) -> Traffic:
     causes = Counter[str]()
     for cases in (audited(period.cases_of_every_source), period.past_cases.filter(audited=True)):
         causes.update(dict(cases.values_list("cause").annotate(Count("pk"))))
-    return Traffic(total, checked | tripped, tripped, causes)
+    return TrafficCounts(total, checked | tripped, tripped, causes)
 
 
 def rule_counts(answers: QuerySet[Measurement]) -> tuple[int, Counter[str], Counter[str]]:

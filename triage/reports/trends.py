@@ -8,7 +8,7 @@ from django.db.models import Count, Min
 
 from evals.figures import Figure
 from triage.projects.models import Project
-from triage.reports.charts import Mark
+from triage.reports.charts import Milestone
 from triage.reports.periods import Period
 from triage.reports.piles import Piles, count_piles
 from triage.reports.traffic import LEAST_ANSWERS
@@ -72,11 +72,11 @@ def trends_of(filters: CaseFilter, weeks: list[date]) -> Trends:
     return Trends(piles, {week: counts[week] for week in weeks})
 
 
-def release_marks(project: Project, weeks: list[date]) -> dict[date, list[Mark]]:
+def release_marks(project: Project, weeks: list[date]) -> dict[date, list[Milestone]]:
     """Each release, in the week of its first answer. The chart's first week has no before to compare."""
     answers = Period.whole(project, weeks[0], weeks[-1]).answers.exclude(answer__release="")
     marks = defaultdict(list)
     for release, week in answers.values_list("answer__release").annotate(first=Min("week")).order_by("first"):
         if week > weeks[0]:
             marks[week].append(release)
-    return {week: [Mark("release", ", ".join(sorted(names)))] for week, names in marks.items()}
+    return {week: [Milestone("release", ", ".join(sorted(names)))] for week, names in marks.items()}

@@ -1,1 +1,1 @@
-"""Evidence, the attribution table, the queue and verdicts."""
+"""Suggestions, the attribution table, the queue and verdicts."""

@@ -16,7 +16,7 @@ LEAST_FOR_ALPHA = 10
 
 
 @dataclass(frozen=True)
-class Tally:
+class Matches:
     agreed: int
     of: int
 
@@ -29,10 +29,10 @@ class Tally:
 class Level:
     """Agreement on the stage alone, or on the cause."""
 
-    reviewers: Tally
+    reviewers: Matches
     alpha: Figure
-    suggestion_seen: Tally
-    suggestion_unseen: Tally
+    suggestion_seen: Matches
+    suggestion_unseen: Matches
 
 
 @dataclass(frozen=True)
@@ -86,15 +86,15 @@ def agreement_of(cases: QuerySet[Case]) -> Agreement:
 
 
 def _level(field: str, units: list[list[Verdict]], verdicts: list[Verdict]) -> Level:
-    def with_suggestion(*, seen: bool) -> Tally:
+    def with_suggestion(*, seen: bool) -> Matches:
         given = (each for each in verdicts if each.saw_suggestion == seen)
-        return _tally(getattr(each, field) == getattr(each, f"suggested_{field}") for each in given)
+        return _matches(getattr(each, field) == getattr(each, f"suggested_{field}") for each in given)
 
     labels = [[getattr(verdict, field) for verdict in unit] for unit in units]
-    unanimous = _tally(len(set(unit)) == 1 for unit in labels)
+    unanimous = _matches(len(set(unit)) == 1 for unit in labels)
     return Level(unanimous, alpha(labels), with_suggestion(seen=True), with_suggestion(seen=False))
 
 
-def _tally(outcomes: Iterable[bool]) -> Tally:
+def _matches(outcomes: Iterable[bool]) -> Matches:
     counts = Counter(outcomes)
-    return Tally(counts[True], counts.total())
+    return Matches(counts[True], counts.total())

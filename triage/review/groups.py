@@ -14,7 +14,7 @@ MOST_COUNTED = 200
 
 
 @dataclass(frozen=True)
-class Group:
+class CaseGroup:
     by: str
     newest: int
     cases: int
@@ -57,14 +57,14 @@ def company_of(case: Case) -> list[Company]:
     ]
 
 
-def largest_groups(cases: QuerySet[Case], most: int) -> list[Group]:
+def largest_groups(cases: QuerySet[Case], most: int) -> list[CaseGroup]:
     found = [group for by in GROUPINGS for group in _groups(cases, by, most)]
     # The same cases often share both their fact and their question.
     distinct = {(group.newest, group.cases, group.users): group for group in reversed(found)}
     return sorted(distinct.values(), key=lambda group: (-group.users, -group.cases, -group.newest))[:most]
 
 
-def _groups(cases: QuerySet[Case], by: str, most: int) -> list[Group]:
+def _groups(cases: QuerySet[Case], by: str, most: int) -> list[CaseGroup]:
     column = f"suggestion__{by}_group"
     counted = (
         cases.filter(**{f"{column}__isnull": False})
@@ -78,4 +78,4 @@ def _groups(cases: QuerySet[Case], by: str, most: int) -> list[Group]:
         .filter(size__gt=1)
         .order_by("-users", "-size")
     )
-    return [Group(by, row["newest"], row["size"], row["users"], row["open"]) for row in counted[:most]]
+    return [CaseGroup(by, row["newest"], row["size"], row["users"], row["open"]) for row in counted[:most]]

@@ -1,4 +1,4 @@
-"""A reviewer's place at a case: their lease, their draft, and the evidence that they were shown."""
+"""Where each reviewer stands on a case: their lease, their draft, and the evidence that they were shown."""
 
 from datetime import timedelta
 from typing import Any

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from triage.review.views import case, groups, lists, queues, table
+from triage.review.views import case, causes, groups, lists, queues
 
 app_name = "review"
 urlpatterns = [
@@ -21,7 +21,7 @@ urlpatterns = [
     path("cases/<int:pk>/keep/", case.keep, name="keep"),
     path("cases/<int:pk>/choose/", case.choose, name="choose"),
     path("cases/<int:pk>/act/", case.act, name="act"),
-    path("settings/causes/", table.table, name="causes"),
-    path("settings/causes/new/", table.edit, name="new_cause"),
-    path("settings/causes/<int:pk>/", table.edit, name="cause"),
+    path("settings/causes/", causes.table, name="causes"),
+    path("settings/causes/new/", causes.edit, name="new_cause"),
+    path("settings/causes/<int:pk>/", causes.edit, name="cause"),
 ]

@@ -26,8 +26,8 @@ from triage.privacy.erasure.subject import Subject
 from triage.projects import audit
 from triage.projects.errors import Conflict
 from triage.projects.models import Member, Project
+from triage.reports.deferred import MakeReport
 from triage.reports.past import count_out
-from triage.reports.slow import MakeReport
 
 __all__ = ["Erase", "erase", "jobs_of", "lift", "request_erasure", "request_job", "subject_of"]
 

@@ -13,7 +13,7 @@ _LABEL_WIDTH = 36
 
 
 @dataclass(frozen=True)
-class Mark:
+class PlottedPoint:
     x: int
     y: int
     point: SweepPoint
@@ -21,18 +21,18 @@ class Mark:
 
 
 @dataclass(frozen=True)
-class Line:
+class Curve:
     name: str
     colour: int
     is_dashed: bool
-    marks: list[Mark]
+    marks: list[PlottedPoint]
 
 
 @dataclass(frozen=True)
-class Chart:
-    lines: list[Line]
-    runs: list[Mark]
-    frontier: list[Mark]
+class SweepChart:
+    lines: list[Curve]
+    runs: list[PlottedPoint]
+    frontier: list[PlottedPoint]
     x_ticks: list[tuple[int, str]]
     y_ticks: list[tuple[int, str]]
     left: int = _LEFT
@@ -40,7 +40,7 @@ class Chart:
     bottom: int = _BOTTOM
 
 
-def chart_of(points: Sequence[SweepPoint]) -> Chart:
+def chart_of(points: Sequence[SweepPoint]) -> SweepChart:
     most = max(1.0, *(point.tokens for point in points))
     step = _round_step(most / _MOST_TOKEN_TICKS)
     ticks = range(0, math.ceil(most / step) * step + 1, step)
@@ -55,21 +55,21 @@ def chart_of(points: Sequence[SweepPoint]) -> Chart:
     def y_of(recall: float) -> int:
         return round(_BOTTOM - (100 * recall - lowest) / (highest - lowest) * (_BOTTOM - _TOP))
 
-    lines: dict[str, Line] = {}
+    lines: dict[str, Curve] = {}
     runs, last_label = [], -_LABEL_WIDTH
     floors = list(dict.fromkeys(point.floor for point in points))
     for point in points:
         x, y = x_of(point.tokens), y_of(point.evidence_recall)
         if point.run:
-            runs.append(Mark(x, y, point))
+            runs.append(PlottedPoint(x, y, point))
             continue
         # Only the plain line names its values of k, and only where there is room.
         is_labelled = point.floor is None and not point.deduplicated and x - last_label >= _LABEL_WIDTH
         last_label = x if is_labelled else last_label
-        line = Line(point.series, floors.index(point.floor), point.deduplicated, [])
-        lines.setdefault(point.series, line).marks.append(Mark(x, y, point, is_labelled))
+        line = Curve(point.series, floors.index(point.floor), point.deduplicated, [])
+        lines.setdefault(point.series, line).marks.append(PlottedPoint(x, y, point, is_labelled))
     marks = [*runs, *(mark for line in lines.values() for mark in line.marks)]
-    return Chart(
+    return SweepChart(
         lines=list(lines.values()),
         runs=runs,
         frontier=sorted((mark for mark in marks if mark.point.pareto), key=lambda mark: mark.point.tokens),

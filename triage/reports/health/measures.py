@@ -16,7 +16,7 @@ Unit = Literal["rate", "count", "number", "score", "ms"]
 
 
 @dataclass(frozen=True)
-class Measure:
+class Gauge:
     name: str
     group: str
     title: str
@@ -46,22 +46,22 @@ def _mean(name: str) -> Callable[[Tally], Figure]:
     return lambda tally: Figure.rate(tally.sums.get(name, 0), tally.counts[name], minimum=LEAST)
 
 
-def _latency(percent: int, least: int) -> Measure:
+def _latency(percent: int, least: int) -> Gauge:
     def of(tally: Tally) -> Figure:
         ordered = sorted(tally.latencies)
         value = ordered[ceil(len(ordered) * percent / 100) - 1] if ordered else None
         return Figure.of(value, len(ordered), minimum=least)
 
-    return Measure(
+    return Gauge(
         f"latency_p{percent}_ms", "Latency", f"Latency, p{percent}", "ms", "`latency_ms` on recalls", of
     )
 
 
-def _channel(name: str) -> Measure:
+def _channel(name: str) -> Gauge:
     def of(tally: Tally) -> Figure:
         return Figure.rate(tally.channels[name], tally.channels.total(), minimum=LEAST)
 
-    return Measure(f"channel_share_{name}", "Channels", f"Hits by {name}", "rate", "`channel` on results", of)
+    return Gauge(f"channel_share_{name}", "Channels", f"Hits by {name}", "rate", "`channel` on results", of)
 
 
 _RESULTS = "recalls with their `results`"
@@ -70,54 +70,54 @@ _STORE = "timed recalls, and `write` or `snapshot` events"
 _WRITES = "`write` events"
 # fmt: off
 _BEFORE_CHANNELS = [
-    Measure("calls", "Volume", "Searches", "count", "`recall` events",
+    Gauge("calls", "Volume", "Searches", "count", "`recall` events",
             lambda tally: Figure(tally.counts["calls"], tally.counts["recalls"])),
-    Measure("empty_rate", "Volume", "Searches that return nothing", "rate", _RESULTS,
+    Gauge("empty_rate", "Volume", "Searches that return nothing", "rate", _RESULTS,
             _rate("empty", "captured")),
-    Measure("results_per_call", "Volume", "Results a search", "number", _RESULTS,
+    Gauge("results_per_call", "Volume", "Results a search", "number", _RESULTS,
             _rate("results", "captured")),
-    Measure("top_score", "Volume", "Top score, on average", "score", "a `score` on results",
+    Gauge("top_score", "Volume", "Top score, on average", "score", "a `score` on results",
             _mean("top_score")),
-    Measure("score_band_low", "Volume", "Top score under 0.4", "rate", _BANDS, _rate("low", "banded")),
-    Measure("score_band_middle", "Volume", "Top score from 0.4 to 0.7", "rate", _BANDS,
+    Gauge("score_band_low", "Volume", "Top score under 0.4", "rate", _BANDS, _rate("low", "banded")),
+    Gauge("score_band_middle", "Volume", "Top score from 0.4 to 0.7", "rate", _BANDS,
             _rate("middle", "banded")),
-    Measure("score_band_high", "Volume", "Top score of 0.7 or more", "rate", _BANDS, _rate("high", "banded")),
-    Measure("floor_removed_per_call", "Floor", "Results that the floor removes a search", "number",
+    Gauge("score_band_high", "Volume", "Top score of 0.7 or more", "rate", _BANDS, _rate("high", "banded")),
+    Gauge("floor_removed_per_call", "Floor", "Results that the floor removes a search", "number",
             "`floor_dropped` on recalls", _mean("floor_dropped")),
 ]
 _AFTER_CHANNELS = [
     _latency(50, LEAST),
     _latency(95, LEAST),
     _latency(99, 100),
-    Measure("backend_success_rate", "Latency", "Searches without an error", "rate", "`recall` events",
+    Gauge("backend_success_rate", "Latency", "Searches without an error", "rate", "`recall` events",
             _rate("succeeded", "calls")),
-    Measure("saturation_rate", "Slots", "Searches that fill every slot", "rate",
+    Gauge("saturation_rate", "Slots", "Searches that fill every slot", "rate",
             "`k` and `results` on recalls", _rate("full", "with_k")),
-    Measure("duplicate_rate", "Slots", "Results that repeat another", "rate", _RESULTS,
+    Gauge("duplicate_rate", "Slots", "Results that repeat another", "rate", _RESULTS,
             _rate("duplicates", "results")),
-    Measure("served_again_rate", "Slots", "Results already served in the conversation", "rate", _RESULTS,
+    Gauge("served_again_rate", "Slots", "Results already served in the conversation", "rate", _RESULTS,
             _rate("served_again", "results")),
-    Measure("ghost_rate", "Slots", "Ghost results", "rate", _STORE, _rate("ghosts", "known_results")),
-    Measure("deleted_content_rate", "Slots", "Searches that return deleted content", "rate", _STORE,
+    Gauge("ghost_rate", "Slots", "Ghost results", "rate", _STORE, _rate("ghosts", "known_results")),
+    Gauge("deleted_content_rate", "Slots", "Searches that return deleted content", "rate", _STORE,
             _rate("rule:deleted", "known_recalls")),
-    Measure("tokens_per_call", "Slots", "Tokens a search", "count", "`tokens` on recalls", _mean("tokens")),
-    Measure("store_size", "Store", "Memories in the store searched", "count",
+    Gauge("tokens_per_call", "Slots", "Tokens a search", "count", "`tokens` on recalls", _mean("tokens")),
+    Gauge("store_size", "Store", "Memories in the store searched", "count",
             "`store_size` on recalls, or a complete `snapshot`", _mean("store_size")),
-    Measure("never_recalled_rate", "Store", "Never recalled after 30 days", "rate",
+    Gauge("never_recalled_rate", "Store", "Never recalled after 30 days", "rate",
             "recalls with their `results`, and memories 30 days old",
             _rate("never_recalled", "old_memories")),
-    Measure("add_share", "Store", "Writes that add", "rate", _WRITES, _rate("add", "writes")),
-    Measure("update_share", "Store", "Writes that update", "rate", _WRITES, _rate("update", "writes")),
-    Measure("delete_share", "Store", "Writes that delete", "rate", _WRITES, _rate("delete", "writes")),
-    Measure("noop_share", "Store", "Writes that change nothing", "rate", _WRITES, _rate("noop", "writes")),
-    Measure("reject_share", "Store", "Writes that are refused", "rate", _WRITES, _rate("reject", "writes")),
-    Measure("sourced_share", "Store", "New memories that name their sources", "rate", _WRITES,
+    Gauge("add_share", "Store", "Writes that add", "rate", _WRITES, _rate("add", "writes")),
+    Gauge("update_share", "Store", "Writes that update", "rate", _WRITES, _rate("update", "writes")),
+    Gauge("delete_share", "Store", "Writes that delete", "rate", _WRITES, _rate("delete", "writes")),
+    Gauge("noop_share", "Store", "Writes that change nothing", "rate", _WRITES, _rate("noop", "writes")),
+    Gauge("reject_share", "Store", "Writes that are refused", "rate", _WRITES, _rate("reject", "writes")),
+    Gauge("sourced_share", "Store", "New memories that name their sources", "rate", _WRITES,
             _rate("sourced", "add")),
-    Measure("corrections_per_100", "Users", "Corrections in 100 answers", "number", "`message` events",
+    Gauge("corrections_per_100", "Users", "Corrections in 100 answers", "number", "`message` events",
             _rate("corrected", "answers", times=100)),
-    Measure("thumbs_down_per_100", "Users", "Thumbs-down in 100 answers", "number", "`feedback` events",
+    Gauge("thumbs_down_per_100", "Users", "Thumbs-down in 100 answers", "number", "`feedback` events",
             _rate("disliked", "rateable", times=100)),
-    Measure("audited_fault_rate", "Users", "Audited answers with a memory fault", "rate",
+    Gauge("audited_fault_rate", "Users", "Audited answers with a memory fault", "rate",
             "the random audit, switched on and reviewed", _rate("audit_faults", "audited", least=10)),
 ]
 # fmt: on
@@ -132,14 +132,14 @@ _NEED_CHANGES = {
 }
 
 
-def measures_of(seen: Observations) -> Iterator[Measure]:
+def measures_of(seen: Observations) -> Iterator[Gauge]:
     yield from _BEFORE_CHANNELS
     names = [name for name, _ in seen.total.channels.most_common(MOST_CHANNELS)]
     yield from map(_channel, names or ["semantic", "keyword"])
     yield from _AFTER_CHANNELS
 
 
-def with_caveat(measure: Measure, seen: Observations) -> Figure:
+def with_caveat(measure: Gauge, seen: Observations) -> Figure:
     figure = measure.figure(seen.total)
     if measure.name in _NEED_CHANGES and figure.status == "ok" and not seen.stores_change:
         return replace(figure, need=ONLY_ADDS)

@@ -16,11 +16,11 @@ from triage.projects.access import ProjectRequest, project_view
 from triage.projects.downloads import csv_download, json_download
 from triage.projects.models import Role
 from triage.reports.charts import chart
+from triage.reports.deferred import Made, report
 from triage.reports.health.measures import show
 from triage.reports.health.observing import newest_event
 from triage.reports.health.report import Health, Metric
 from triage.reports.health.tally import CUTS
-from triage.reports.slow import Made, report
 from triage.reports.store_audit import PROBLEMS, entries
 from triage.review.filters import CaseFilter
 

@@ -18,7 +18,7 @@ from triage.projects.access import ProjectRequest, project_view
 from triage.projects.models import Project, Role
 from triage.projects.weeks import week_name
 from triage.replay.models import Fix
-from triage.reports.charts import Mark, chart, highest
+from triage.reports.charts import Milestone, chart, highest
 from triage.reports.health.measures import show
 from triage.reports.periods import Period, newest_week, newest_week_of_traffic, next_week, previous_week
 from triage.reports.piles import Pile, count_piles
@@ -33,7 +33,7 @@ EXAMPLES = 3
 
 
 @dataclass(frozen=True)
-class Row:
+class PileRow:
     pile: Pile
     before: Pile | None
     share_before: float | None
@@ -70,7 +70,7 @@ def this_week(request: ProjectRequest) -> HttpResponse:
     examples, fixes = _examples(now.cases), _fixes(project, first)
 
     rows = [
-        Row(
+        PileRow(
             pile,
             earlier.of(pile.cause.key),
             earlier.estimate.share(pile.cause.key).value,
@@ -138,11 +138,13 @@ def trends(request: ProjectRequest) -> HttpResponse:
     found, releases = trends_of(filters, weeks), release_marks(project, weeks)
     fixes = list(project.fixes.exclude(verified=None))
 
-    def marks(cause: str | None) -> dict[date, list[Mark]]:
+    def marks(cause: str | None) -> dict[date, list[Milestone]]:
         marked = {week: list(releases.get(week, [])) for week in weeks}
         for fix in fixes:
             if fix.verified and cause in (None, fix.cause):
-                marked.get(min(project.week_of(fix.verified), weeks[-1]), []).append(Mark("fix", fix.name))
+                marked.get(min(project.week_of(fix.verified), weeks[-1]), []).append(
+                    Milestone("fix", fix.name)
+                )
         return marked
 
     shown = partial(show, unit="number" if per_thousand else "count")
