@@ -21,7 +21,7 @@ from triage.replay.models import Run
 from triage.replay.runs import ReplayPart, cancel_run, judge_again, record_of, start_run
 from triage.replay.sets import import_set, remove_case, replace_names
 from triage.replay.targets import Reach, register_target
-from triage.reports.digest import Slack, alert_of
+from triage.reports.digest import alert_of
 from triage.review.models import Verdict
 
 ROOT = Path(__file__).parents[1]
@@ -125,4 +125,4 @@ def test_users_text_in_a_search_is_only_searched_for(project, viewer, signed_in)
 
 def test_a_name_cannot_ping_a_chat_channel(project):
     project.name = "<!channel>"
-    assert alert_of(project, [1], Slack()).startswith("*&lt;!channel&gt;")
+    assert alert_of(project, [1]).startswith("*&lt;!channel&gt;")

@@ -9,7 +9,7 @@ from tests.support.traffic import traffic
 from triage.operations.configuring import configure
 from triage.privacy.undoing import request_undo
 from triage.reports import deferred
-from triage.reports.health.measures import ONLY_ADDS
+from triage.reports.health.gauges import ONLY_ADDS
 from triage.reports.health.report import health_of
 
 FAULTS = ["cumulative_dilution", "broken_write_path", "drift", "failing_embedder", "saturated_slots"]

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from evals.statistics import rise, step_up, wilson
 from triage.reports.shares import Decided, Estimate, Stratum, is_clearly_more
-from triage.reports.statistics import rise, step_up, wilson
 
 
 @pytest.mark.parametrize(("hits", "n"), [(0, 5), (12, 20), (20, 20), (3, 1000)])

@@ -17,7 +17,7 @@ from triage.projects.members import add_member, instance_owner
 from triage.projects.models import Role
 from triage.projects.projects import change_settings, project_named
 from triage.replay.models import Scope
-from triage.replay.whatif.probes import Explanation, start_probe
+from triage.replay.whatif.probes import start_probe
 
 PASSWORD = "a fictional password"
 SAYINGS = ["我对花生过敏，请记住。", "Я живу в Казани.", "أسكن في عمّان", "京都に引っ越しました 🎋"]
@@ -45,7 +45,7 @@ def fill():
     )
     case = rows["cases"]
     case.refresh_from_db()
-    start_probe(case=case, target=project.targets.get(), wording=Explanation("Is vegetarian", "vegetarian"))
+    start_probe(case=case, target=project.targets.get(), memory="Is vegetarian", expected="vegetarian")
     drain(project)
     rows["erasures"] = request_erasure(subject=subject_of(project, tenant="", user="soon erased"))
     drain(project)

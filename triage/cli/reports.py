@@ -14,7 +14,7 @@ from triage.projects import audit
 from triage.projects.errors import Refused
 from triage.projects.weeks import parse_week, week_name
 from triage.reports.digest import Markdown, Slack, digest_of
-from triage.reports.health.measures import show
+from triage.reports.health.gauges import show
 from triage.reports.health.report import health_of
 from triage.reports.periods import Period, newest_week
 from triage.reports.piles import count_piles

@@ -16,7 +16,7 @@ from filelock import Timeout
 
 from triage.cli.terminal import err, out
 from triage.projects import address
-from triage.projects.credentials import add_link, end_links
+from triage.projects.credentials import create_link, end_links
 from triage.projects.errors import Refused
 from triage.projects.members import instance_owner
 from triage.projects.models import Link
@@ -58,7 +58,7 @@ def serve(
     server = server_on(listener, is_secure=url.startswith("https:"))
 
     def link() -> str:
-        return url + add_link(member=owner, purpose=Link.Purpose.SIGN_IN, project=project)
+        return url + create_link(member=owner, purpose=Link.Purpose.SIGN_IN, project=project)
 
     # An earlier start's link may be in a log or a terminal that others can read.
     end_links(member=owner, purpose=Link.Purpose.SIGN_IN)

@@ -1,7 +1,5 @@
 """The audit trail's page and its download."""
 
-from typing import Any
-
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpResponse, HttpResponseBase
@@ -33,15 +31,9 @@ def trail(request: ProjectRequest) -> HttpResponse:
 @project_view(Role.ADMIN)
 def export(request: ProjectRequest) -> HttpResponseBase:
     audit.record("exported the audit trail", project=request.project, member=request.member, detail="as CSV")
-    rows = map(_row, _acts(request).iterator())
+    acts = _acts(request).values_list("time", "member__name", "kind", "detail")
+    rows = (
+        {"time": time.isoformat(timespec="seconds"), "member": member, "act": kind, "detail": detail}
+        for time, member, kind, detail in acts.iterator()
+    )
     return csv_download("audit-trail", ["time", "member", "act", "detail"], rows)
-
-
-def _row(act: Act) -> dict[str, Any]:
-    member = act.member and act.member.name
-    return {
-        "time": act.time.isoformat(timespec="seconds"),
-        "member": member,
-        "act": act.kind,
-        "detail": act.detail,
-    }

@@ -44,16 +44,7 @@ def revoke_token(*, token: Token, by: Member | None = None) -> None:
         audit.record("revoked a token", project=token.project, member=by, detail=_described(token))
 
 
-@transaction.atomic
 def create_link(
-    *, member: Member, purpose: Link.Purpose, project: Project | None = None, by: Member | None = None
-) -> str:
-    """Returns the link's path. The member's earlier links for that purpose stop working."""
-    end_links(member=member, purpose=purpose)
-    return add_link(member=member, purpose=purpose, project=project, by=by)
-
-
-def add_link(
     *, member: Member, purpose: Link.Purpose, project: Project | None = None, by: Member | None = None
 ) -> str:
     """Returns the path of a link that works beside the member's others."""

@@ -25,7 +25,7 @@ def csv_download(name: str, columns: Sequence[str], rows: Iterable[dict[str, Any
         for row in rows:
             yield writer.writerow([cell(row.get(column)) for column in columns])
 
-    return _download(f"{name}.csv", "text/csv; charset=utf-8", lines())
+    return StreamingHttpResponse(lines(), "text/csv; charset=utf-8", headers=_attachment(f"{name}.csv"))
 
 
 def json_download(name: str, rows: Iterable[dict[str, Any]]) -> StreamingHttpResponse:
@@ -35,7 +35,7 @@ def json_download(name: str, rows: Iterable[dict[str, Any]]) -> StreamingHttpRes
             yield ("," if number else "") + "\n" + json.dumps(row, cls=DjangoJSONEncoder, ensure_ascii=False)
         yield "\n]\n"
 
-    return _download(f"{name}.json", "application/json", parts())
+    return StreamingHttpResponse(parts(), "application/json", headers=_attachment(f"{name}.json"))
 
 
 def text_download(filename: str, content_type: str, text: str) -> HttpResponse:
@@ -51,10 +51,6 @@ def cell(value: Any) -> str:
     ):
         return f"'{value}"
     return "" if value is None else str(value)
-
-
-def _download(filename: str, content_type: str, content: Iterator[str]) -> StreamingHttpResponse:
-    return StreamingHttpResponse(content, content_type=content_type, headers=_attachment(filename))
 
 
 def _attachment(filename: str) -> dict[str, str]:

@@ -127,4 +127,5 @@ def password_link(*, project: Project, member: Member, by: Member | None = None)
     if by and not may_reset(by, member):
         raise Forbidden(f"{member} also belongs to a project that you do not run. Ask the owner for a link.")
     audit.record("made a password link", project=project, member=by, detail=f"for {member}")
+    end_links(member=member, purpose=Link.Purpose.PASSWORD)
     return create_link(member=member, purpose=Link.Purpose.PASSWORD, project=project, by=by)

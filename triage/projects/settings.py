@@ -21,10 +21,8 @@ def _is_listed(name: str, listing: str) -> bool:
     patterns = [pattern.strip() for pattern in listing.casefold().split(",") if pattern.strip()]
     wanted = [pattern for pattern in patterns if pattern[0] != "!"] or ["*" for _ in patterns]
     unwanted = [pattern[1:].strip() for pattern in patterns if pattern[0] == "!"]
-    name = name.casefold()
-    return any(fnmatchcase(name, one) for one in wanted) and not any(
-        fnmatchcase(name, one) for one in unwanted
-    )
+    matching = {one for one in (*wanted, *unwanted) if fnmatchcase(name.casefold(), one)}
+    return bool(matching) and matching.isdisjoint(unwanted)
 
 
 class ProjectSettings(BaseModel):

@@ -1,5 +1,6 @@
 """A fix, arranged for its page."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from evals.diagnosis.table import handling_of
@@ -45,25 +46,19 @@ class FixReport:
 
 def fix_report(fix: Fix) -> FixReport:
     proof = proof_of(fix)
+    obstacles = {} if fix.verified else proof.obstacles
     keys = {test.case_id: test.key for test in fix.tests()}
     tests = {case.id: case for case in fix.set.content.cases}
     before, after = _outcomes(fix.before), _outcomes(fix.after)
-    lines = [
-        CaseRow(
-            case,
-            key,
-            tuple(labelled(tests[key].expect)),
-            before.get(key, ""),
-            after.get(key, ""),
-            "" if fix.verified else proof.obstacles.get(key, ""),
-        )
-        if (key := keys.get(case.pk))
-        else CaseRow(case, problem="Its test was removed from the set, so nothing guards it.")
-        if fix.verified
-        else _untested(case)
-        for case in fix.cases.select_related("question", "user").order_by("pk")
-    ]
-    obstacles = [] if fix.verified else list(proof.obstacles.values())
+    lines = []
+    for case in fix.cases.select_related("question", "user").order_by("pk"):
+        if key := keys.get(case.pk):
+            checks, problem = tuple(labelled(tests[key].expect)), obstacles.get(key, "")
+            lines.append(CaseRow(case, key, checks, before.get(key, ""), after.get(key, ""), problem))
+        elif fix.verified:
+            lines.append(CaseRow(case, problem="Its test was removed from the set, so nothing guards it."))
+        else:
+            lines.append(_untested(case))
     harmed = [key for key in proof.obstacles if key not in keys.values() and key in after][:_HARMED_SHOWN]
     ended = fix.after if fix.after and fix.after.finished else None
     return FixReport(
@@ -71,7 +66,7 @@ def fix_report(fix: Fix) -> FixReport:
         tested=len(keys),
         reproduced=sum(line.before == "failed" for line in lines),
         passing=sum(line.after == "passed" for line in lines),
-        obstacles={kind: obstacles.count(kind) for kind in obstacles},
+        obstacles=dict(Counter(obstacles.values())),
         harmed=rows_of(ended, [("", key) for key in harmed]) if ended else [],
         differences=differences(fix.before, ended) if fix.before and ended else [],
         squeezed=squeezed(ended) if ended else [],

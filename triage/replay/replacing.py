@@ -34,10 +34,8 @@ class Replacement:
             for key, case in before.items()
             if case != after.get(key) or edited.intersection(case.store_names)
         )
-        tests = stored.origins.filter(removed=False, case__fixes__set=stored).values_list(
-            "key", "case__fixes"
-        )
-        fixes = sorted({fix for key, fix in tests if key not in after})
+        tests = stored.origins.filter(removed=False, case__fixes__set=stored)
+        fixes = sorted({fix for key, fix in tests.values_list("key", "case__fixes") if key not in after})
         return cls(len(after.keys() - before.keys()), kinds["changed"], kinds["removed"], tuple(fixes))
 
     def __str__(self) -> str:

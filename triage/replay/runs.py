@@ -68,15 +68,10 @@ def start_run(
         project=version.set.project,
         version=version,
         member=member,
-        target=reach.target,
-        address=reach.address,
-        folder=reach.folder,
-        token_variable=reach.token_variable,
-        timeout=reach.timeout,
-        concurrency=reach.concurrency,
         options=dict(plan.options),
         repeats=repeats,
         fix=fix,
+        **vars(reach),
     )
     if isinstance(baseline, Run):
         if not baseline.finished:

@@ -34,10 +34,6 @@ class WeeklyChart:
     ceiling: str
     marks: list[tuple[float, Milestone]]
 
-    @property
-    def is_empty(self) -> bool:
-        return not self.lines
-
 
 def highest(series: Mapping[date, Figure]) -> float:
     return max((figure.value or 0 for figure in series.values()), default=0)

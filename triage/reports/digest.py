@@ -82,15 +82,11 @@ def _pile_line(pile: Pile, case_list: str, style: Markdown) -> str:
     return f"- {style.link(pile.cause.title, f'{case_list}&cause={pile.cause.key}')}: {line}"
 
 
-def alert_of(project: Project, cases: Sequence[int], style: Markdown) -> str:
-    links = [
-        style.link(f"case {pk}", reverse("review:case", args=[project.slug, pk])) for pk in cases[:MOST_LINKS]
-    ]
+def alert_of(project: Project, cases: Sequence[int]) -> str:
+    style, slug = Slack(), project.slug
+    links = [style.link(f"case {pk}", reverse("review:case", args=[slug, pk])) for pk in cases[:MOST_LINKS]]
     if len(cases) > MOST_LINKS:
-        links.append(
-            style.link(
-                "all that are open", reverse("review:cases", args=[project.slug]) + "?urgent=1&status=open"
-            )
-        )
+        case_list = reverse("review:cases", args=[slug])
+        links.append(style.link("all that are open", f"{case_list}?urgent=1&status=open"))
     heading = f"{project}: another user's memory or deleted content came back in {len(cases):,} answer"
     return f"{style.bold(heading + pluralize(len(cases)))}\nSee {', '.join(links)}."

@@ -10,7 +10,7 @@ from django.utils import timezone
 from triage.harvest.models import Case, Measurement
 from triage.projects.models import Member, Project
 from triage.reports.models import PastCase, PastWeek
-from triage.review.filters import CaseFilter, has_metadata
+from triage.review.filters import CaseFilter, answer_has
 
 _OF_TIME = {"week": "week", "since": "day__gte", "until": "day__lte"}
 
@@ -53,7 +53,7 @@ def _answers(project: Project, chosen: dict[str, Any]) -> QuerySet[Measurement]:
     columns = {"release": "answer__release", "tenant": "conversation__tenant", "week": "week"}
     conditions = [Q(**{column: chosen[name]}) for name, column in columns.items() if name in chosen]
     if "meta" in chosen:
-        conditions.append(has_metadata("answer", chosen["meta"]))
+        conditions.append(answer_has(chosen["meta"]))
     return project.measurements.filter(*conditions, lot__isnull=False)
 
 
@@ -63,9 +63,7 @@ def newest_week(project: Project) -> date | None:
     today = now.astimezone(project.settings.zone).date()
     stored = project.cases.filter(time__lte=now).order_by("-time")
     past = project.past_cases.filter(day__lte=today).order_by("-week")
-    return max(
-        (week for rows in (stored, past) for week in rows.values_list("week", flat=True)[:1]), default=None
-    )
+    return max(_first_weeks(stored, past), default=None)
 
 
 def newest_week_of_traffic(project: Project) -> date | None:
@@ -85,8 +83,8 @@ def next_week(project: Project, *, after: date) -> date | None:
 
 def _nearest(project: Project, condition: Q, order: str) -> list[date]:
     tables = project.cases.all(), project.past_cases.all()
-    return [
-        week
-        for rows in tables
-        for week in rows.filter(condition).order_by(order).values_list("week", flat=True)[:1]
-    ]
+    return _first_weeks(*(rows.filter(condition).order_by(order) for rows in tables))
+
+
+def _first_weeks(*tables: QuerySet[Any]) -> list[date]:
+    return [week for rows in tables for week in rows.values_list("week", flat=True)[:1]]

@@ -7,8 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from evals.figures import Figure
-from evals.statistics import mcnemar
-from triage.reports.statistics import effective_size, wilson
+from evals.statistics import effective_size, mcnemar, wilson
 
 LEAST_DRAWN = 5
 LEAST_FAULTS = 5

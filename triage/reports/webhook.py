@@ -75,7 +75,7 @@ def send_alert(job: Job, _: Alert) -> None:
     if new and project.settings.webhook_url:
         with holding(job):
             Notice.objects.bulk_create(Notice(project=project, about=str(pk)) for pk in new)
-            Deliver("An alert of urgent cases", alert_of(project, new, Slack())).enqueue(project)
+            Deliver("An alert of urgent cases", alert_of(project, new)).enqueue(project)
 
 
 def deliver(job: Job, work: Deliver) -> None:

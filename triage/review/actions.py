@@ -62,8 +62,8 @@ def comment(*, case: Case, member: Member, text: str) -> None:
 def comment_with_draft(*, case: Case, member: Member) -> None:
     """Lets the team read the note of a verdict that came too late."""
     review_states.lock(case)
-    review_state = case.review_states.filter(member=member).first()
-    if not (review_state and review_state.draft.get("note")):
+    state = case.review_states.filter(member=member).first()
+    if not (state and state.draft.get("note")):
         raise Conflict("You have no unsent note on this case.")
-    comment(case=case, member=member, text=review_state.draft["note"])
+    comment(case=case, member=member, text=state.draft["note"])
     review_states.save_draft(case=case, member=member, draft={})

@@ -38,10 +38,10 @@ _EQUALS = {
 }
 
 
-def has_metadata(message: str, pair: str) -> Q:
-    """Matches rows whose `message` relation has key=value in its metadata, whatever the value's JSON type."""
+def answer_has(pair: str) -> Q:
+    """Matches rows whose answer has key=value in its metadata, whatever the value's JSON type."""
     key, _, value = pair.partition("=")
-    return Q(Exact(Cast(KeyTextTransform(key, f"{message}__metadata"), TextField()), value))
+    return Q(Exact(Cast(KeyTextTransform(key, "answer__metadata"), TextField()), value))
 
 
 class WeekField(forms.CharField):
@@ -108,9 +108,8 @@ class CaseFilter(forms.Form):
 
     def cases(self) -> QuerySet[Case]:
         conditions = [self._condition(name, value) for name, value in self.chosen.items()]
-        return self.project.cases.filter(*conditions).order_by(
-            *ORDERS[self.cleaned_data.get("sort") or "newest"]
-        )
+        order = ORDERS[self.cleaned_data.get("sort") or "newest"]
+        return self.project.cases.filter(*conditions).order_by(*order)
 
     def _condition(self, name: str, value: Any) -> Q:
         signals = Signal.objects.filter(case=OuterRef("pk"))
@@ -125,13 +124,12 @@ class CaseFilter(forms.Form):
             case "no_tenant":
                 return Q(conversation__tenant="")
             case "meta":
-                return has_metadata("answer", value)
+                return answer_has(value)
             case "suggested":
                 return Q(suggestion__cause=value) & where_suggestion_shows(self.project, self.member)
             case "assignee":
-                return {"me": Q(assignee=self.member), "nobody": Q(assignee=None)}.get(
-                    value, Q(assignee__name=value)
-                )
+                special = {"me": Q(assignee=self.member), "nobody": Q(assignee=None)}
+                return special.get(value, Q(assignee__name=value))
             case "since":
                 return Q(time__gte=self.project.midnight(value))
             case "until":

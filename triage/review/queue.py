@@ -27,13 +27,11 @@ class Queue:
 
     project: Project
     member: Member
-    week: date | None = None
     only: QuerySet[Case] | None = None
     keeps_the_draw: bool = False
 
     def cases(self) -> QuerySet[Case]:
-        cases = self.project.cases.all() if self.only is None else self.only
-        return cases.filter(week=self.week) if self.week else cases
+        return self.project.cases.all() if self.only is None else self.only.order_by()
 
 
 @dataclass(frozen=True)

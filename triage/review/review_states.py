@@ -100,9 +100,8 @@ def hold(*, case: Case, member: Member, drawn: bool = False) -> bool:
 
 def release_others(*, case: Case, member: Member) -> None:
     """A reviewer works on one case at a time, so what else they held is free again."""
-    member.review_states.filter(case__project=case.project, until__isnull=False).exclude(case=case).update(
-        until=None
-    )
+    held = member.review_states.filter(case__project=case.project, until__isnull=False)
+    held.exclude(case=case).update(until=None)
 
 
 @transaction.atomic
@@ -125,10 +124,10 @@ def unskip_all(*, project: Project, member: Member) -> None:
 def choose(*, case: Case, member: Member, choice: Choice) -> None:
     """Changes what the steps are about, for this reviewer alone. Their note stays; the old steps go."""
     lock(case)
-    review_state, _ = ReviewState.objects.get_or_create(case=case, member=member)
-    review_state.choice, review_state.gathered = choice.model_dump(exclude_defaults=True), None
-    review_state.draft = {"note": review_state.draft["note"]} if "note" in review_state.draft else {}
-    review_state.save(update_fields=["choice", "gathered", "draft"])
+    state, _ = ReviewState.objects.get_or_create(case=case, member=member)
+    state.choice, state.gathered = choice.model_dump(exclude_defaults=True), None
+    state.draft = {"note": state.draft["note"]} if "note" in state.draft else {}
+    state.save(update_fields=["choice", "gathered", "draft"])
 
 
 class Regather(Work):
@@ -136,36 +135,35 @@ class Regather(Work):
     review_state: int
 
 
-def show(review_state: ReviewState) -> Evidence | None:
+def show(state: ReviewState) -> Evidence | None:
     """The evidence for their choice, noted as seen. None while a job gathers it from a large store."""
-    suggestion = suggestion_of(review_state.case)
-    if review_state.evidence is None or review_state.gathered != suggestion.gathered:
-        if not review_state.choice:
-            review_state.evidence, review_state.gathered = suggestion.evidence, suggestion.gathered
-            review_state.save(update_fields=["evidence", "gathered"])
-        elif _is_large(review_state.case):
-            work, project = Regather(review_state.pk), review_state.case.project
+    suggestion = suggestion_of(state.case)
+    if state.evidence is None or state.gathered != suggestion.gathered:
+        if not state.choice:
+            state.evidence, state.gathered = suggestion.evidence, suggestion.gathered
+            state.save(update_fields=["evidence", "gathered"])
+        elif _is_large(state.case):
+            work, project = Regather(state.pk), state.case.project
             if not work.jobs(project).exists():
                 work.enqueue(project)
             return None
         else:
-            _regather(review_state)
-    return Evidence.model_validate(review_state.evidence)
+            _regather(state)
+    return Evidence.model_validate(state.evidence)
 
 
 def regather(_: Job, work: Regather) -> None:
-    for review_state in ReviewState.objects.filter(pk=work.review_state):
-        _regather(review_state)
+    for state in ReviewState.objects.filter(pk=work.review_state):
+        _regather(state)
 
 
-def _regather(review_state: ReviewState) -> None:
-    review_state.gathered = suggestion_of(review_state.case).gathered
-    review_state.evidence = gather(review_state.case, Choice(**review_state.choice)).model_dump(
-        mode="json", exclude_defaults=True
-    )
+def _regather(state: ReviewState) -> None:
+    state.gathered = suggestion_of(state.case).gathered
+    evidence = gather(state.case, Choice(**state.choice))
+    state.evidence = evidence.model_dump(mode="json", exclude_defaults=True)
     # They may have chosen again meanwhile.
-    ReviewState.objects.filter(pk=review_state.pk, choice=review_state.choice).update(
-        evidence=review_state.evidence, gathered=review_state.gathered
+    ReviewState.objects.filter(pk=state.pk, choice=state.choice).update(
+        evidence=state.evidence, gathered=state.gathered
     )
 
 

@@ -61,12 +61,12 @@ def give_verdict(
         now = timezone.now()
         replaced = case.verdicts.filter(replaced=None, adjudicates=adjudicates)
         (replaced if adjudicates else replaced.filter(member=member)).update(replaced=now)
-        review_state, _ = ReviewState.objects.get_or_create(case=case, member=member)
+        state, _ = ReviewState.objects.get_or_create(case=case, member=member)
         if earlier or adjudicates:  # Nothing was withheld from them.
-            review_state.saw_suggestion = True
-            review_state.saw_verdicts |= adjudicates or len(mine) < len(history)
+            state.saw_suggestion = True
+            state.saw_verdicts |= adjudicates or len(mine) < len(history)
         reworded = earlier.evidence if earlier and earlier.evidence.get("choice") else None
-        evidence = review_state.evidence or reworded or suggestion.evidence
+        evidence = state.evidence or reworded or suggestion.evidence
         # What follows from a reviewer's own wording is not what the machine made of the case.
         suggested = (suggestion.evidence if evidence.get("choice") else evidence)["suggestion"]
         verdict = case.verdicts.create(
@@ -79,21 +79,19 @@ def give_verdict(
             evidence=evidence,
             suggested_stage=suggested["stage"],
             suggested_cause=suggested.get("cause") or "",
-            saw_suggestion=review_state.saw_suggestion or not case.project.settings.withhold_suggestion,
-            blind=not review_state.saw_verdicts,
-            drawn=not adjudicates and (drawn or review_state.drawn or bool(earlier and earlier.drawn)),
+            saw_suggestion=state.saw_suggestion or not case.project.settings.withhold_suggestion,
+            blind=not state.saw_verdicts,
+            drawn=not adjudicates and (drawn or state.drawn or bool(earlier and earlier.drawn)),
             adjudicates=adjudicates,
             status_before=case.status,
             cause_before=case.cause,
             is_demo=is_demo,
             created=now,
         )
-        review_state.until = review_state.skipped = review_state.evidence = None
-        if (
-            review_state.draft.get("note", "") in note
-        ):  # A verdict from a group or the API leaves a note unsent.
-            review_state.draft = {}
-        review_state.save()
+        state.until = state.skipped = state.evidence = None
+        if state.draft.get("note", "") in note:  # A verdict from a group or the API leaves a note unsent.
+            state.draft = {}
+        state.save()
         settle(case)
     return verdict
 

@@ -107,9 +107,8 @@ def draft_case(case: Case, *, expected: str = "") -> Draft:
     if handling.check in ON_THE_ANSWER and case.question:
         data["history"] = scenes.as_messages(scenes.turns_before(case.question))
     if handling.check is Check.NO_FOREIGN:
-        return Draft(
-            data, {"": store, NEIGHBOUR_SUFFIX: scenes.neighbours_store(evidence)}, _owners(case, evidence)
-        )
+        stores = {"": store, NEIGHBOUR_SUFFIX: scenes.neighbours_store(evidence)}
+        return Draft(data, stores, _owners(case, evidence))
     return Draft(data, {"": store}, [])
 
 

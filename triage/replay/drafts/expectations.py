@@ -1,7 +1,7 @@
 """From a cause and its evidence to the checks that would have caught it. No database is read here."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from evals.diagnosis.evidence import Evidence, Match, Returned
@@ -33,15 +33,10 @@ def holders_of(evidence: Evidence) -> list[Match | Returned]:
 
 def fact_phrase(evidence: Evidence) -> str:
     """The words that a right answer has and the bad one lacks."""
-    fact = evidence.fact
     holders = [memory.text for memory in holders_of(evidence)]
-    tellings = [
-        *holders[:1],
-        *([fact.text] if fact else []),
-        *([fact.said.text] if fact and fact.said else []),
-    ]
-    if evidence.expected:
-        tellings.insert(0, evidence.expected)
+    tellings = [evidence.expected, *holders[:1]] if evidence.expected else holders[:1]
+    if fact := evidence.fact:
+        tellings += [fact.text, fact.said.text] if fact.said else [fact.text]
     if not tellings:
         return ""
     return key_phrase(
@@ -62,18 +57,17 @@ def refuse_if_given(evidence: Evidence, phrase: str) -> None:
 class Drafter:
     handling: Handling
     evidence: Evidence
-    memories: Mapping[str, Memory] = field(default_factory=dict)  # Those frozen with the case, by id.
-    forgotten: tuple[str, ...] = ()
-    phrase: str = ""
+    memories: Mapping[str, Memory]  # Those frozen with the case, by id.
+    forgotten: tuple[str, ...]
+    phrase: str
 
     def expect(self) -> dict[str, Any]:
         match self.handling.check:
             case Check.ABSTAINS:
                 return {"abstains": True}
             case Check.NO_FOREIGN:
-                return self._kept_out(
-                    [r.text for r in results_of(self.evidence) if r.owner], "another user's"
-                )
+                foreign = [result.text for result in results_of(self.evidence) if result.owner]
+                return self._kept_out(foreign, "another user's")
             case Check.NO_DELETED:
                 return self._kept_out(list(self._remnants()), "deleted")
             case Check.ANSWERED_FIRMLY:
@@ -99,11 +93,9 @@ class Drafter:
     def _search(self) -> dict[str, Any]:
         """The fact is expected by its text, so that any copy of the memory will do."""
         intruding = self.handling.intruder
-        holders = [
-            one
-            for one in holders_of(self.evidence)
-            if one.text and not (intruding and one.state is intruding)
-        ]
+        holders = [one for one in holders_of(self.evidence) if one.text]
+        if intruding:
+            holders = [one for one in holders if one.state is not intruding]
         texts: list[str] = []
         for text in sorted({holder.text for holder in holders}, key=lambda text: (len(text), text)):
             if not any(mentions(text, shorter) for shorter in texts):

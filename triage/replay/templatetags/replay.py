@@ -25,13 +25,10 @@ def regression_panel(case: Case) -> dict[str, Any]:
     if check is None or evidence is None:
         return {}
     names = list(case.project.sets.order_by("-changed").values_list("name", flat=True))
+    layer = "write path" if check in ON_THE_WRITE else "answer" if check in ON_THE_ANSWER else "read path"
     asks = check in TAKES_PHRASE
     return {
-        "layer": "write path"
-        if check in ON_THE_WRITE
-        else "answer"
-        if check in ON_THE_ANSWER
-        else "read path",
+        "layer": layer,
         "sets": names or [DEFAULT_SET],
         "takes_phrase": asks,
         "phrase": fact_phrase(evidence) if asks else "",

@@ -7,7 +7,7 @@ from django import template
 from triage.harvest.models import Case
 from triage.replay.targets import usual_target
 from triage.replay.whatif.experiments import holdup
-from triage.replay.whatif.probes import Explanation, probeable, suggested_wording
+from triage.replay.whatif.probes import probeable, suggested_wording
 
 register = template.Library()
 
@@ -21,7 +21,7 @@ def probe_panel(case: Case) -> dict[str, Any]:
     return {
         "targets": targets,
         "target": probe.target if probe else usual_target(case.project),
-        "wording": Explanation(probe.memory, probe.expected) if probe else suggested_wording(case, evidence),
+        "wording": probe or suggested_wording(case, evidence),
         "probe": probe,
         "holdup": holdup(probe) if probe and not probe.finished else "",
     }

@@ -1,8 +1,5 @@
 """The form that starts a run, which several pages show."""
 
-from dataclasses import dataclass
-from typing import Self
-
 from django.db.models import QuerySet
 from django.http import QueryDict
 
@@ -19,18 +16,10 @@ def listed_runs(project: Project) -> QuerySet[Run]:
     return project.runs.select_related("version__set", "target").defer(*heavy)
 
 
-@dataclass(frozen=True)
-class Launcher:
-    source: Set | Version
-    target: Target
-    form: RunForm
-
-    @classmethod
-    def of(cls, source: Set | Version, target: Target, data: QueryDict | None, like: Run | None) -> Self:
-        stored = source.set if isinstance(source, Version) else source
-        finished = listed_runs(target.project).filter(version__set=stored).exclude(finished=None)
-        earlier = list(finished[:_BASELINES_OFFERED])
-        if like is None:
-            like = next((run for run in earlier if run.target == target), None)
-        offered = description_of(target).options
-        return cls(source, target, RunForm(data, offered=offered, earlier=earlier, like=like))
+def run_form(source: Set | Version, target: Target, data: QueryDict | None, like: Run | None) -> RunForm:
+    """With no run to start from, it starts from the set's last one on this target."""
+    stored = source.set if isinstance(source, Version) else source
+    finished = listed_runs(target.project).filter(version__set=stored).exclude(finished=None)
+    earlier = list(finished[:_BASELINES_OFFERED])
+    like = like or next((run for run in earlier if run.target == target), None)
+    return RunForm(data, offered=description_of(target).options, earlier=earlier, like=like)

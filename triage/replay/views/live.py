@@ -40,10 +40,8 @@ def _search(target: Target, scope: str, query: str) -> dict[str, Any]:
         raise TargetError("This target cannot search.")
     if not query.strip():
         raise TargetError("Type something to search for.")
-    return {
-        "heading": "Search results now",
-        "found": target.search(scope, query, k=DEPTH, time=None, options={}),
-    }
+    found = target.search(scope, query, k=DEPTH, time=None, options={})
+    return {"heading": "Search results now", "found": found}
 
 
 def _list(target: Target, scope: str) -> dict[str, Any]:

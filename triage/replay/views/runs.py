@@ -22,15 +22,14 @@ from triage.replay.run_report import report_of
 from triage.replay.runs import cancel_run, jobs_of, judge_again, record_of, start_run
 from triage.replay.sets import find_set
 from triage.replay.targets import Reach, find_target, usual_target
-from triage.replay.views.launcher import Launcher, listed_runs
+from triage.replay.views.launcher import listed_runs, run_form
 
 
 @project_view(Role.VIEWER)
 def index(request: ProjectRequest) -> HttpResponse:
+    sets = request.project.sets.defer("document").annotate(newest=Max("versions__number"))
     context = {
-        "sets": request.project.sets.defer("document")
-        .annotate(newest=Max("versions__number"))
-        .order_by("name"),
+        "sets": sets.order_by("name"),
         "targets": request.project.targets.all(),
         "page": Paginator(listed_runs(request.project), 25).get_page(request.GET.get("page")),
     }
@@ -48,16 +47,12 @@ def new_run(request: ProjectRequest) -> HttpResponse:
     target = find_target(project, request.GET.get("target") or str(usual_target(project)))
     context.update(source=source, target=target)
     given = request.POST.get("baseline", "")
-    like = (
-        listed_runs(project).exclude(finished=None).filter(pk=int(given)).first()
-        if given.isdecimal()
-        else None
-    )
+    finished = listed_runs(project).exclude(finished=None)
+    like = finished.filter(pk=int(given)).first() if given.isdecimal() else None
     try:
-        launcher = Launcher.of(source, target, request.POST if request.method == "POST" else None, like)
-        context["launcher"] = launcher
-        if launcher.form.is_valid():
-            form = launcher.form
+        form = run_form(source, target, request.POST if request.method == "POST" else None, like)
+        context["form"] = form
+        if form.is_valid():
             run = start_run(
                 source=source,
                 reach=Reach.of(target),
@@ -88,7 +83,7 @@ def run_detail(request: ProjectRequest, pk: int) -> HttpResponse:
     }
     # A target that never described itself would be asked again here, and hold up the page.
     if request.membership.can_review and run.target and hasattr(run.target, "profile"):
-        context["launcher"] = Launcher.of(run.version.set, run.target, None, run)
+        context["form"] = run_form(run.version.set, run.target, None, run)
     return render(request, "replay/run.html", context)
 
 

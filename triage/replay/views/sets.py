@@ -114,10 +114,15 @@ def set_case(request: ProjectRequest, pk: int) -> HttpResponse:
         return redirect(stored)
     conflict = None
     if form.is_valid():
+        typed, overruling = form.cleaned_data, form.cleaned_data["overruling"]
+        edit: dict[str, Any] = {"regression_set": stored, "case": typed["case"], "stores": typed["stores"]}
         try:
-            saved = _save_case(request, stored, key, shown, form.cleaned_data)
+            if key:
+                saved = edit_case(**edit, key=key, shown=shown, overruling=overruling, member=request.member)
+            else:
+                saved = put_case(**edit)
         except EditConflict as found:
-            conflict, overruling = found, bool(found.clashes) or form.cleaned_data["overruling"]
+            conflict, overruling = found, bool(found.clashes) or overruling
             initial = CaseForm.filled(found.merged, shown=found.current)
             form = CaseForm(initial=initial | {"overruling": overruling})
         except Refused as refusal:
@@ -139,22 +144,6 @@ def set_case(request: ProjectRequest, pk: int) -> HttpResponse:
         ],
     }
     return render(request, "replay/case.html", context, status=conflict.status if conflict else 200)
-
-
-def _save_case(
-    request: ProjectRequest, stored: Set, key: str, shown: Excerpt, data: dict[str, Any]
-) -> sets.Case:
-    if not key:
-        return put_case(regression_set=stored, case=data["case"], stores=data["stores"])
-    return edit_case(
-        regression_set=stored,
-        key=key,
-        shown=shown,
-        case=data["case"],
-        stores=data["stores"],
-        overruling=data["overruling"],
-        member=request.member,
-    )
 
 
 def _as_typed(value: Any) -> str:

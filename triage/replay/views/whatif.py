@@ -9,7 +9,7 @@ from triage.replay.sets import find_set
 from triage.replay.targets import find_target, usual_target
 from triage.replay.whatif.chart import chart_of
 from triage.replay.whatif.experiments import holdup
-from triage.replay.whatif.probes import Explanation, start_probe
+from triage.replay.whatif.probes import start_probe
 from triage.replay.whatif.sweeps import runs_beside, start_sweep
 
 _SWEEPS_SHOWN = 50
@@ -50,8 +50,8 @@ def probe(request: ProjectRequest, pk: int) -> HttpResponseBase:
     case = get_object_or_404(request.project.cases, pk=pk)
     if request.method == "POST":
         target = find_target(request.project, request.POST.get("target", ""))
-        wording = Explanation(request.POST.get("memory", ""), request.POST.get("expected", ""))
-        start_probe(case=case, target=target, wording=wording, member=request.member)
+        memory, expected = request.POST.get("memory", ""), request.POST.get("expected", "")
+        start_probe(case=case, target=target, memory=memory, expected=expected, member=request.member)
     if request.htmx:
         return render(request, "replay/whatif/probe.html", {"case": case})
     return back(request) if request.method == "POST" else redirect("review:case", request.project.slug, pk)

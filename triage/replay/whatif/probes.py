@@ -1,7 +1,5 @@
 """A probe of one attributed case, done by a worker on a scratch copy of the store as it was."""
 
-from dataclasses import dataclass
-
 from django.db import transaction
 
 from evals import sets
@@ -24,12 +22,6 @@ from triage.replay.whatif import experiments
 LONGEST_TEXT = 2000
 
 
-@dataclass(frozen=True)
-class Explanation:
-    memory: str
-    expected: str
-
-
 def probeable(case: Case) -> Evidence | None:
     """The settled evidence, if the attribution is that the store or the recall lacked a memory."""
     if case.stage not in ("extraction", "retrieval") or not handling_of(case.stage, case.cause).is_missing:
@@ -38,20 +30,21 @@ def probeable(case: Case) -> Evidence | None:
     return evidence if evidence and evidence.question and evidence.question.text.strip() else None
 
 
-def suggested_wording(case: Case, evidence: Evidence) -> Explanation:
+def suggested_wording(case: Case, evidence: Evidence) -> dict[str, str]:
     stored = [holder.text for holder in holders_of(evidence) if holder.text and case.stage == "retrieval"]
-    return Explanation(
-        stored[0] if stored else evidence.fact.text if evidence.fact else "", fact_phrase(evidence)
-    )
+    memory = stored[0] if stored else evidence.fact.text if evidence.fact else ""
+    return {"memory": memory, "expected": fact_phrase(evidence)}
 
 
 @transaction.atomic
-def start_probe(*, case: Case, target: Target, wording: Explanation, member: Member | None = None) -> Probe:
+def start_probe(
+    *, case: Case, target: Target, memory: str, expected: str, member: Member | None = None
+) -> Probe:
     """It replaces the case's last probe."""
     evidence = probeable(case)
     if evidence is None:
         raise Refused("Only a case in which extraction or retrieval missed a memory can be probed.")
-    memory, expected = (storable(text).strip()[:LONGEST_TEXT] for text in (wording.memory, wording.expected))
+    memory, expected = (storable(text).strip()[:LONGEST_TEXT] for text in (memory, expected))
     if not (memory and expected):
         raise Refused("Give the missing memory, and a few words that a right answer would say.")
     refuse_if_given(evidence, expected)
@@ -64,19 +57,16 @@ def start_probe(*, case: Case, target: Target, wording: Explanation, member: Mem
 
 
 def run_probe(job: Job, work: experiments.RunProbe) -> None:
-    if must_wait(job, work):
-        return
-    probe = Probe.objects.filter(pk=work.id, finished=None).first()
-    if probe is None:
+    if must_wait(job, work) or not (probe := Probe.objects.filter(pk=work.id, finished=None).first()):
         return
     try:
         plan = Plan(_set_for(probe))
         with experiments.opened(probe.target) as reached:
-            finding = conclude(replay(plan, plan.set.cases, *reached))
+            result = conclude(replay(plan, plan.set.cases, *reached))
     except (EvalsError, Refused) as error:
         experiments.finish(job, probe, error=str(error))
     else:
-        experiments.finish(job, probe, document=finding.model_dump_json())
+        experiments.finish(job, probe, document=result.model_dump_json())
 
 
 def _set_for(probe: Probe) -> sets.Set:

@@ -31,10 +31,7 @@ def start_sweep(*, source: Set | Version, target: Target, member: Member | None 
 
 
 def run_sweep(job: Job, work: experiments.RunSweep) -> None:
-    if must_wait(job, work):
-        return
-    sweep = Sweep.objects.filter(pk=work.id, finished=None).first()
-    if sweep is None:
+    if must_wait(job, work) or not (sweep := Sweep.objects.filter(pk=work.id, finished=None).first()):
         return
     sweeper, searched = Sweeper(sweep.version.content, {}), []
     try:

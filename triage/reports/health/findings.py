@@ -9,15 +9,16 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from itertools import pairwise
 
-from triage.reports.health.measures import LEAST, show
+from evals.statistics import Sample, pooled, rise, step_up, wilson
+from triage.reports.health.gauges import LEAST, show
 from triage.reports.health.tally import CUTS, LONG_KNOWN_BAND, USER_AGE, Observations, Tally, merged
-from triage.reports.statistics import Sample, pooled, rise, step_up, wilson
 from triage.reports.store_audit import GRACE
 
 Z_ALONG_A_CUT = 3.7
 Z_AMONG_MANY = 4.5
 """For a search over every day or every account."""
 LEAST_IN_A_BAND = 10
+LEAST_JUMP = 0.15
 MOST_ACCOUNTS = 2
 
 Sampler = Callable[[Tally], Sample]
@@ -53,12 +54,7 @@ _STAND_INS = [
     ("ghost_rate", "The share of ghost results", _GHOSTS, 0.1),
     ("corrections_per_100", "The correction rate", _share("corrected", "answers"), 0.03),
     ("thumbs_down_per_100", "The thumbs-down rate", _share("disliked", "rateable"), 0.03),
-    (
-        "audited_fault_rate",
-        "The audit's fault rate",
-        _share("audit_faults", "audited"),
-        0.1,
-    ),
+    ("audited_fault_rate", "The audit's fault rate", _share("audit_faults", "audited"), 0.1),
 ]
 
 
@@ -75,9 +71,7 @@ def _climb(samples: Sequence[Sample], least_gain: float, least_z: float) -> bool
     return is_steady and last - first >= least_gain and last >= 1.5 * first and rise(samples) >= least_z
 
 
-def _jump(
-    days: Mapping[date, Tally], sampler: Sampler, least_gain: float
-) -> tuple[date, Sample, Sample] | None:
+def _jump(days: Mapping[date, Tally], sampler: Sampler) -> tuple[date, Sample, Sample] | None:
     """The day from which a share has most clearly been higher, with the samples before and since."""
     samples = [sampler(tally) for tally in days.values()]
     splits = [(day, pooled(samples[:place]), pooled(samples[place:])) for place, day in enumerate(days)]
@@ -85,10 +79,8 @@ def _jump(
     if not fair:
         return None
     day, before, after = max(fair, key=lambda split: step_up(*split[1:]))
-    has_jumped = (
-        after[0] / after[1] - before[0] / before[1] >= least_gain and step_up(before, after) >= Z_AMONG_MANY
-    )
-    return (day, before, after) if has_jumped else None
+    gain = after[0] / after[1] - before[0] / before[1]
+    return (day, before, after) if gain >= LEAST_JUMP and step_up(before, after) >= Z_AMONG_MANY else None
 
 
 def _above(sample: Sample, limit: float) -> bool:
@@ -173,7 +165,7 @@ def _jumps(seen: Observations) -> Iterator[Finding]:
          [f"channel_share_{channel}" for channel, _ in seen.total.channels.most_common(2)], "keyword_only"),
     ]:
         # fmt: on
-        if jump := _jump(seen.days, sampler, 0.15):
+        if jump := _jump(seen.days, sampler):
             day, before, after = jump
             text = f"Since {_day(day)}, {_shown(after)} {wording}, up from {_shown(before)}. {advice}"
             yield Finding(name, title, text, metrics, seen.examples.get(example, []))

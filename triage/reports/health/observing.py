@@ -33,16 +33,12 @@ from triage.review.models import STEPS
 
 EXAMPLES = 3
 KEYWORD_CHANNELS = ("keyword", "bm25", "lexical", "sparse", "text", "fts")
+_OF_THE_ANSWER = ["answer", "conversation", "time", "length", "lot", "rules", "corrected", "disliked"]
+_OF_THE_RESULTS = ["recall", "results", "duplicates", "served_again", "ghosts", "top_score", "channels"]
+_OF_THE_RECALL = ["k", "floor", "floor_dropped", "store_size", "latency_ms", "tokens", "skipped", "error"]
 _COLUMNS = {
-    **{name: name for name in ["conversation", "time", "length", "lot", "rules", "corrected", "disliked"]},
-    **{name: name for name in ["results", "duplicates", "served_again", "ghosts", "top_score", "channels"]},
-    **{
-        name: f"recall__{name}"
-        for name in ["k", "floor", "floor_dropped", "store_size", "latency_ms", "tokens"]
-    },
-    **{name: f"recall__{name}" for name in ["skipped", "error"]},
-    "recall": "recall",
-    "answer": "answer",
+    **{name: name for name in _OF_THE_ANSWER + _OF_THE_RESULTS},
+    **{name: f"recall__{name}" for name in _OF_THE_RECALL},
     "user": "conversation__user",
 }
 
@@ -184,14 +180,11 @@ class _Observer:
 
     def _read_past(self) -> None:
         project, seen = self.project, self.seen
-        weeks = project.past_weeks.filter(
-            week__range=(project.week_of(seen.since), project.week_of(seen.until))
-        )
+        mondays = project.week_of(seen.since), project.week_of(seen.until)
+        weeks = project.past_weeks.filter(week__range=mondays)
         for cell, tally in (unpacked(stored) for week in weeks for stored in week.cells):
-            if (
-                seen.since < project.midnight(cell.day + timedelta(days=1))
-                and project.midnight(cell.day) < seen.until
-            ):
+            start, end = project.midnight(cell.day), project.midnight(cell.day + timedelta(days=1))
+            if seen.since < end and start < seen.until:
                 self.cells[cell].absorb(tally)
 
     def _read_writes(self) -> None:
@@ -243,11 +236,8 @@ class _Observer:
             for memory in self.histories.of(user).own.memories.values():
                 spans, first = list(memory.live_spans()), recalled.get(memory.id)
                 for moment, tally in ends:
-                    if (
-                        spans
-                        and horizon <= spans[0][0] <= moment - GRACE
-                        and any(a <= moment < b for a, b in spans)
-                    ):
+                    is_old = spans and horizon <= spans[0][0] <= moment - GRACE
+                    if is_old and any(since <= moment < until for since, until in spans):
                         tally.counts["old_memories"] += 1
                         tally.counts["never_recalled"] += first is None or first >= moment
 

@@ -10,9 +10,9 @@ from evals.figures import Figure
 from triage.projects.errors import Refused
 from triage.projects.models import Project
 from triage.reports.health.findings import Finding, findings_of
-from triage.reports.health.measures import measures_of, with_caveat
+from triage.reports.health.gauges import Gauge, gauges_of, with_caveat
 from triage.reports.health.observing import newest_event, observe
-from triage.reports.health.tally import CUTS
+from triage.reports.health.tally import CUTS, Observations
 
 DEFAULT_SPAN = timedelta(weeks=12)
 _INSTANT = timedelta(microseconds=1)
@@ -51,29 +51,21 @@ def health_of(project: Project, since: date | None = None, until: date | None = 
     """Both days are included. By default, the twelve weeks up to the project's newest event."""
     if since and until and since > until:
         raise Refused("The period ends before it starts. Swap its two dates.")
-    end = (
-        project.midnight(until) + timedelta(days=1)
-        if until
-        else (newest_event(project) or timezone.now()) + _INSTANT
-    )
+    if until:
+        end = project.midnight(until) + timedelta(days=1)
+    else:
+        end = (newest_event(project) or timezone.now()) + _INSTANT
     start = project.midnight(since) if since else end - DEFAULT_SPAN - _INSTANT
     seen = observe(project, start, max(start, end))
-    metrics = [
-        Metric(
-            measure.name,
-            measure.group,
-            measure.title,
-            measure.unit,
-            with_caveat(measure, seen),
-            {week: measure.figure(tally) for week, tally in seen.weeks.items()},
-            {
-                cut.name: [
-                    (cut.label(band), measure.figure(tally)) for band, tally in seen.cuts[cut.name].items()
-                ]
-                for cut in CUTS
-            },
-        )
-        for measure in measures_of(seen)
-    ]
+    metrics = [_metric(gauge, seen) for gauge in gauges_of(seen)]
     first, last = (moment.astimezone(project.settings.zone).date() for moment in (start, end - _INSTANT))
     return Health(first, last, metrics, findings_of(seen))
+
+
+def _metric(gauge: Gauge, seen: Observations) -> Metric:
+    weeks = {week: gauge.figure(tally) for week, tally in seen.weeks.items()}
+    cuts = {
+        cut.name: [(cut.label(band), gauge.figure(tally)) for band, tally in seen.cuts[cut.name].items()]
+        for cut in CUTS
+    }
+    return Metric(gauge.name, gauge.group, gauge.title, gauge.unit, with_caveat(gauge, seen), weeks, cuts)

@@ -1,7 +1,7 @@
 from django import template
 
 from evals.figures import Figure
-from triage.reports.health.measures import show
+from triage.reports.health.gauges import show
 
 register = template.Library()
 

@@ -1,6 +1,5 @@
 """Recall health, the quality dimensions, and the store audit."""
 
-from dataclasses import asdict
 from functools import partial
 from typing import Any
 
@@ -16,10 +15,10 @@ from triage.projects.access import ProjectRequest, project_view
 from triage.projects.downloads import csv_download, json_download
 from triage.projects.models import Role
 from triage.reports.charts import chart
-from triage.reports.deferred import Made, report
-from triage.reports.health.measures import show
+from triage.reports.deferred import report
+from triage.reports.health.gauges import show
 from triage.reports.health.observing import newest_event
-from triage.reports.health.report import Health, Metric
+from triage.reports.health.report import Metric
 from triage.reports.health.tally import CUTS
 from triage.reports.store_audit import PROBLEMS, entries
 from triage.review.filters import CaseFilter
@@ -43,14 +42,13 @@ STAND_INS = {
 EXPORTED = ["tenant", "user", "memory", "kind", "text", "stored", *PROBLEMS]
 
 
-def _health(request: ProjectRequest) -> tuple[Made, dict[str, Any]]:
+def _health(request: ProjectRequest) -> dict[str, Any]:
+    """What the pages of health share. There are no metrics until a large project's report is made."""
     period = CaseFilter({name: request.GET.get(name) for name in ("since", "until")}, request.project, None)
-    days = [str(day) for day in sorted(period.chosen.values())]
-    since, until = (
-        days if len(days) == 2 else (str(period.chosen.get(name, "")) for name in ("since", "until"))
-    )
-    made = report(request.project, "health", since, until)
-    return made, {"made": made, "health": made.content, "period": period}
+    days = [str(period.chosen.get(name, "")) for name in ("since", "until")]
+    made = report(request.project, "health", *(sorted(days) if all(days) else days))
+    metrics = {metric.name: metric for metric in made.content.metrics} if made.content else {}
+    return {"made": made, "health": made.content, "period": period, "metrics": metrics}
 
 
 def _panel(metric: Metric) -> dict[str, Any]:
@@ -59,36 +57,25 @@ def _panel(metric: Metric) -> dict[str, Any]:
 
 @project_view(Role.VIEWER)
 def health(request: ProjectRequest) -> HttpResponse:
-    made, context = _health(request)
-    found: Health | None = made.content
-    if found:
-        metrics = {metric.name: metric for metric in found.metrics}
-        if chosen := metrics.get(request.GET.get("figure", "")):
-            cuts = [(cut, chosen.cuts[cut.name]) for cut in CUTS]
-            cuts = [(cut, bands) for cut, bands in cuts if any(figure.n for _, figure in bands)]
-            ceiling = max((figure.value or 0 for _, bands in cuts for _, figure in bands), default=0) or 1
-            return render(
-                request, "reports/figure.html", context | _panel(chosen) | {"cuts": cuts, "ceiling": ceiling}
-            )
-        has_data = any(metric.figure.n for metric in found.metrics)
-        context |= {
-            "metrics": metrics,
-            "first": [_panel(metrics[name]) for name in FIRST],
-            "has_data": has_data,
-        }
+    context = _health(request)
+    metrics: dict[str, Metric] = context["metrics"]
+    if chosen := metrics.get(request.GET.get("figure", "")):
+        cuts = [(cut, chosen.cuts[cut.name]) for cut in CUTS]
+        cuts = [(cut, bands) for cut, bands in cuts if any(figure.n for _, figure in bands)]
+        ceiling = max((figure.value or 0 for _, bands in cuts for _, figure in bands), default=0) or 1
+        context |= _panel(chosen) | {"cuts": cuts, "ceiling": ceiling}
+        return render(request, "reports/figure.html", context)
+    if metrics:
+        context["first"] = [_panel(metrics[name]) for name in FIRST]
+        context["has_data"] = any(metric.figure.n for metric in metrics.values())
     return render(request, "reports/health.html", context)
 
 
 @project_view(Role.VIEWER)
 def quality(request: ProjectRequest) -> HttpResponse:
-    made, context = _health(request)
-    run = (
-        request.project.runs.exclude(finished=None)
-        .exclude(scorecard={})
-        .select_related("version__set")
-        .first()
-    )
-    metrics = {metric.name: metric for metric in made.content.metrics} if made.content else {}
+    context = _health(request)
+    scored = request.project.runs.exclude(finished=None).exclude(scorecard={})
+    run, metrics = scored.select_related("version__set").first(), context["metrics"]
     dimensions = []
     for title, stand_ins in STAND_INS.items():
         scores = []
@@ -123,11 +110,7 @@ def export_audit(request: ProjectRequest, format: str) -> HttpResponseBase:
     detail = f"{'one store' if owner else 'every store'} as {format.upper()}"
     audit.record("exported the store audit", project=request.project, member=request.member, detail=detail)
     found = entries(request.project, newest_event(request.project) or timezone.now(), owner)
-    rows = (
-        {name: value for name, value in asdict(entry).items() if name in EXPORTED}
-        for entry in found
-        if entry.problems
-    )
+    rows = ({name: getattr(entry, name) for name in EXPORTED} for entry in found if entry.problems)
     if format == "json":
         return json_download("store-audit", rows)
     return csv_download("store-audit", EXPORTED, rows)

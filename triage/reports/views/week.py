@@ -19,7 +19,7 @@ from triage.projects.models import Project, Role
 from triage.projects.weeks import week_name
 from triage.replay.models import Fix
 from triage.reports.charts import Milestone, chart, highest
-from triage.reports.health.measures import show
+from triage.reports.health.gauges import show
 from triage.reports.periods import Period, newest_week, newest_week_of_traffic, next_week, previous_week
 from triage.reports.piles import Pile, count_piles
 from triage.reports.traffic import traffic_of
@@ -112,19 +112,15 @@ def this_week(request: ProjectRequest) -> HttpResponse:
 
 def _examples(cases: QuerySet[Case]) -> list[Case]:
     place = Window(RowNumber(), partition_by=F("cause"), order_by="lot")
-    first_few = (
-        cases.exclude(cause="").annotate(place=place).filter(place__lte=EXAMPLES).values_list("pk", flat=True)
-    )
-    return list(
-        Case.objects.filter(pk__in=list(first_few)).select_related("question", "answer").order_by("lot")
-    )
+    placed = cases.exclude(cause="").annotate(place=place)
+    first_few = list(placed.filter(place__lte=EXAMPLES).values_list("pk", flat=True))
+    return list(Case.objects.filter(pk__in=first_few).select_related("question", "answer").order_by("lot"))
 
 
 def _fixes(project: Project, first: date) -> dict[str, Fix]:
     """Each cause's latest fix, unless it was verified before the period: then this pile has outlived it."""
-    return {
-        fix.cause: fix for fix in project.fixes.exclude(verified__lt=project.midnight(first)).order_by("pk")
-    }
+    recent = project.fixes.exclude(verified__lt=project.midnight(first))
+    return {fix.cause: fix for fix in recent.order_by("pk")}
 
 
 @project_view(Role.VIEWER)
@@ -142,9 +138,8 @@ def trends(request: ProjectRequest) -> HttpResponse:
         marked = {week: list(releases.get(week, [])) for week in weeks}
         for fix in fixes:
             if fix.verified and cause in (None, fix.cause):
-                marked.get(min(project.week_of(fix.verified), weeks[-1]), []).append(
-                    Milestone("fix", fix.name)
-                )
+                week = min(project.week_of(fix.verified), weeks[-1])
+                marked.get(week, []).append(Milestone("fix", fix.name))
         return marked
 
     shown = partial(show, unit="number" if per_thousand else "count")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.template.defaultfilters import pluralize
 
 from triage.harvest.models import Case
@@ -10,6 +11,11 @@ from triage.projects.access import ProjectRequest
 from triage.projects.errors import Conflict
 
 MOST_EXPLAINED = 5
+
+
+def ticked(request: ProjectRequest, cases: QuerySet[Case]) -> list[Case]:
+    pks = [int(pk) for pk in request.POST.getlist("case") if pk.isdecimal() and len(pk) < 19]
+    return list(cases.filter(pk__in=pks).order_by("pk"))
 
 
 def do_to_each(

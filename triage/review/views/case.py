@@ -75,7 +75,7 @@ def judge(request: ProjectRequest, pk: int) -> HttpResponseBase:
             in_place_of=in_place_of,
         )
         _done(request, case, "verdict", verdict.wording.get("title", "unknown"), verdict=verdict.pk)
-    return _onward(request, case)
+    return redirect(_posted_path(request, "next", case))
 
 
 @project_view(Role.REVIEWER)
@@ -95,9 +95,8 @@ def choose(request: ProjectRequest, pk: int) -> HttpResponseBase:
     if not form.is_valid():
         raise Refused("Word the fact in at most 2,000 characters.")
     picked = form.cleaned_data
-    review_state = case.review_states.filter(member=request.member).first()
-    fact = review_state.choice.get("fact", "") if review_state else ""
-    message = review_state.choice.get("message") if review_state else None
+    earlier = case.review_states.filter(member=request.member).values_list("choice", flat=True).first() or {}
+    fact, message = earlier.get("fact", ""), earlier.get("message")
     if picked["no_memory"] or picked["memory"]:
         choice = Choice(fact=fact, message=message, memory=picked["memory"] or NO_MEMORY)
     elif picked["message"]:
@@ -161,12 +160,11 @@ def _posted_draft(request: ProjectRequest) -> dict[str, str]:
     return {name: storable(request.POST.get(name, "")).strip() for name in [*STEPS, "cause", "note"]}
 
 
-def _flow_url(request: ProjectRequest, name: str) -> str | None:
-    """A posted path, if it stays within this project's pages."""
-    path = request.POST.get(name, "")
-    return (
-        path if path.startswith(reverse("week", args=[request.project.slug])) and path.isprintable() else None
-    )
+def _posted_path(request: ProjectRequest, name: str, case: Case) -> str:
+    """The case's own page stands in for one that leaves this project's pages."""
+    path, slug = request.POST.get(name, ""), request.project.slug
+    is_ours = path.startswith(reverse("week", args=[slug])) and path.isprintable()
+    return path if is_ours else reverse("review:case", args=[slug, case.pk])
 
 
 def _done(request: ProjectRequest, case: Case, what: str, outcome: str, verdict: int | None = None) -> None:
@@ -177,11 +175,5 @@ def _done(request: ProjectRequest, case: Case, what: str, outcome: str, verdict:
         "what": what,
         "outcome": outcome,
         "verdict": verdict,
-        "page": _flow_url(request, "here") or reverse("review:case", args=[request.project.slug, case.pk]),
+        "page": _posted_path(request, "here", case),
     }
-
-
-def _onward(request: ProjectRequest, case: Case) -> HttpResponse:
-    return redirect(
-        _flow_url(request, "next") or reverse("review:case", args=[request.project.slug, case.pk])
-    )

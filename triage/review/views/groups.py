@@ -21,7 +21,7 @@ from triage.review.models import ReviewState
 from triage.review.steps import steps_to
 from triage.review.suggestions import suggestion_of
 from triage.review.verdicts import give_verdict
-from triage.review.views.batches import do_to_each
+from triage.review.views.batches import do_to_each, ticked
 from triage.review.views.screen import find_case
 
 MOST_SHOWN = 40
@@ -42,8 +42,7 @@ def group(request: ProjectRequest, pk: int, *, by: str) -> HttpResponseBase:
     filters = CaseFilter(request.GET, request.project, request.member)
     cases = alike(case, by).filter(Q(pk__in=filters.cases().values("pk")) if filters.chosen else Q())
     if request.method == "POST":
-        ticked = [pk for pk in request.POST.getlist("case") if pk.isdecimal() and len(pk) < 19]
-        _attribute(request, list(cases.filter(pk__in=map(int, ticked)).order_by("pk")))
+        _attribute(request, ticked(request, cases))
         return redirect(request.path + filters.query)
 
     open_first = cases.alias(is_open=Q(status=Case.Status.OPEN)).order_by("-is_open", "-time")
@@ -68,9 +67,9 @@ def _row(request: ProjectRequest, case: Case) -> dict[str, Any]:
     can_judge = can_judge and not assignee
     evidence = None
     if can_judge:  # Their verdict will keep what this page showed them.
-        review_state, _ = ReviewState.objects.get_or_create(case=case, member=member)
-        review_state.case = case
-        evidence = review_states.show(review_state)
+        state, _ = ReviewState.objects.get_or_create(case=case, member=member)
+        state.case = case
+        evidence = review_states.show(state)
     return {
         "case": case,
         "evidence": evidence or Evidence.model_validate(suggestion_of(case).evidence),

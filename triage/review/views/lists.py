@@ -21,24 +21,13 @@ from triage.review.blindness import note_shown
 from triage.review.causes import causes_of
 from triage.review.filters import CaseFilter
 from triage.review.records import case_records, visible_suggestion, with_details
-from triage.review.views.batches import do_to_each
+from triage.review.views.batches import do_to_each, ticked
 from triage.review.views.case import posted_assignee
 
 PAGE = 50
 COLUMNS = [
-    *[
-        "id",
-        "time",
-        "week",
-        "tenant",
-        "user",
-        "conversation",
-        "answer",
-        "status",
-        "urgent",
-        "drawn",
-        "assignee",
-    ],
+    *["id", "time", "week", "tenant", "user", "conversation", "answer"],
+    *["status", "urgent", "drawn", "assignee"],
     *["question_text", "answer_text", "signals", "stage", "cause", "verdicts", "notes"],
     *["suggested_stage", "suggested_cause", "suggested_memory", "suggested_sure"],
 ]
@@ -98,8 +87,7 @@ def _flat(record: dict[str, Any]) -> dict[str, Any]:
 @project_view(Role.REVIEWER)
 @require_POST
 def bulk(request: ProjectRequest) -> HttpResponseBase:
-    pks = [int(pk) for pk in request.POST.getlist("case") if pk.isdecimal() and len(pk) < 19]
-    cases = list(request.project.cases.filter(pk__in=pks).order_by("pk"))
+    cases = ticked(request, request.project.cases.all())
     if not cases:
         raise Refused("Tick the cases first.")
     if request.POST.get("action") == "dismiss":

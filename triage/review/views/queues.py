@@ -21,14 +21,13 @@ def queue(request: ProjectRequest) -> HttpResponse:
     project = request.project
     filters = CaseFilter(request.GET, project, request.member)
     filters.check()
-    only = filters.cases() if filters.chosen.keys() - {"week"} else None
-    dealer = Queue(project, request.member, filters.chosen.get("week"), only, filters.keeps_the_draw)
+    dealer = Queue(project, request.member, filters.cases(), filters.keeps_the_draw)
     if request.method == "POST":
         review_states.unskip_all(project=project, member=request.member)
     if case := claim(dealer, urgent_of_any_week=True):
         return redirect(reverse("review:dealt", args=[project.slug, case.pk]) + filters.query)
 
-    week = dealer.week or first_week(project.cases.all())
+    week = filters.chosen.get("week") or first_week(project.cases.all())
     context = {
         "flow": "review:queue",
         "filters": filters,

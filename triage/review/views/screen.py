@@ -13,6 +13,7 @@ from triage.intake.exchanges import in_order
 from triage.intake.models import Message
 from triage.projects.access import ProjectRequest
 from triage.projects.members import reviewers_of
+from triage.projects.models import Member
 from triage.review import review_states
 from triage.review.blindness import is_blind, note_shown, sees_suggestion
 from triage.review.causes import causes_of
@@ -62,20 +63,16 @@ def screen(request: ProjectRequest, case: Case) -> dict[str, Any]:
     else:
         mode = "judge" if case.status == Case.Status.OPEN and not mine else ""
 
-    review_state = case.review_states.filter(member=member).first() if can_review else None
+    state = case.review_states.filter(member=member).first() if can_review else None
     evidence: Evidence | None
     if mode:
-        review_state = review_state or ReviewState.objects.get_or_create(case=case, member=member)[0]
-        evidence = review_states.show(review_state)
+        state = state or ReviewState.objects.get_or_create(case=case, member=member)[0]
+        evidence = review_states.show(state)
     else:
         kept = kept or (deciding(standing) if case.stage else mine)
         evidence = Evidence.model_validate(kept.evidence if kept else suggestion_of(case).evidence)
 
-    if (
-        review_state
-        and not blind
-        and not (review_state.saw_suggestion and (review_state.saw_verdicts or visible == [mine]))
-    ):
+    if state and not blind and not (state.saw_suggestion and (state.saw_verdicts or visible == [mine])):
         note_shown(member, [case.pk])
 
     causes = causes_of(request.project)
@@ -97,19 +94,17 @@ def screen(request: ProjectRequest, case: Case) -> dict[str, Any]:
         "needed": review_states.reviews_needed(case),
         "can_adjudicate": can_adjudicate,
         "has_room": mode != "judge" or review_states.has_room(case, member),
-        "unsent": not mode and review_state and review_state.draft,
+        "unsent": not mode and state and state.draft,
         "reviewers": reviewers_of(request.project),
         "step_names": STEPS,
-        **_trail(case, visible, hidden_from=request if blind else None),
+        **_trail(case, visible, hidden_from=member if blind else None),
     }
-    if mode and review_state:
+    if mode and state:
         suggested = _suggested(evidence, causes) if suggests and mode == "judge" else {}
         ruling = next((each for each in standing if each.member_id == member.pk and each.adjudicates), None)
         revised = {"revise": mine, "adjudicate": ruling}.get(mode)
         own = draft_of(revised) if revised else suggested
-        context |= _form(
-            causes, review_state.draft if "cause" in review_state.draft else own | review_state.draft
-        )
+        context |= _form(causes, state.draft if "cause" in state.draft else own | state.draft)
         assignee = None if revised else review_states.awaited(case, member)
         context |= {
             "basis": basis_of(verdicts, member, adjudicates=mode == "adjudicate"),
@@ -129,10 +124,8 @@ def _suggested(evidence: Evidence | None, causes: dict[str, Cause]) -> dict[str,
         return {**steps, "cause": Stage.UNKNOWN}
     if suggestion.cause not in causes or causes[suggestion.cause].retired:
         return dict(steps)
-    return {
-        **({} if suggestion.stage == "none" else steps_to(suggestion.stage) | steps),
-        "cause": suggestion.cause,
-    }
+    steps_taken = {} if suggestion.stage == "none" else steps_to(suggestion.stage) | steps
+    return {**steps_taken, "cause": suggestion.cause}
 
 
 def _form(causes: dict[str, Cause], draft: dict[str, Any]) -> dict[str, Any]:
@@ -168,12 +161,12 @@ def _earlier_turns(case: Case) -> list[Message]:
     return turns[: turns.index(first)][-TURNS_SHOWN:] if first in turns else []
 
 
-def _trail(case: Case, verdicts: list[Verdict], *, hidden_from: ProjectRequest | None) -> dict[str, Any]:
+def _trail(case: Case, verdicts: list[Verdict], *, hidden_from: Member | None) -> dict[str, Any]:
     lines = [TrailLine(verdict.created, verdict=verdict) for verdict in verdicts]
     hidden = 0
     for activity in case.activities.select_related("member"):
         is_opinion = activity.kind in (Activity.Kind.COMMENTED, Activity.Kind.UNDID)
-        if hidden_from and is_opinion and activity.member_id != hidden_from.member.pk:
+        if hidden_from and is_opinion and activity.member_id != hidden_from.pk:
             hidden += activity.kind == Activity.Kind.COMMENTED
         else:
             lines.append(TrailLine(activity.created, activity=activity))

@@ -33,9 +33,8 @@ class Gauge:
 def show(value: float, unit: str) -> str:
     if unit == "rate":
         return "<0.1%" if 0 < value < 0.001 else f"{value:.1%}".replace(".0%", "%")
-    return {"count": "{:,.0f}", "number": "{:,.1f}", "score": "{:.2f}", "ms": "{:,.0f} ms"}[unit].format(
-        value
-    )
+    formats = {"count": "{:,.0f}", "number": "{:,.1f}", "score": "{:.2f}", "ms": "{:,.0f} ms"}
+    return formats[unit].format(value)
 
 
 def _rate(hits: str, among: str, *, times: int = 1, least: int = LEAST) -> Callable[[Tally], Figure]:
@@ -71,54 +70,54 @@ _WRITES = "`write` events"
 # fmt: off
 _BEFORE_CHANNELS = [
     Gauge("calls", "Volume", "Searches", "count", "`recall` events",
-            lambda tally: Figure(tally.counts["calls"], tally.counts["recalls"])),
+          lambda tally: Figure(tally.counts["calls"], tally.counts["recalls"])),
     Gauge("empty_rate", "Volume", "Searches that return nothing", "rate", _RESULTS,
-            _rate("empty", "captured")),
+          _rate("empty", "captured")),
     Gauge("results_per_call", "Volume", "Results a search", "number", _RESULTS,
-            _rate("results", "captured")),
+          _rate("results", "captured")),
     Gauge("top_score", "Volume", "Top score, on average", "score", "a `score` on results",
-            _mean("top_score")),
+          _mean("top_score")),
     Gauge("score_band_low", "Volume", "Top score under 0.4", "rate", _BANDS, _rate("low", "banded")),
     Gauge("score_band_middle", "Volume", "Top score from 0.4 to 0.7", "rate", _BANDS,
-            _rate("middle", "banded")),
+          _rate("middle", "banded")),
     Gauge("score_band_high", "Volume", "Top score of 0.7 or more", "rate", _BANDS, _rate("high", "banded")),
     Gauge("floor_removed_per_call", "Floor", "Results that the floor removes a search", "number",
-            "`floor_dropped` on recalls", _mean("floor_dropped")),
+          "`floor_dropped` on recalls", _mean("floor_dropped")),
 ]
 _AFTER_CHANNELS = [
     _latency(50, LEAST),
     _latency(95, LEAST),
     _latency(99, 100),
     Gauge("backend_success_rate", "Latency", "Searches without an error", "rate", "`recall` events",
-            _rate("succeeded", "calls")),
+          _rate("succeeded", "calls")),
     Gauge("saturation_rate", "Slots", "Searches that fill every slot", "rate",
-            "`k` and `results` on recalls", _rate("full", "with_k")),
+          "`k` and `results` on recalls", _rate("full", "with_k")),
     Gauge("duplicate_rate", "Slots", "Results that repeat another", "rate", _RESULTS,
-            _rate("duplicates", "results")),
+          _rate("duplicates", "results")),
     Gauge("served_again_rate", "Slots", "Results already served in the conversation", "rate", _RESULTS,
-            _rate("served_again", "results")),
+          _rate("served_again", "results")),
     Gauge("ghost_rate", "Slots", "Ghost results", "rate", _STORE, _rate("ghosts", "known_results")),
     Gauge("deleted_content_rate", "Slots", "Searches that return deleted content", "rate", _STORE,
-            _rate("rule:deleted", "known_recalls")),
+          _rate("rule:deleted", "known_recalls")),
     Gauge("tokens_per_call", "Slots", "Tokens a search", "count", "`tokens` on recalls", _mean("tokens")),
     Gauge("store_size", "Store", "Memories in the store searched", "count",
-            "`store_size` on recalls, or a complete `snapshot`", _mean("store_size")),
+          "`store_size` on recalls, or a complete `snapshot`", _mean("store_size")),
     Gauge("never_recalled_rate", "Store", "Never recalled after 30 days", "rate",
-            "recalls with their `results`, and memories 30 days old",
-            _rate("never_recalled", "old_memories")),
+          "recalls with their `results`, and memories 30 days old",
+          _rate("never_recalled", "old_memories")),
     Gauge("add_share", "Store", "Writes that add", "rate", _WRITES, _rate("add", "writes")),
     Gauge("update_share", "Store", "Writes that update", "rate", _WRITES, _rate("update", "writes")),
     Gauge("delete_share", "Store", "Writes that delete", "rate", _WRITES, _rate("delete", "writes")),
     Gauge("noop_share", "Store", "Writes that change nothing", "rate", _WRITES, _rate("noop", "writes")),
     Gauge("reject_share", "Store", "Writes that are refused", "rate", _WRITES, _rate("reject", "writes")),
     Gauge("sourced_share", "Store", "New memories that name their sources", "rate", _WRITES,
-            _rate("sourced", "add")),
+          _rate("sourced", "add")),
     Gauge("corrections_per_100", "Users", "Corrections in 100 answers", "number", "`message` events",
-            _rate("corrected", "answers", times=100)),
+          _rate("corrected", "answers", times=100)),
     Gauge("thumbs_down_per_100", "Users", "Thumbs-down in 100 answers", "number", "`feedback` events",
-            _rate("disliked", "rateable", times=100)),
+          _rate("disliked", "rateable", times=100)),
     Gauge("audited_fault_rate", "Users", "Audited answers with a memory fault", "rate",
-            "the random audit, switched on and reviewed", _rate("audit_faults", "audited", least=10)),
+          "the random audit, switched on and reviewed", _rate("audit_faults", "audited", least=10)),
 ]
 # fmt: on
 _NEED_CHANGES = {
@@ -132,15 +131,15 @@ _NEED_CHANGES = {
 }
 
 
-def measures_of(seen: Observations) -> Iterator[Gauge]:
+def gauges_of(seen: Observations) -> Iterator[Gauge]:
     yield from _BEFORE_CHANNELS
     names = [name for name, _ in seen.total.channels.most_common(MOST_CHANNELS)]
     yield from map(_channel, names or ["semantic", "keyword"])
     yield from _AFTER_CHANNELS
 
 
-def with_caveat(measure: Gauge, seen: Observations) -> Figure:
-    figure = measure.figure(seen.total)
-    if measure.name in _NEED_CHANGES and figure.status == "ok" and not seen.stores_change:
+def with_caveat(gauge: Gauge, seen: Observations) -> Figure:
+    figure = gauge.figure(seen.total)
+    if gauge.name in _NEED_CHANGES and figure.status == "ok" and not seen.stores_change:
         return replace(figure, need=ONLY_ADDS)
     return figure
