@@ -20,7 +20,7 @@ from triage.intake.models import Message, Recall, Write
 from triage.jobs import leases
 from triage.jobs.sweeper import drain
 from triage.privacy import erasure
-from triage.privacy.erasure import lift, request_erasure, subject_of
+from triage.privacy.erasure import erasing, lift, request_erasure, subject_of
 from triage.privacy.erasure.receipt import receipt_of
 from triage.projects.errors import Conflict, Refused
 from triage.projects.projects import project_named
@@ -170,7 +170,7 @@ def test_nothing_of_them_is_left_in_any_table_and_the_figures_stay(project, ever
 
 
 def test_a_job_that_is_cut_off_at_any_step_finishes_the_same(project, everywhere, monkeypatch):
-    before, real, steps = figures(project), erasure.holding, iter(range(1, 99))
+    before, real, steps = figures(project), erasing.holding, iter(range(1, 99))
     done = request_erasure(subject=subject_of(project, tenant="", user="zelda"))
     project.jobs.filter(kind="erase").update(state="running")
     job, attempts = project.jobs.get(kind="erase"), 0
@@ -181,10 +181,10 @@ def test_a_job_that_is_cut_off_at_any_step_finishes_the_same(project, everywhere
             next(allowed)
             return real(job)
 
-        for module in ("privacy.erasure", "privacy.erasure.traffic", "reports.past"):
+        for module in ("privacy.erasure.erasing", "privacy.erasure.traffic", "reports.past"):
             monkeypatch.setattr(f"triage.{module}.holding", failing)
         with suppress(StopIteration):
-            erasure.erase(job, erasure.Erase(done.pk))
+            erasing.erase(job, erasure.Erase(done.pk))
         done.refresh_from_db()
     assert attempts > 3
     assert (tables_with(*MARKS), figures(project)) == (set(), before)

@@ -4,6 +4,7 @@ from django.utils import timezone
 
 from triage.intake.models import Conversation, Message, Recall, User
 from triage.projects.models import Member, Project
+from triage.projects.texts import Text
 
 
 class Source(models.TextChoices):
@@ -41,6 +42,8 @@ SIGNAL_TITLES: dict[str, dict[str, str]] = {
     },
     Source.AUDIT: {"random": "Drawn at random from all answers"},
 }
+_FLAGS = Q(kind="flagged")
+"""The signals that a member wrote. The others hold their user's own words."""
 
 
 class Cases(models.QuerySet["Case"]):
@@ -78,7 +81,7 @@ class Case(models.Model):
     source = models.CharField(max_length=10, choices=Source)
     urgent = models.BooleanField(default=False, help_text="A leak, or deleted content that came back.")
     lot = models.FloatField(help_text="Uniform in [0, 1): its place in the week's random draw.")
-    words = models.TextField(help_text="Its question, answer and complaints, folded for search.")
+    words = Text.APART(models.TextField(help_text="Its question, answer and complaints, folded for search."))
     stale = models.BooleanField(default=True, help_text="Events arrived since its evidence was gathered.")
     created = models.DateTimeField(default=timezone.now)
 
@@ -126,10 +129,13 @@ class Signal(models.Model):
     rule = models.CharField(max_length=255, blank=True, help_text="The phrase or rule that fired.")
     message = models.ForeignKey(Message, models.CASCADE, null=True, related_name="+")
     memory = models.CharField(max_length=255, blank=True, help_text="The memory that was edited or seen.")
-    text = models.TextField(blank=True, help_text="The comment on a thumbs-down, or the note on a flag.")
-    expected = models.TextField(blank=True)
-    spans: "models.JSONField[list[list[int]]]" = models.JSONField(
-        default=list, help_text="Where in the message the rule fired."
+    text = Text.NOTE(
+        models.TextField(blank=True, help_text="The comment on a thumbs-down, or the note on a flag."),
+        rows=_FLAGS,
+    )
+    expected = Text.NOTE(models.TextField(blank=True), rows=_FLAGS)
+    spans: "models.JSONField[list[list[int]]]" = Text.NONE(
+        models.JSONField(default=list, help_text="Where in the message the rule fired.")
     )
 
     class Meta:
@@ -173,8 +179,10 @@ class Measurement(models.Model):
     ghosts = models.PositiveIntegerField(null=True, help_text="Null: the recall has no time.")
     latency_ms = models.FloatField(null=True)
     top_score = models.FloatField(null=True)
-    channels: "models.JSONField[dict[str, int]]" = models.JSONField(default=dict)
-    memories: "models.JSONField[list[str]]" = models.JSONField(default=list, help_text="The ids returned.")
+    channels: "models.JSONField[dict[str, int]]" = Text.NONE(models.JSONField(default=dict))
+    memories: "models.JSONField[list[str]]" = Text.APART(
+        models.JSONField(default=list, help_text="The ids returned.")
+    )
 
     class Meta:
         indexes = [
@@ -206,7 +214,9 @@ class OwnPhrase(models.Model):
     MUTED = "muted"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="phrases", db_index=False)
-    text = models.CharField(max_length=200, help_text="A literal phrase or, to mute a rule, its id.")
+    text = Text.APART(
+        models.CharField(max_length=200, help_text="A literal phrase or, to mute a rule, its id.")
+    )
     kind = models.CharField(max_length=10, help_text="A kind of correction, or `muted`.")
 
     class Meta:

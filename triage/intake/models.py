@@ -1,3 +1,4 @@
+from collections import Counter
 from datetime import datetime
 from typing import Any, NotRequired, TypedDict
 
@@ -6,6 +7,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from triage.projects.models import Member, Project
+from triage.projects.texts import Text
 
 ID_LENGTH = 255
 HAS_NOTHING = Q(conversations=None, writes=None, snapshots=None, regression_cases=None)
@@ -21,8 +23,10 @@ class EventLog(models.Model):
     key = models.CharField(
         max_length=64, blank=True, help_text="Keys the tombstones. Set by the first erasure."
     )
-    other_keys: "models.JSONField[list[str]]" = models.JSONField(
-        default=list, help_text="Those of the tombstones that a restore brought from another database."
+    other_keys: "models.JSONField[list[str]]" = Text.NONE(
+        models.JSONField(
+            default=list, help_text="Those of the tombstones that a restore brought from another database."
+        )
     )
 
     class Meta:
@@ -45,12 +49,12 @@ class Erasure(models.Model):
     user = models.CharField(max_length=ID_LENGTH, blank=True)
     is_of_tenant = models.BooleanField()
     mark = models.BigIntegerField(default=0, help_text="Their tombstone's, and so the same if erased again.")
-    counts: "models.JSONField[dict[str, int]]" = models.JSONField(default=dict)
+    counts: "models.JSONField[dict[str, int]]" = Text.NONE(models.JSONField(default=dict))
     created = models.DateTimeField(default=timezone.now)
     finished = models.DateTimeField(null=True)
     lifted = models.DateTimeField(null=True, help_text="Since when their events are accepted again.")
-    revived: "models.JSONField[Revived | None]" = models.JSONField(
-        null=True, help_text="Set while it is applied again to a restored backup."
+    revived: "models.JSONField[Revived | None]" = Text.NONE(
+        models.JSONField(null=True, help_text="Set while it is applied again to a restored backup.")
     )
 
     class Meta:
@@ -58,6 +62,11 @@ class Erasure(models.Model):
 
     def __str__(self) -> str:
         return f"Erasure {self.pk}"
+
+    def count(self, **counts: int) -> None:
+        """Adds to the receipt, in the transaction that did the work."""
+        self.counts = Counter(self.counts) + Counter(counts)
+        self.save(update_fields=["counts"])
 
     @property
     def matched(self) -> bool | None:
@@ -96,14 +105,14 @@ class Import(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="imports")
     member = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
     source = models.CharField(max_length=10, choices=Source)
-    name = models.CharField(max_length=255)
+    name = Text.APART(models.CharField(max_length=255))
     format = models.CharField(max_length=30, blank=True, help_text="Blank: told from the content.")
-    choices: "models.JSONField[dict[str, Any]]" = models.JSONField(default=dict)
+    choices: "models.JSONField[dict[str, Any]]" = Text.APART(models.JSONField(default=dict))
     read_as = models.CharField(max_length=255, blank=True, help_text="The titles of its formats.")
-    notices: "models.JSONField[list[str]]" = models.JSONField(default=list)
+    notices: "models.JSONField[list[str]]" = Text.NOTE(models.JSONField(default=list))
     default_user = models.CharField(max_length=ID_LENGTH, blank=True)
     state = models.CharField(max_length=10, choices=State, default=State.READING)
-    error = models.TextField(blank=True)
+    error = Text.NOTE(models.TextField(blank=True))
     size = models.BigIntegerField(default=0)
     bytes_read = models.BigIntegerField(default=0)
     records_read = models.BigIntegerField(default=0, help_text="Where an import that was cut off goes on.")
@@ -128,14 +137,14 @@ class UploadPart(models.Model):
     """An uploaded file waits in the database, where a worker on any machine can read it."""
 
     origin = models.ForeignKey(Import, models.CASCADE, related_name="parts")
-    content = models.BinaryField()
+    content = Text.APART(models.BinaryField())
 
 
 class Rejection(models.Model):
     origin = models.ForeignKey(Import, models.CASCADE, related_name="rejections")
-    file = models.TextField(blank=True, help_text="Its path in the folder or archive.")
+    file = Text.NOTE(models.TextField(blank=True, help_text="Its path in the folder or archive."))
     line = models.BigIntegerField(help_text="0: the whole file.")
-    reason = models.TextField()
+    reason = Text.NOTE(models.TextField())
 
 
 class Repeat(models.Model):
@@ -143,7 +152,7 @@ class Repeat(models.Model):
 
     origin = models.ForeignKey(Import, models.CASCADE, related_name="repeats")
     model = models.CharField(max_length=10)
-    rows: "models.JSONField[list[int]]" = models.JSONField()
+    rows: "models.JSONField[list[int]]" = Text.NONE(models.JSONField())
 
 
 class User(models.Model):
@@ -196,7 +205,7 @@ class Event(models.Model):
     seq = models.BigIntegerField(null=True)
     place = models.BigIntegerField(help_text="Its place among all that the project was sent.")
     release = models.CharField(max_length=ID_LENGTH, blank=True)
-    metadata = models.JSONField(null=True)
+    metadata = Text.ECHO(models.JSONField(null=True))
     trimmed = models.BooleanField(default=False, help_text="Part of it is missing: it proves no absence.")
 
     class Meta:
@@ -227,7 +236,7 @@ class Message(ConversationEvent):
 
     role = models.CharField(max_length=10, choices=Role)
     name = models.CharField(max_length=ID_LENGTH, blank=True)
-    text = models.TextField()
+    text = Text.ECHO(models.TextField(), rows=~Q(role=Role.USER))
 
     @property
     def public_id(self) -> str:
@@ -249,9 +258,9 @@ class StoredResult(TypedDict):
 
 class Recall(ConversationEvent):
     answer = models.CharField(max_length=ID_LENGTH, blank=True, help_text="Blank: the next answer.")
-    query = models.TextField(blank=True)
-    results: "models.JSONField[list[StoredResult] | None]" = models.JSONField(
-        null=True, help_text="Null: not captured. Empty: nothing was returned."
+    query = Text.SENT(models.TextField(blank=True))
+    results: "models.JSONField[list[StoredResult] | None]" = Text.SENT(
+        models.JSONField(null=True, help_text="Null: not captured. Empty: nothing was returned.")
     )
     k = models.BigIntegerField(null=True)
     floor = models.FloatField(null=True)
@@ -260,7 +269,7 @@ class Recall(ConversationEvent):
     latency_ms = models.FloatField(null=True)
     tokens = models.BigIntegerField(null=True)
     skipped = models.BooleanField(default=False)
-    error = models.TextField(blank=True)
+    error = Text.ECHO(models.TextField(blank=True))
 
 
 class Feedback(ConversationEvent):
@@ -271,8 +280,8 @@ class Feedback(ConversationEvent):
 
     answer = models.CharField(max_length=ID_LENGTH, blank=True, help_text="Blank: the last answer before it.")
     rating = models.CharField(max_length=4, choices=Rating)
-    comment = models.TextField(blank=True)
-    expected = models.TextField(blank=True)
+    comment = Text.SENT(models.TextField(blank=True))
+    expected = Text.SENT(models.TextField(blank=True))
 
 
 class StoreEvent(Event):
@@ -287,13 +296,15 @@ class MemoryFields(models.Model):
     """What a write or a snapshot says about one memory."""
 
     memory = models.CharField(max_length=ID_LENGTH, help_text="The sender's id, or one made from the text.")
-    text = models.TextField(blank=True)
+    text = Text.SENT(models.TextField(blank=True))
     fingerprint = models.BigIntegerField(help_text="Finds the memory when a result has text and no id.")
-    sources: "models.JSONField[list[dict[str, Any]]]" = models.JSONField(
-        default=list, help_text='Each is {"conversation", "message"}; the conversation may be null.'
+    sources: "models.JSONField[list[dict[str, Any]]]" = Text.NONE(
+        models.JSONField(
+            default=list, help_text='Each is {"conversation", "message"}; the conversation may be null.'
+        )
     )
     supersedes = models.CharField(max_length=ID_LENGTH, blank=True)
-    derived_from: "models.JSONField[list[str]]" = models.JSONField(default=list)
+    derived_from: "models.JSONField[list[str]]" = Text.NONE(models.JSONField(default=list))
     valid_from = models.DateTimeField(null=True)
     valid_to = models.DateTimeField(null=True)
     kind = models.CharField(max_length=ID_LENGTH, blank=True)
@@ -318,7 +329,7 @@ class Write(StoreEvent, MemoryFields):
     op = models.CharField(max_length=10, choices=Op)
     conversation = models.CharField(max_length=ID_LENGTH, blank=True, help_text="The sender's id.")
     requested = models.BooleanField(default=False, help_text="The user asked for it.")
-    reason = models.TextField(blank=True)
+    reason = Text.SENT(models.TextField(blank=True))
 
     class Meta(StoreEvent.Meta, MemoryFields.Meta):
         pass
@@ -355,9 +366,11 @@ class Trace(models.Model):
     ending = models.BigIntegerField(null=True, help_text="Marks its answer, if it names no conversation.")
     response = models.BigIntegerField(null=True, help_text="Marks the model's id for its answer.")
     follows = models.BigIntegerField(null=True, help_text="The ending or response that it goes on from.")
-    spans = models.TextField(blank=True, help_text="As JSON.")
-    events: "models.JSONField[list[list[Any]]]" = models.JSONField(
-        default=list, help_text="Stubs of those that it gave, which a late span may take back."
+    spans = Text.APART(models.TextField(blank=True, help_text="As JSON."))
+    events: "models.JSONField[list[list[Any]]]" = Text.NONE(
+        models.JSONField(
+            default=list, help_text="Stubs of those that it gave, which a late span may take back."
+        )
     )
     sealed = models.BooleanField(default=False, help_text="Its first spans expired, so their events stay.")
     touched = models.DateTimeField()

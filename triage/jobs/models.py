@@ -3,6 +3,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from triage.projects.models import Project
+from triage.projects.texts import Text
 
 
 class Job(models.Model):
@@ -15,7 +16,7 @@ class Job(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="jobs")
     kind = models.CharField(max_length=50)
-    payload = models.JSONField(default=dict)
+    payload = Text.NONE(models.JSONField(default=dict))
     key = models.CharField(max_length=100, blank=True, help_text="Pending jobs with one key are merged.")
     lane = models.CharField(max_length=100, blank=True, help_text="Jobs in one lane run one at a time.")
     state = models.CharField(max_length=10, choices=State, default=State.PENDING)
@@ -24,7 +25,7 @@ class Job(models.Model):
     failures = models.PositiveSmallIntegerField(default=0)
     lapses = models.PositiveSmallIntegerField(default=0, help_text="How often its holder vanished.")
     by_worker = models.BooleanField(default=False, help_text="Its last holder was a worker, not a command.")
-    error = models.TextField(blank=True)
+    error = Text.APART(models.TextField(blank=True))
     created = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -21,9 +21,10 @@ from triage.jobs.models import Job
 from triage.jobs.queue import Work
 from triage.projects import audit
 from triage.projects.models import Project
+from triage.projects.texts import Text
 from triage.replay.drafts.scenes import TURNS_BEFORE
 from triage.reports.past import count_out
-from triage.review.models import ReviewState, Suggestion, Verdict
+from triage.review.models import Verdict
 
 GRACE = timedelta(hours=1)
 """Before a new setting first takes effect, so that a slip can be mended."""
@@ -108,9 +109,9 @@ def _drop_from(change: Change, conversations: Collection[int], horizon: datetime
     answers = set(cases.values_list("answer", flat=True))
     users = project.conversations.filter(pk__in=conversations).values("user")
     cited = set[int]()
-    for holder in (Verdict, Suggestion, ReviewState):
-        rows = holder.objects.filter(Q(case__user__in=users) | Q(case__in=cases))
-        cited.update(int(pk) for pk in rows.values_list("evidence__fact__said__pk", flat=True) if pk)
+    for field in Text.EVIDENCE.fields():
+        rows = field.model._default_manager.filter(Q(case__user__in=users) | Q(case__in=cases))
+        cited.update(int(pk) for pk in rows.values_list(f"{field.name}__fact__said__pk", flat=True) if pk)
     cited.update(filter(None, Signal.objects.filter(case__in=cases).values_list("message", flat=True)))
     needed = {
         (type(event), event.pk)

@@ -8,6 +8,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from triage.projects.settings import ProjectSettings
+from triage.projects.texts import Text
 
 
 def folded(name: str) -> str:
@@ -44,7 +45,7 @@ class Project(models.Model):
     name = models.CharField(max_length=100)
     slug = models.SlugField(max_length=100, unique=True, allow_unicode=True)
     is_demo = models.BooleanField(default=False)
-    stored_settings = models.JSONField(default=dict)
+    stored_settings = Text.NONE(models.JSONField(default=dict))
     created = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -136,7 +137,7 @@ class Act(models.Model):
         Member, models.PROTECT, null=True, related_name="+", help_text="Null: a command."
     )
     kind = models.CharField(max_length=30)
-    detail = models.TextField(blank=True)
+    detail = Text.NONE(models.TextField(blank=True))
     time = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -148,7 +149,9 @@ class Target(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="targets")
     name = models.CharField(max_length=100)
-    address = models.TextField(help_text="A URL, a TOML file, file.py:name or package.module:name.")
+    address = Text.NONE(
+        models.TextField(help_text="A URL, a TOML file, file.py:name or package.module:name.")
+    )
     token_variable = models.CharField(
         max_length=100, blank=True, help_text="The environment variable that holds its bearer token."
     )

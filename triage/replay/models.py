@@ -16,12 +16,13 @@ from evals.whatif import probe, sweep
 from triage.harvest.models import Case
 from triage.intake.models import User
 from triage.projects.models import Member, Project, Target
+from triage.projects.texts import Text
 
 
 class Document(models.Model):
     """A whole set in the format of a set file."""
 
-    document = models.TextField()
+    document = Text.APART(models.TextField())
     hash = models.CharField(max_length=64)
     size = models.PositiveIntegerField(help_text="How many cases it has.")
 
@@ -105,13 +106,15 @@ class RegressionCase(models.Model):
     PENDING = "pending"
 
     set = models.ForeignKey(Set, models.CASCADE, related_name="origins", db_index=False)
-    key = models.TextField(help_text="Its id in the set.")
+    key = Text.APART(models.TextField(help_text="Its id in the set."))
     case = models.ForeignKey(Case, models.SET_NULL, null=True, related_name="regression_cases")
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="regression_cases")
     neighbours = models.ManyToManyField(User, related_name="+", help_text="Others whose memories it holds.")
     removed = models.BooleanField(default=False, help_text="The set no longer has it.")
     trial = models.CharField(max_length=10, blank=True, help_text="`pending`, or its outcome when run alone.")
-    trial_note = models.TextField(blank=True, help_text="Why that measured nothing, or what shrinking did.")
+    trial_note = Text.APART(
+        models.TextField(blank=True, help_text="Why that measured nothing, or what shrinking did.")
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["set", "key"], name="one_origin_a_case")]
@@ -121,8 +124,10 @@ class TargetProfile(models.Model):
     """What replay knows of a registered target besides its address."""
 
     target = models.OneToOneField(Target, models.CASCADE, primary_key=True, related_name="profile")
-    folder = models.TextField(blank=True, help_text="Where a Python target runs.")
-    description: "models.JSONField[dict[str, Any]]" = models.JSONField(help_text="Its last `describe`.")
+    folder = Text.NONE(models.TextField(blank=True, help_text="Where a Python target runs."))
+    description: "models.JSONField[dict[str, Any]]" = Text.NONE(
+        models.JSONField(help_text="Its last `describe`.")
+    )
 
 
 class Run(models.Model):
@@ -132,34 +137,38 @@ class Run(models.Model):
     version = models.ForeignKey(Version, models.RESTRICT, related_name="runs")
     member = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
     target = models.ForeignKey(Target, models.SET_NULL, null=True, related_name="runs")
-    address = models.TextField()
-    folder = models.TextField(blank=True)
+    address = Text.NONE(models.TextField())
+    folder = Text.NONE(models.TextField(blank=True))
     token_variable = models.CharField(max_length=100, blank=True)
     timeout = models.FloatField()
     concurrency = models.PositiveSmallIntegerField(null=True, help_text="Null: the target's own default.")
-    options: "models.JSONField[dict[str, Any]]" = models.JSONField(default=dict)
+    options: "models.JSONField[dict[str, Any]]" = Text.NONE(models.JSONField(default=dict))
     repeats = models.PositiveSmallIntegerField(default=1)
     baseline = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
-    outside_baseline = models.TextField(blank=True, help_text="A baseline from a file, until the run ends.")
+    outside_baseline = Text.APART(
+        models.TextField(blank=True, help_text="A baseline from a file, until the run ends.")
+    )
     fix = models.ForeignKey("Fix", models.SET_NULL, null=True, related_name="runs")
     uploaded = models.BooleanField(default=False, help_text="It ran elsewhere, and was reported here.")
     started = models.DateTimeField(null=True, help_text="An uploaded run's own start, which identifies it.")
     judged_from = models.ForeignKey(
         "self", models.CASCADE, null=True, related_name="+", help_text="The run whose observations it judges."
     )
-    rubric_judge = models.TextField(blank=True, help_text="The model and prompt that judged its rubrics.")
+    rubric_judge = Text.NONE(
+        models.TextField(blank=True, help_text="The model and prompt that judged its rubrics.")
+    )
     created = models.DateTimeField(default=timezone.now)
 
     parts = models.PositiveSmallIntegerField(null=True, help_text="Into how many jobs it was divided.")
-    description: "models.JSONField[dict[str, Any] | None]" = models.JSONField(null=True)
+    description: "models.JSONField[dict[str, Any] | None]" = Text.NONE(models.JSONField(null=True))
     revision = models.CharField(max_length=100, blank=True)
 
     cancelled = models.DateTimeField(null=True)
     finished = models.DateTimeField(null=True)
     gate = models.CharField(max_length=20, blank=True)
-    totals: "models.JSONField[dict[str, int]]" = models.JSONField(default=dict)
-    scorecard: "models.JSONField[dict[str, Any]]" = models.JSONField(default=dict)
-    comparison: "models.JSONField[dict[str, Any] | None]" = models.JSONField(null=True)
+    totals: "models.JSONField[dict[str, int]]" = Text.NONE(models.JSONField(default=dict))
+    scorecard: "models.JSONField[dict[str, Any]]" = Text.NONE(models.JSONField(default=dict))
+    comparison: "models.JSONField[dict[str, Any] | None]" = Text.APART(models.JSONField(null=True))
 
     class Meta:
         ordering = ["-pk"]
@@ -189,9 +198,9 @@ class Run(models.Model):
 
 class Result(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="results", db_index=False)
-    key = models.TextField(help_text="Its case's id in the set.")
+    key = Text.APART(models.TextField(help_text="Its case's id in the set."))
     outcome = models.CharField(max_length=10)
-    document = models.TextField()
+    document = Text.APART(models.TextField())
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "key"], name="one_result_a_case")]
@@ -273,8 +282,8 @@ class Experiment(models.Model):
     member = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
     created = models.DateTimeField(default=timezone.now)
     finished = models.DateTimeField(null=True)
-    error = models.TextField(blank=True)
-    document = models.TextField(blank=True)
+    error = Text.APART(models.TextField(blank=True))
+    document = Text.APART(models.TextField(blank=True))
 
     class Meta:
         abstract = True
@@ -300,8 +309,8 @@ class Sweep(Experiment):
 class Probe(Experiment):
     case = models.ForeignKey(Case, models.CASCADE, related_name="probes")
     cause = models.CharField(max_length=50, help_text="The attribution that it tests.")
-    memory = models.TextField()
-    expected = models.TextField()
+    memory = Text.APART(models.TextField())
+    expected = Text.APART(models.TextField())
 
     @cached_property
     def content(self) -> probe.ProbeResult | None:

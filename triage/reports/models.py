@@ -4,6 +4,7 @@ from django.db import models
 from django.utils import timezone
 
 from triage.projects.models import Project
+from triage.projects.texts import Text
 
 
 class Report(models.Model):
@@ -11,7 +12,7 @@ class Report(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="reports", db_index=False)
     key = models.CharField(max_length=100)
-    content: "models.JSONField[dict[str, Any]]" = models.JSONField()
+    content: "models.JSONField[dict[str, Any]]" = Text.APART(models.JSONField())
     made = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -46,9 +47,11 @@ class PastWeek(models.Model):
     week = models.DateField()
     answers = models.PositiveIntegerField(default=0)
     rated = models.BooleanField(default=False, help_text="Users had a way to rate answers by then.")
-    checked: "models.JSONField[dict[str, int]]" = models.JSONField(default=dict)
-    tripped: "models.JSONField[dict[str, int]]" = models.JSONField(default=dict)
-    cells: "models.JSONField[list[dict[str, Any]]]" = models.JSONField(default=list, help_text="For Health.")
+    checked: "models.JSONField[dict[str, int]]" = Text.NONE(models.JSONField(default=dict))
+    tripped: "models.JSONField[dict[str, int]]" = Text.NONE(models.JSONField(default=dict))
+    cells: "models.JSONField[list[dict[str, Any]]]" = Text.NONE(
+        models.JSONField(default=list, help_text="For Health.")
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "week"], name="past_week_is_unique")]

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from triage.harvest.models import Case
 from triage.projects.models import Member, Project
+from triage.projects.texts import Text
 
 
 class Stage(models.TextChoices):
@@ -47,12 +48,12 @@ class Suggestion(models.Model):
     cause = models.CharField(max_length=50, blank=True)
     memory = models.CharField(max_length=255, blank=True)
     sure = models.BooleanField()
-    evidence: "models.JSONField[dict[str, Any]]" = models.JSONField()
+    evidence: "models.JSONField[dict[str, Any]]" = Text.EVIDENCE(models.JSONField())
     gathered = models.DateTimeField(default=timezone.now)
     fact_group = models.BigIntegerField(null=True, db_index=True, help_text="Shared by cases on one fact.")
     question_group = models.BigIntegerField(null=True, db_index=True)
-    opinion: "models.JSONField[dict[str, Any] | None]" = models.JSONField(
-        null=True, help_text="A model's second opinion, if one was asked."
+    opinion: "models.JSONField[dict[str, Any] | None]" = Text.DERIVED(
+        models.JSONField(null=True, help_text="A model's second opinion, if one was asked.")
     )
 
     class Meta:
@@ -67,12 +68,18 @@ class ReviewState(models.Model):
     until = models.DateTimeField(null=True, help_text="The end of their lease.")
     drawn = models.BooleanField(default=False, help_text="The random draw dealt it to them.")
     skipped = models.DateTimeField(null=True)
-    draft: "models.JSONField[dict[str, Any]]" = models.JSONField(default=dict)
-    choice: "models.JSONField[dict[str, Any]]" = models.JSONField(
-        default=dict, help_text="Their own wording of the fact, or the message or memory that they picked."
+    draft: "models.JSONField[dict[str, Any]]" = Text.NOTE(
+        models.JSONField(default=dict), keys=["note", "comment", "fact"]
     )
-    evidence: "models.JSONField[dict[str, Any] | None]" = models.JSONField(
-        null=True, help_text="What they were last shown, which their verdict will keep."
+    choice: "models.JSONField[dict[str, Any]]" = Text.NOTE(
+        models.JSONField(
+            default=dict,
+            help_text="Their own wording of the fact, or the message or memory that they picked.",
+        ),
+        keys=["fact"],
+    )
+    evidence: "models.JSONField[dict[str, Any] | None]" = Text.EVIDENCE(
+        models.JSONField(null=True, help_text="What they were last shown, which their verdict will keep.")
     )
     gathered = models.DateTimeField(null=True, help_text="Of the suggestion that this evidence is as new as.")
     saw_verdicts = models.BooleanField(default=False, help_text="They were shown another member's verdict.")
@@ -90,14 +97,16 @@ class Verdict(models.Model):
 
     case = models.ForeignKey(Case, models.CASCADE, related_name="verdicts")
     member = models.ForeignKey(Member, models.PROTECT, related_name="verdicts")
-    steps: "models.JSONField[dict[str, str]]" = models.JSONField(default=dict)
+    steps: "models.JSONField[dict[str, str]]" = Text.NONE(models.JSONField(default=dict))
     stage = models.CharField(max_length=10, choices=Stage)
     cause = models.CharField(max_length=50, blank=True, help_text="Blank when the stage is unknown.")
-    note = models.TextField(blank=True)
-    wording: "models.JSONField[dict[str, str]]" = models.JSONField(
-        default=dict, help_text="The cause's row as it read then."
+    note = Text.NOTE(models.TextField(blank=True))
+    wording: "models.JSONField[dict[str, str]]" = Text.NONE(
+        models.JSONField(default=dict, help_text="The cause's row as it read then.")
     )
-    evidence: "models.JSONField[dict[str, Any]]" = models.JSONField(help_text="As its reviewer saw it.")
+    evidence: "models.JSONField[dict[str, Any]]" = Text.EVIDENCE(
+        models.JSONField(help_text="As its reviewer saw it.")
+    )
     suggested_stage = models.CharField(
         max_length=10, choices=Stage, help_text="Before its reviewer reworded the fact or picked a memory."
     )
@@ -141,7 +150,7 @@ class Activity(models.Model):
     case = models.ForeignKey(Case, models.CASCADE, related_name="activities")
     member = models.ForeignKey(Member, models.PROTECT, related_name="+")
     kind = models.CharField(max_length=20, choices=Kind)
-    text = models.TextField(blank=True)
+    text = Text.NOTE(models.TextField(blank=True), rows=~Q(kind=Kind.ASSIGNED))
     created = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -13,10 +13,10 @@ from triage.intake.masking.personal import CARD, is_card, without_cards, without
 from triage.intake.masking.shaped import shaped
 from triage.intake.values import MOST_NESTING
 from triage.projects.settings import ProjectSettings
+from triage.projects.texts import Text
 
 SECRET = "[secret]"
 
-_TEXTS = {"text", "query", "comment", "expected", "reason", "error", "results", "memories"}
 _SECRET_NAME = re.compile(
     rf"""(?: (?P<doubtful> token | (?<![a-z])pass | (?-i:_KEY) )
            | {PASSWORD} | {SHORT} | {KEY} | authorization | cookie ) $""",
@@ -54,6 +54,12 @@ class Masker:
             [without_secrets, without_cards] if settings.mask_secrets else []
         )
         self._steps += [without_emails] * settings.mask_emails + [without_phones] * settings.mask_phones
+        self._free_form = {field.name for field in Text.ECHO.fields() if field.is_json}
+        # A snapshot's memories are rows of their own, and so no field of it.
+        self._names = {
+            "memories",
+            *(field.name for text in (Text.SENT, Text.ECHO) for field in text.fields()),
+        }
 
     def text(self, text: str) -> str:
         for step in self._steps:
@@ -66,10 +72,11 @@ class Masker:
 
     def _fields(self, value: Any, depth: int = 0) -> Any:
         if isinstance(value, dict) and depth < 3:
-            masked = {name: self._fields(value[name], depth + 1) for name in _TEXTS.intersection(value)}
-            if "metadata" in value:
-                masked["metadata"] = self._metadata(value["metadata"])
-            return value | masked
+            return value | {
+                name: self._metadata(item) if name in self._free_form else self._fields(item, depth + 1)
+                for name, item in value.items()
+                if name in self._names
+            }
         if isinstance(value, list) and depth < 3:
             return [self._fields(item, depth + 1) for item in value]
         return self._scalar(value)

@@ -3,8 +3,6 @@
 import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import Any
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -13,10 +11,11 @@ from evals import sets
 from evals.runs.checks import quoted
 from triage.harvest.models import Case
 from triage.intake.leaks import memory_name
-from triage.intake.models import Message
-from triage.intake.tombstones import ERASED, Name
+from triage.intake.models import Erasure, Message
+from triage.intake.tombstones import ERASED, Tombstones
 from triage.intake.values import fingerprint
 from triage.privacy.erasure.copies import Lineage, follow
+from triage.privacy.erasure.declared import throughout
 from triage.privacy.erasure.subject import Subject
 from triage.replay.models import Probe, RegressionCase, Result, Run, Set, Version
 from triage.replay.runs import cancel_run
@@ -24,19 +23,12 @@ from triage.replay.runs import cancel_run
 _LISTS_OF_CASES = ("fixed", "broken", "flaky", "new_failures", "unmeasured")
 
 
-@dataclass
-class Removed:
-    counts: Counter[str] = field(default_factory=Counter)
-    names: set[Name] = field(default_factory=set)
-    """Of the regression cases and their stores, to know them by if a file brings them back."""
-
-
-def remove_regressions(subject: Subject, leaks: Collection[Case]) -> Removed:
+def remove_regressions(erasure: Erasure, subject: Subject, leaks: Collection[Case]) -> None:
     """Theirs is a case that was drafted from their traffic or from a leak of it, a copy of one in another
     set, and any case on a store that has their name, or one of their memories or messages. Runs in the
     caller's transaction.
     """
-    project, users, removed = subject.project, subject.users, Removed()
+    project, users = subject.project, subject.users
     theirs = Q(user__in=users) | Q(neighbours__in=users) | Q(case__in=leaks)
     theirs |= Q(case__conversation__in=subject.conversations)
     origins = RegressionCase.objects.filter(theirs, set__project=project)
@@ -57,7 +49,8 @@ def remove_regressions(subject: Subject, leaks: Collection[Case]) -> Removed:
             for name, store in document.content.stores.items()
             if name not in others and _holds_theirs(subject, store, said)
         )
-    removed.names = follow(lineages.values(), {key for _, key in drafted}, subject.known)
+    names = follow(lineages.values(), {key for _, key in drafted}, subject.known)
+    Tombstones.of(project).add(erasure.pk, names)  # To know them by, if a file brings them back.
     gone = set[str]()
     for stored, document in _documents(project.sets.filter(pk__in=lineages)):
         before = document.content
@@ -69,16 +62,14 @@ def remove_regressions(subject: Subject, leaks: Collection[Case]) -> Removed:
         document.hold(after)
         if isinstance(document, Version):
             document.erased, document.erased_cases = timezone.now(), document.erased_cases + len(keys)
-            removed.counts.update(set_versions=1)
-            removed.counts.update(_remove_results(document, keys, _texts(before) - _texts(after)))
+            erasure.count(set_versions=1, **_remove_results(document, keys, _texts(before) - _texts(after)))
         document.save()
         stored.origins.filter(key__in=keys).delete()
         for run in project.runs.filter(version__set=stored).exclude(outside_baseline=""):
             _remove_from_baseline(run, keys)
     origins.delete()
     Probe.objects.filter(case__in=leaks).delete()
-    removed.counts.update(regression_cases=len(gone))
-    return removed
+    erasure.count(regression_cases=len(gone))
 
 
 def _documents(all_sets: QuerySet[Set]) -> Iterator[tuple[Set, Set | Version]]:
@@ -150,16 +141,12 @@ def _seen(result: Result) -> Iterator[str]:
 
 
 def _blank(result: Result, texts: Iterable[str]) -> None:
-    def clean(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {name: clean(item) for name, item in value.items()}
-        if isinstance(value, list):
-            return list(map(clean, value))
-        for text in texts if isinstance(value, str) else ():
+    def clean(value: str) -> str:
+        for text in texts:
             value = value.replace(text, ERASED).replace(quoted(text), quoted(ERASED))
         return value
 
-    result.document = json.dumps(clean(json.loads(result.document)), ensure_ascii=False)
+    result.document = json.dumps(throughout(clean)(json.loads(result.document)), ensure_ascii=False)
     result.save(update_fields=["document"])
 
 

@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from django.db.models import Q, QuerySet
 
 from triage.intake.leaks import Described, may_be_a_namesakes, owner_of, result_name
-from triage.intake.models import HAS_NOTHING, Conversation, User
+from triage.intake.models import HAS_NOTHING, Conversation, Trace, User
 from triage.intake.tombstones import ERASED, Name
 from triage.projects.models import Project, folded
 
@@ -47,6 +47,10 @@ class Subject:
         return self.project.conversations.filter(
             Q(user__in=self.users) if self.user else Q(tenant=self.tenant)
         )
+
+    @property
+    def traces(self) -> QuerySet[Trace]:
+        return self.project.traces.filter(Q(user=self.user) if self.user else Q(), tenant=self.tenant)
 
     @property
     def is_stored(self) -> bool:

@@ -89,8 +89,7 @@ def _named_in_metadata(subject: Subject) -> dict[int, str]:
 def _pointed_to(subject: Subject) -> dict[int, str]:
     """By one of their traces, or as the source of one of their memories."""
     project, found = subject.project, {}
-    traces = project.traces.filter(Q(user=subject.user) if subject.user else Q(), tenant=subject.tenant)
-    pointers = set(traces.values_list("user", "conversation", "answer"))
+    pointers = set(subject.traces.values_list("user", "conversation", "answer"))
     for model in (Write, Listing):
         for user, sources in model.objects.filter(user__in=subject.users).values_list(
             "user__name", "sources"

@@ -1,7 +1,6 @@
 """Deletes an erased user's conversations, traces and store, and their name where an import kept it."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from django.db.models import Q, QuerySet
 
@@ -17,31 +16,23 @@ from triage.intake.models import (
     Recall,
     Repeat,
     Snapshot,
-    Trace,
     Write,
 )
 from triage.intake.tombstones import Name, Tombstones, conversation_name, conversation_names, trace_name
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
+from triage.privacy.erasure.declared import rewrite, throughout
 from triage.privacy.erasure.subject import Subject, unnamer
 from triage.projects.models import Project
+from triage.projects.texts import Text
 
 PAGE = 200
 ROWS = 5000
 _CLEARED = "An erasure removed this import's notices, since they can quote its files."
-_NOUNS = {
-    Message: "messages",
-    Recall: "recalls",
-    Feedback: "feedback",
-    Write: "writes",
-    Snapshot: "snapshots",
-}
-
-Note = Callable[[Counter[str]], None]
-"""Adds to the receipt, in the transaction that did the work."""
+_NOUNS = {Conversation: "conversations", Message: "messages", Recall: "recalls", Feedback: "feedback"}
 
 
-def remove_conversations(job: Job, erasure: Erasure, subject: Subject, note: Note) -> None:
+def remove_conversations(job: Job, erasure: Erasure, subject: Subject) -> None:
     project = job.project
     while page := list(subject.conversations.values_list("pk", flat=True)[:PAGE]):
         with holding(job):
@@ -49,8 +40,7 @@ def remove_conversations(job: Job, erasure: Erasure, subject: Subject, note: Not
             tombstones.add(erasure.pk, (name for one in _owned(going) for name in conversation_names(*one)))
             tombstones.add(erasure.pk, map(trace_name, _delete_traces(project, going)))
             deleted = going.delete()[1]
-            counts = Counter({noun: deleted.get(model._meta.label, 0) for model, noun in _NOUNS.items()})
-            note(counts + Counter(conversations=deleted.get(Conversation._meta.label, 0)))
+            erasure.count(**{noun: deleted.get(model._meta.label, 0) for model, noun in _NOUNS.items()})
 
 
 def remove_latecomers(job: Job, work: storing.EraseLatecomers) -> None:
@@ -83,22 +73,18 @@ def _delete_traces(project: Project, conversations: QuerySet[Conversation]) -> l
     return keys
 
 
-def _traces_of(subject: Subject) -> QuerySet[Trace]:
-    return subject.project.traces.filter(Q(user=subject.user) if subject.user else Q(), tenant=subject.tenant)
-
-
 def names_of(subject: Subject) -> Iterator[Name]:
     """Of their conversations and traces."""
     for one in _owned(subject.conversations):
         yield from conversation_names(*one)
-    yield from map(trace_name, _traces_of(subject).values_list("key", flat=True))
+    yield from map(trace_name, subject.traces.values_list("key", flat=True))
 
 
 def remove_traces(erasure: Erasure, subject: Subject, leaks: QuerySet[Recall]) -> int:
     """Under the event log's lock. Somebody else's trace that mentions them loses its spans early."""
-    project, theirs = subject.project, _traces_of(subject)
-    Tombstones.of(project).add(erasure.pk, map(trace_name, theirs.values_list("key", flat=True)))
-    total = theirs.delete()[0]
+    project = subject.project
+    Tombstones.of(project).add(erasure.pk, map(trace_name, subject.traces.values_list("key", flat=True)))
+    total = subject.traces.delete()[0]
     if erasure.revived:  # The span that named them may have come after the backup.
         keys = [key for key in project.traces.values_list("key", flat=True) if subject.known(trace_name(key))]
         for start in range(0, len(keys), ROWS):
@@ -108,46 +94,41 @@ def remove_traces(erasure: Erasure, subject: Subject, leaks: QuerySet[Recall]) -
     return total
 
 
-def remove_stores(job: Job, subject: Subject, note: Note) -> None:
-    for model in (Listing, Write, Snapshot):
+def remove_stores(job: Job, erasure: Erasure, subject: Subject) -> None:
+    for model, noun in ((Listing, ""), (Write, "writes"), (Snapshot, "snapshots")):
         rows = model.objects.filter(user__in=subject.users)
         while page := list(rows.values_list("pk", flat=True)[:ROWS]):
             with holding(job):
                 model.objects.filter(pk__in=page).delete()
-                note(Counter({_NOUNS[model]: len(page)} if model in _NOUNS else {}))
+                if noun:
+                    erasure.count(**{noun: len(page)})
 
 
 def unname_imports(subject: Subject) -> None:
     """A file of theirs is often called after them, and a notice quotes its paths and its first row."""
     files = subject.project.imports.exclude(source=Import.Source.API)
     ids, unnamed = subject.user_ids, unnamer({subject.name, *subject.user_ids})
-    theirs = _imports_with(subject) | {
-        pk for pk, user in files.values_list("pk", "default_user") if user in ids
-    }
+    holding_them = _imports_with(subject)
+    theirs = [one for one in files if one.pk in holding_them or one.default_user in ids or _is_unknown(one)]
+    # Their file may have been passed over or rejected in any import, unless the id is another's too.
     is_only_one = not subject.namesakes.exclude(tenant="").exists()
-    for origin in files.all():
-        is_unknown = not (origin.accepted or origin.duplicates) or origin.state == Import.State.UNDONE
-        if origin.pk in theirs or is_unknown:
-            origin.name = unnamed(origin.name)[-255:]
-            origin.notices = [_CLEARED] if origin.notices else []
-            if origin.is_finished:
-                origin.choices = {}
-                origin.default_user = "" if origin.default_user in ids else origin.default_user
-        elif is_only_one:  # Their file in it may have been passed over or rejected.
-            origin.notices = list(map(unnamed, origin.notices))
-        else:
-            continue
-        origin.error = unnamed(origin.error)
-        origin.save(update_fields=["name", "error", "notices", "choices", "default_user"])
-        for rejection in origin.rejections.all():
-            cleared = unnamed(rejection.file), unnamed(rejection.reason)
-            if cleared != (rejection.file, rejection.reason):
-                origin.rejections.filter(pk=rejection.pk).update(file=cleared[0], reason=cleared[1])
+    noted = files if is_only_one else files.filter(pk__in=[one.pk for one in theirs])
+    rewrite(Text.NOTE, noted, throughout(unnamed))
+    for origin in theirs:
+        origin.name, origin.notices = unnamed(origin.name)[-255:], [_CLEARED] if origin.notices else []
+        if origin.is_finished:
+            origin.choices = {}
+            origin.default_user = "" if origin.default_user in ids else origin.default_user
+        origin.save(update_fields=["name", "notices", "choices", "default_user"])
+
+
+def _is_unknown(origin: Import) -> bool:
+    return not (origin.accepted or origin.duplicates) or origin.state == Import.State.UNDONE
 
 
 def _imports_with(subject: Subject) -> set[int]:
     """Those that stored an event of theirs, or sent one again."""
-    pks = set(_traces_of(subject).values_list("origin", flat=True))
+    pks = set(subject.traces.values_list("origin", flat=True))
     for model in (Message, Recall, Feedback, Write, Snapshot):
         is_stored = model in (Write, Snapshot)
         owner = Q(user__in=subject.users) if is_stored else Q(conversation__in=subject.conversations)
