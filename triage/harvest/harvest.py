@@ -13,6 +13,7 @@ from triage.harvest.models import Cursor
 from triage.harvest.moves import follow_moves
 from triage.harvest.sampling import DrawSamples, redraw, request_samples
 from triage.harvest.signals import Examined, examine
+from triage.intake.bulk import pages
 from triage.intake.changes import CASES_LANE, Harvest
 from triage.intake.models import Conversation
 from triage.jobs.isolation import isolate
@@ -43,9 +44,8 @@ class AskRuling(Work):
 
 def draw_samples(job: Job, work: DrawSamples) -> None:
     with holding(job):
-        changed = sorted(redraw(job.project, work.week))
-        for start in range(0, len(changed), PAGE):
-            HarvestSome(changed[start : start + PAGE]).enqueue(job.project)
+        for page in pages(sorted(redraw(job.project, work.week)), PAGE):
+            HarvestSome(page).enqueue(job.project)
 
 
 def harvest_some(job: Job, work: HarvestSome) -> None:

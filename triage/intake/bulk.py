@@ -3,13 +3,22 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from functools import partial
+from itertools import islice
 from operator import itemgetter
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db import connection, models
 
+T = TypeVar("T")
 Columns = Mapping[str, Any]
 """A row's values by attribute, such as `origin_id`. An unsaved instance's `vars` will do."""
+
+
+def pages(values: Iterable[T], size: int = 2000) -> Iterator[list[T]]:
+    """For a query, which takes only so many parameters."""
+    rest = iter(values)
+    while page := list(islice(rest, size)):
+        yield page
 
 
 def insert(model: type[models.Model], rows: Iterable[Columns]) -> None:

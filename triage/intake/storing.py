@@ -12,7 +12,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from triage.intake import rows
-from triage.intake.bulk import Columns, insert
+from triage.intake.bulk import Columns, insert, pages
 from triage.intake.changes import CASES_LANE, Change, begin_change
 from triage.intake.events import BadRecord, Event, SnapshotEvent, WriteEvent
 from triage.intake.identity import Identified
@@ -196,8 +196,8 @@ def _stored(placed: list[Placed]) -> dict[tuple[type, int, int], _Stored]:
     for (model, column), by_scope in wanted.items():
         # One condition for each scope: two plain IN lists would probe the index for every pair.
         conditions = [Q(**{column: pk, "identity__in": found}) for pk, found in by_scope.items()]
-        for start in range(0, len(conditions), 200):
-            stored = model.objects.filter(reduce(or_, conditions[start : start + 200]))
+        for page in pages(conditions, 200):
+            stored = model.objects.filter(reduce(or_, page))
             columns = _Stored._fields if column == "conversation" else _Stored._fields[:-1]
             for scope_pk, identity, *row in stored.values_list(column, "identity", *columns):
                 known[model, scope_pk, identity] = _Stored(*row)

@@ -74,15 +74,12 @@ class Tombstones:
 
     def add(self, erasure: int, names: Iterable[Name]) -> None:
         new = dict.fromkeys(names, erasure)
-        rows = (Tombstone(erasure_id=erasure, mark=self.mark(name)) for name in new)
+        rows = (Tombstone(erasure_id=erasure, mark=self.marks(name)[0]) for name in new)
         Tombstone.objects.bulk_create(rows, ignore_conflicts=True, batch_size=_PAGE)
         self._erasures.update(new)
 
-    def mark(self, name: Name) -> int:
-        """What a new tombstone for it holds."""
-        return self.marks(name)[0]
-
     def marks(self, name: Name) -> list[int]:
+        """One for each key. A new tombstone holds the first."""
         text = json.dumps(name).encode()
         digests = (blake2b(text, key=key, digest_size=8).digest() for key in self._keys)
-        return [int.from_bytes(content_hash, signed=True) for content_hash in digests]
+        return [int.from_bytes(digest, signed=True) for digest in digests]

@@ -13,6 +13,7 @@ from django.utils import timezone
 from triage.harvest.harvest import has_unread
 from triage.harvest.models import Case, Signal
 from triage.intake import storing
+from triage.intake.bulk import pages
 from triage.intake.changes import CASES_LANE, Change, Harvest, begin_change
 from triage.intake.exchanges import Transcript, load_transcripts
 from triage.intake.models import HAS_NOTHING, Event, EventLog, Feedback, Message, Recall
@@ -124,9 +125,8 @@ def _drop_from(change: Change, conversations: Collection[int], horizon: datetime
             Q(time__lt=horizon) | Q(time=None, origin__created__lt=horizon), conversation__in=conversations
         )
         going = {pk: of for pk, of in old.values_list("pk", "conversation") if (model, pk) not in needed}
-        pks = list(going)
-        for start in range(0, len(pks), 5000):
-            model.objects.filter(pk__in=pks[start : start + 5000]).delete()
+        for page in pages(going):
+            model.objects.filter(pk__in=page).delete()
         total += len(going)
         changed.update(going.values())
     project.conversations.filter(pk__in=changed, messages=None, recalls=None, feedbacks=None).delete()

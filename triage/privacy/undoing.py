@@ -8,12 +8,13 @@ or to have looked at it, is no work.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import chain, groupby, islice
+from itertools import chain, groupby
 
 from django.db import transaction
 from django.db.models import Max, Min, Q, QuerySet
 
 from triage.harvest.models import Case
+from triage.intake.bulk import pages
 from triage.intake.changes import CASES_LANE, Change, begin_change
 from triage.intake.models import (
     HAS_NOTHING,
@@ -133,8 +134,7 @@ def _repeats(origin: Import, after: int = 0) -> Iterator[tuple[int, str, list[in
     others = Repeat.objects.filter(origin__project=origin.project, pk__gt=after).exclude(origin=origin)
     listed = others.order_by("origin", "model").values_list("origin", "model", "rows")
     for (heir, name), group in groupby(listed.iterator(100), lambda row: row[:2]):
-        pks = chain.from_iterable(row[2] for row in group)
-        while page := list(islice(pks, PAGE)):
+        for page in pages(chain.from_iterable(row[2] for row in group), PAGE):
             yield heir, name, page
 
 

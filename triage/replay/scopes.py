@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from evals.errors import TargetError
 from evals.runs.scopes import drop_all
 from evals.targets import Target
+from triage.intake.bulk import pages
 from triage.jobs.models import Job
 from triage.projects import models
 from triage.replay.models import Run, Scope
@@ -81,6 +82,5 @@ def drop_abandoned(job: Job, work: DropAbandoned) -> None:
 
 
 def _forget(scopes: Collection[str]) -> None:
-    names = list(scopes)
-    for start in range(0, len(names), 10_000):  # SQLite limits a query's parameters.
-        Scope.objects.filter(name__in=names[start : start + 10_000]).delete()
+    for page in pages(scopes):
+        Scope.objects.filter(name__in=page).delete()

@@ -8,6 +8,7 @@ from triage.importers.records import Record
 from triage.importers.traces.assembly import Placed
 from triage.importers.traces.retraction import Stub, retract
 from triage.intake import events, storing
+from triage.intake.bulk import pages
 from triage.intake.changes import CASES_LANE, Change
 from triage.intake.identity import Identified, Identifier
 from triage.intake.models import Import, Trace
@@ -49,8 +50,7 @@ class Revision:
             new += [item for stub, item in items.items() if stub not in had[key] or key in self.repeated]
             rows[key].events = [list(stub) for stub in items]
         retracted = retract(self.change, outdated) if outdated else 0
-        for start in range(0, len(new), storing.BATCH):
-            batch = new[start : start + storing.BATCH]
+        for batch in pages(new, storing.BATCH):
             self.outcome.add(storing.store(origin=self.origin, batch=batch, wait=self.change.wait))
         self.outcome.accepted = max(0, self.outcome.accepted - retracted)
         return self.outcome

@@ -14,21 +14,15 @@ from triage.intake.leaks import blanked, is_unique, without_memories
 from triage.intake.models import Conversation, Listing, Message, Recall, Write
 from triage.privacy.erasure.declared import link, rewrite, throughout
 from triage.privacy.erasure.evidence import rewrite_evidence, without_leak
-from triage.privacy.erasure.subject import Subject, unnamer
+from triage.privacy.erasure.subject import Subject, recalled, unnamer
 from triage.projects.texts import Text
 from triage.review.models import Suggestion
 
 
-def leaking_recalls(subject: Subject) -> list[int]:
+def leaking_recalls(subject: Subject) -> set[int]:
     """Others' recalls that hold one of their memories."""
-    others = Recall.objects.filter(conversation__project=subject.project).exclude(
-        conversation__in=subject.conversations
-    )
-    return [
-        pk
-        for pk, results, tenant in others.values_list("pk", "results", "conversation__tenant").iterator()
-        if any(subject.owns(result, tenant) for result in results or ())
-    ]
+    others = recalled(subject.project, ~Q(conversation__in=subject.conversations))
+    return {pk for pk, result, tenant in others if subject.owns(result, tenant)}
 
 
 def copies_in_metadata(subject: Subject) -> list[tuple[QuerySet[Any], dict[str, Any]]]:

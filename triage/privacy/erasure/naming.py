@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from triage.intake.leaks import owner_of
 from triage.intake.loose import as_id
-from triage.intake.models import Erasure, Recall
+from triage.intake.models import Erasure
 from triage.intake.tombstones import Tombstones, owner_names
 from triage.intake.values import storable
-from triage.privacy.erasure.subject import Subject
+from triage.privacy.erasure.subject import Subject, recalled
 from triage.projects.errors import Refused
 from triage.projects.models import Project
 
@@ -66,11 +66,7 @@ def _named_in(erasure: Erasure) -> Iterator[tuple[str, str]]:
         *((tenant, "") for tenant in project.conversations.values_list("tenant", flat=True).distinct()),
     }
     yield from owners
-    named = set[tuple[str, str]]()
-    recalls = Recall.objects.filter(conversation__project=project)
-    for results, tenant in recalls.values_list("results", "conversation__tenant").iterator():
-        for result in results or ():
-            named |= {owner_of(result, tenant), owner_of(result, "")}
+    named = {owner_of(result, of) for _, result, tenant in recalled(project) for of in (tenant, "")}
     for stored in project.sets.iterator(1):
         for tenant, _, user in (name.rpartition("/") for name in stored.content.stores):
             named.add((tenant.strip(), user.strip()))

@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 
 from django.db.models import Q, QuerySet
 
 from triage.intake.leaks import Described, may_be_a_namesakes, owner_of, result_name
-from triage.intake.models import HAS_NOTHING, Conversation, Trace, User
+from triage.intake.models import HAS_NOTHING, Conversation, Recall, Trace, User
 from triage.intake.tombstones import ERASED, Name
 from triage.projects.models import Project, folded
 
@@ -95,6 +95,13 @@ class Subject:
         name = json.dumps(self.name, ensure_ascii=False)
         keys = ("user", "noted_user") if self.user else ("tenant", "noted_tenant")
         return Q(*(("spans__contains", f'"{key}":{name}') for key in keys), _connector=Q.OR)
+
+
+def recalled(project: Project, *conditions: Q) -> Iterator[tuple[int, Described, str]]:
+    """Each result of the project's recalls, between its recall's pk and tenant."""
+    recalls = Recall.objects.filter(*conditions, conversation__project=project)
+    for pk, results, tenant in recalls.values_list("pk", "results", "conversation__tenant").iterator():
+        yield from ((pk, result, tenant) for result in results or ())
 
 
 def _shown(name: str) -> str:

@@ -4,20 +4,18 @@ Whatever another user has an equal claim to is left alone.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from itertools import islice
+from collections.abc import Collection
 
 from django.db.models import Q, QuerySet
 
+from triage.intake.bulk import pages
 from triage.intake.changes import Change
 from triage.intake.leaks import is_unique, memory_name, owner_of, result_name
 from triage.intake.models import HAS_NOTHING, Conversation, Feedback, Listing, Message, Recall, User, Write
 from triage.intake.results import as_result
 from triage.intake.tombstones import Name, conversation_name, trace_name
 from triage.intake.values import fingerprint
-from triage.privacy.erasure.subject import Subject
-
-PAGE = 2000
+from triage.privacy.erasure.subject import Subject, recalled
 
 Memory = tuple[str, str, str]
 """Its user's id, its own id and its text."""
@@ -29,11 +27,9 @@ def memories_of(subject: Subject) -> set[Memory]:
     for model in (Write, Listing):
         rows = model.objects.filter(user__in=subject.users)
         memories.update(rows.values_list("user__name", "memory", "text").distinct().iterator())
-    recalls = Recall.objects.filter(conversation__project=subject.project)
-    for results, tenant in recalls.values_list("results", "conversation__tenant").iterator():
-        for one in results or ():
-            if any(owner_of(one, tenant)) and subject.owns(one, tenant):
-                memories.add((one.get("user", ""), one.get("id", ""), one.get("text", "")))
+    for _, one, tenant in recalled(subject.project):
+        if any(owner_of(one, tenant)) and subject.owns(one, tenant):
+            memories.add((one.get("user", ""), one.get("id", ""), one.get("text", "")))
     return memories
 
 
@@ -45,7 +41,7 @@ def memory_names(subject: Subject, memories: Collection[Memory]) -> set[Name]:
     ids = {memory for _, memory, _ in memories if is_unique(memory)}
     for model in (Write, Listing):
         for column, values in (("fingerprint__in", marks), ("memory__in", ids)):
-            for page in _pages(values):
+            for page in pages(values):
                 rows = model.objects.filter(user__in=others, **{column: page})
                 for memory in rows.values_list("user__name", "memory", "text").distinct().iterator():
                     names -= _names(*memory)
@@ -55,12 +51,6 @@ def memory_names(subject: Subject, memories: Collection[Memory]) -> set[Name]:
 def _names(user: str, memory: str, text: str) -> set[Name]:
     ways = [(user, memory), ("", memory), (user, "")]
     return set(filter(None, (memory_name(*way, text) for way in ways)))
-
-
-def _pages(values: Iterable[int | str]) -> Iterator[list[int | str]]:
-    rest = iter(values)
-    while page := list(islice(rest, PAGE)):
-        yield page
 
 
 def _tenantless(subject: Subject) -> QuerySet[User]:
@@ -156,7 +146,7 @@ def remove_stray_memories(subject: Subject, users: QuerySet[User], change: Chang
         gone |= {(user.name, row.memory, row.text) for row in tied}
         snapshots = {row.snapshot_id for row in tied if isinstance(row, Listing)}
         for model in (Write, Listing):
-            for page in _pages(row.pk for row in tied if isinstance(row, model)):
+            for page in pages(row.pk for row in tied if isinstance(row, model)):
                 model.objects.filter(pk__in=page).delete()
         total += sum(isinstance(row, Write) for row in tied)
         user.snapshots.filter(pk__in=snapshots, listings=None).delete()

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from django.db.models import Q, QuerySet
 
 from triage.intake import storing
+from triage.intake.bulk import pages
 from triage.intake.changes import begin_change
 from triage.intake.models import (
     Conversation,
@@ -87,8 +88,7 @@ def remove_traces(erasure: Erasure, subject: Subject, leaks: QuerySet[Recall]) -
     total = subject.traces.delete()[0]
     if erasure.revived:  # The span that named them may have come after the backup.
         keys = [key for key in project.traces.values_list("key", flat=True) if subject.known(trace_name(key))]
-        for start in range(0, len(keys), ROWS):
-            total += project.traces.filter(key__in=keys[start : start + ROWS]).delete()[0]
+        total += sum(project.traces.filter(key__in=page).delete()[0] for page in pages(keys))
     leaked = Q(conversation__in=leaks.values("conversation__key"))
     project.traces.filter(subject.in_spans() | leaked).update(spans="", events=[], sealed=True)
     return total
