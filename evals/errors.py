@@ -1,21 +1,33 @@
-"""What can go wrong around a replay, each with a message meant for the person who ran it."""
+"""What can go wrong, each with a message meant for the person who asked."""
 
 from pydantic import ValidationError
 
 
-class EvalsError(Exception):
-    """The base of this package's errors."""
+class Refused(Exception):
+    """A request that cannot be met. The message tells the person who asked what to do instead."""
+
+    status = 422
 
 
-class SetError(EvalsError):
+class Conflict(Refused):
+    """The request was fine, but somebody or something else got there first."""
+
+    status = 409
+
+
+class Forbidden(Refused):
+    status = 403
+
+
+class SetError(Refused):
     """A set cannot be read or replayed as written."""
 
 
-class RunError(EvalsError):
+class RunError(Refused):
     """A saved run cannot be read, or a run's settings make no sense."""
 
 
-class TargetError(EvalsError):
+class TargetError(Refused):
     """A target could not be reached, or gave no usable reply. Never evidence about its memory."""
 
 

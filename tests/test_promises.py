@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from evals.errors import TargetError
+from evals.errors import Conflict, TargetError
 from evals.reading.model import DATA_ONLY, ChatModel
 from evals.runs.rubrics import RubricJudge
 from evals.sets.files import export_set, parse_set
@@ -16,7 +16,6 @@ from tests.support.events import at, send, story, work
 from tests.support.model import scripted_model
 from tests.support.verdicts import judge
 from triage.operations.configuring import configure
-from triage.projects.errors import Conflict
 from triage.replay.models import Run
 from triage.replay.runs import ReplayPart, cancel_run, judge_again, record_of, start_run
 from triage.replay.sets import import_set, remove_case, replace_names

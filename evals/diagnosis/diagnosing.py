@@ -1,6 +1,6 @@
 """From a case as plain values to its evidence."""
 
-from evals.diagnosis.evidence import Evidence, Store
+from evals.diagnosis.evidence import Evidence, StoreSummary
 from evals.diagnosis.extraction import explain_store
 from evals.diagnosis.lookup import Lookup
 from evals.diagnosis.recalled import look_in_recalls
@@ -50,7 +50,7 @@ def diagnose(situation: Situation, reader: Reader) -> Evidence:
         choice=situation.choice,
         fact=None if only_a_remark else sought.fact,
         candidates=tuple(sought.candidates),
-        store=Store(size=stored.size, whole=stored.whole, why=explain_store(stored)[0]),
+        store=StoreSummary(size=stored.size, whole=stored.whole, why=explain_store(stored)[0]),
         memories=tuple(one.shown() for one in near[:_SHOWN]),
         refused=tuple(stored.refused[:_SHOWN]),
         too_late=tuple([*stored.too_late, *stored.undated][:_SHOWN]),

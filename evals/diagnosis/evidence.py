@@ -77,7 +77,7 @@ class Search(Shape):
         return self.k or len(self.results or ()) or None
 
 
-class Store(Shape):
+class StoreSummary(Shape):
     size: int = 0  # Live memories, shared ones included.
     whole: bool = False
     why: str = ""  # A sentence: how we know that it is whole, or what is missing.
@@ -106,7 +106,7 @@ class Evidence(Shape):
     choice: Choice = Choice()
     fact: Fact | None = None
     candidates: tuple[Said, ...] = ()  # Other messages in which the user may have said it.
-    store: Store = Store()
+    store: StoreSummary = StoreSummary()
     memories: tuple[Match, ...] = ()  # Best first.
     refused: tuple[Written, ...] = ()  # Rejected, or dropped as a no-op, before the answer.
     too_late: tuple[Written, ...] = ()

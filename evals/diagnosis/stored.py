@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 from evals.diagnosis.evidence import Citation, Match, Written
-from evals.history import LATEST, Gap, Held, History, State, Version, WriteRecord
+from evals.history import LATEST, Gap, Held, History, MemoryVersion, State, WriteRecord
 from evals.reading.reader import CLEARLY_LACKS, CaseReader, Holding
 from evals.reading.situation import Entry, Situation, Utterance, cites, follows
 
@@ -124,7 +124,7 @@ def _successor(old: Held, moment: datetime, history: History, reader: CaseReader
     return new if content.requested or reader.is_news(content) else None
 
 
-def _came_after(version: Version, answer: Utterance) -> bool:
+def _came_after(version: MemoryVersion, answer: Utterance) -> bool:
     if version.since == answer.time and version.content.op != "listed":
         return (version.content.seq or 0, version.content.place) > (answer.seq or 0, answer.place)
     return version.since > (answer.time or LATEST)
@@ -153,7 +153,7 @@ def _note_refusal(stored: Stored, comparer: Comparer, record: WriteRecord, momen
         stored.refused.append(_written(record, record.time, fit))
 
 
-def _note_late(stored: Stored, comparer: Comparer, version: Version, moment: datetime) -> None:
+def _note_late(stored: Stored, comparer: Comparer, version: MemoryVersion, moment: datetime) -> None:
     fit = comparer.fit(version.content.memory, version.content.text, version.content)
     if fit.holds:
         undated = version.not_before is not None and version.not_before < moment

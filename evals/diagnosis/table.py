@@ -26,7 +26,7 @@ class Check(StrEnum):
     ABSTAINS = "abstains"
 
 
-_USUAL_CHECK = dict(zip(STEPS, (Check.STORED, Check.RECALLED, Check.ANSWERED), strict=True))
+_USUAL_CHECK = {"extraction": Check.STORED, "retrieval": Check.RECALLED, "judgement": Check.ANSWERED}
 
 
 class Handling(BaseModel, frozen=True, extra="forbid"):
@@ -64,5 +64,4 @@ def handling_of(stage: str, cause: str) -> Handling:
     """A project's own cause gets what is usual for its stage, even if a built-in one has its key."""
     if (row := TABLE.get(cause)) and row.stage == stage:
         return row
-    step = next((one for one in STEPS if one == stage), "none")
-    return Handling(stage=step, check=_USUAL_CHECK.get(step))
+    return Handling.model_validate({"stage": stage or "none", "check": _USUAL_CHECK.get(stage)})

@@ -2,7 +2,7 @@
 
 from evals.history.folding import fold_store
 from evals.history.labels import Label, label_results
-from evals.history.memories import LATEST, Held, Memory, State, Version
+from evals.history.memories import LATEST, Held, MemoryHistory, MemoryVersion, State
 from evals.history.records import SnapshotRecord, WriteRecord
 from evals.history.stores import Gap, History, StoreHistory
 
@@ -12,11 +12,11 @@ __all__ = [
     "Held",
     "History",
     "Label",
-    "Memory",
+    "MemoryHistory",
+    "MemoryVersion",
     "SnapshotRecord",
     "State",
     "StoreHistory",
-    "Version",
     "WriteRecord",
     "fold_store",
     "label_results",

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from evals.history.memories import EARLIEST, LATEST, Memory, State, Version
+from evals.history.memories import EARLIEST, LATEST, MemoryHistory, MemoryVersion, State
 from evals.history.records import SnapshotRecord, WriteRecord
 from evals.history.stores import StoreHistory
 
@@ -45,7 +45,7 @@ class _Fold:
         by_text = record.text and record.memory not in self.store.memories
         named = self.store.by_text.get(record.fingerprint) if by_text else None
         for memory in named or [self._memory(record.memory)]:
-            last = memory.versions[-1] if memory.versions else Version(since, "delete", record, since)
+            last = memory.versions[-1] if memory.versions else MemoryVersion(since, "delete", record, since)
             self._append(
                 memory,
                 last._replace(
@@ -87,15 +87,17 @@ class _Fold:
             self._put(memory, record, time, known)
         memory.last_seen = time
 
-    def _miss(self, memory: Memory, time: datetime) -> None:
+    def _miss(self, memory: MemoryHistory, time: datetime) -> None:
         last = memory.versions[-1]
         # Many stores leave superseded and expired memories out of a listing, so that is no deletion.
         if last.state(time)[0] is State.LIVE:
             gone = last._replace(since=time, change="missing", reason="", not_before=memory.last_seen)
             self._append(memory, gone)
 
-    def _put(self, memory: Memory, record: WriteRecord, since: datetime, not_before: datetime | None) -> None:
-        version = Version(since, record.op, record, since, reason=record.reason, not_before=not_before)
+    def _put(
+        self, memory: MemoryHistory, record: WriteRecord, since: datetime, not_before: datetime | None
+    ) -> None:
+        version = MemoryVersion(since, record.op, record, since, reason=record.reason, not_before=not_before)
         last = memory.versions[-1] if memory.versions else None
         if last and not last.deleted:
             reworded = bool(record.text) and record.fingerprint != last.content.fingerprint
@@ -118,8 +120,10 @@ class _Fold:
         kept = [name for name, held in inputs if not (held and held.versions and held.versions[-1].deleted)]
         return content._replace(derived_from=kept, sources=(), valid_from=None, valid_to=None)
 
-    def _supersede(self, old: Memory, new: Version) -> None:
-        last = old.versions[-1] if old.versions else Version(new.since, "", WriteRecord(old.id), new.since)
+    def _supersede(self, old: MemoryHistory, new: MemoryVersion) -> None:
+        last = (
+            old.versions[-1] if old.versions else MemoryVersion(new.since, "", WriteRecord(old.id), new.since)
+        )
         if not last.deleted and not last.superseded_by:
             self._append(
                 old,
@@ -133,24 +137,24 @@ class _Fold:
                 ),
             )
 
-    def _undated_add(self, memory: Memory, record: WriteRecord) -> None:
+    def _undated_add(self, memory: MemoryHistory, record: WriteRecord) -> None:
         """An add comes before its memory's other events, so it only supplies a text that they lack."""
         for index, version in enumerate(memory.versions):
             if not version.content.text:
                 memory.versions[index] = version._replace(content=record)
                 self._note_text(memory, record)
 
-    def _memory(self, name: str) -> Memory:
+    def _memory(self, name: str) -> MemoryHistory:
         if name not in self.store.memories:
-            self.store.memories[name] = Memory(name, self.store.shared)
+            self.store.memories[name] = MemoryHistory(name, self.store.shared)
         return self.store.memories[name]
 
-    def _append(self, memory: Memory, version: Version) -> None:
+    def _append(self, memory: MemoryHistory, version: MemoryVersion) -> None:
         memory.versions.append(version)
         memory.last_seen = max(memory.last_seen, version.since)
         self._note_text(memory, version.content)
 
-    def _note_text(self, memory: Memory, content: WriteRecord) -> None:
+    def _note_text(self, memory: MemoryHistory, content: WriteRecord) -> None:
         if content.text and memory not in (holders := self.store.by_text.setdefault(content.fingerprint, [])):
             holders.append(memory)
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from evals.hashing import fingerprint
-from evals.history.memories import LATEST, Held, Memory, State
+from evals.history.memories import LATEST, Held, MemoryHistory, State
 from evals.history.stores import History
 from evals.text import same
 
@@ -69,7 +69,7 @@ def _other_owner(result: Mapping[str, Any], tenant: str, user: str) -> str:
     return ""
 
 
-def _memories(result: Mapping[str, Any], history: History) -> list[Memory]:
+def _memories(result: Mapping[str, Any], history: History) -> list[MemoryHistory]:
     if result.get("id"):
         memories = history.with_id(result["id"])
     else:
@@ -79,7 +79,7 @@ def _memories(result: Mapping[str, Any], history: History) -> list[Memory]:
     return sorted(memories, key=lambda memory: not memory.shared) if result.get("tenant") else memories
 
 
-def _held(memories: list[Memory], text: str, moment: datetime) -> Held | None:
+def _held(memories: list[MemoryHistory], text: str, moment: datetime) -> Held | None:
     """Of the memories that it could be, the one with its text, and then the most innocent."""
     wanted = fingerprint(text) if text else None
     readings = [_as_worded(held, wanted, moment) for memory in memories if (held := memory.at(moment))]

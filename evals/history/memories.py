@@ -22,7 +22,7 @@ class State(StrEnum):
     DELETED = "deleted"
 
 
-class Version(NamedTuple):
+class MemoryVersion(NamedTuple):
     since: datetime
     change: str  # add, update, delete, superseded; or by a snapshot: listed, missing.
     content: WriteRecord
@@ -58,8 +58,8 @@ class Version(NamedTuple):
 class Held(NamedTuple):
     """A memory as it was at one moment. It is not `certain` if an undated change may have come before."""
 
-    memory: "Memory"
-    version: Version
+    memory: "MemoryHistory"
+    version: MemoryVersion
     state: State
     since: datetime
     certain: bool = True
@@ -74,10 +74,10 @@ class Held(NamedTuple):
 
 
 @dataclass(slots=True, eq=False)
-class Memory:
+class MemoryHistory:
     id: str
     shared: bool = False
-    versions: list[Version] = field(default_factory=list)
+    versions: list[MemoryVersion] = field(default_factory=list)
     last_seen: datetime = EARLIEST  # The last write or snapshot that named it.
 
     def at(self, moment: datetime) -> Held | None:

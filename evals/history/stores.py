@@ -7,7 +7,7 @@ from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
 
-from evals.history.memories import LATEST, Held, Memory, State
+from evals.history.memories import LATEST, Held, MemoryHistory, State
 from evals.history.records import WriteRecord
 
 
@@ -24,8 +24,8 @@ class StoreHistory:
     """One owner's memories over time. Once folded it is cached and shared, so never change it."""
 
     shared: bool = False
-    memories: dict[str, Memory] = field(default_factory=dict)
-    by_text: dict[int, list[Memory]] = field(default_factory=dict)
+    memories: dict[str, MemoryHistory] = field(default_factory=dict)
+    by_text: dict[int, list[MemoryHistory]] = field(default_factory=dict)
     refusals: list[WriteRecord] = field(default_factory=list)  # Rejected writes and no-ops, in order.
     whole_since: datetime = LATEST  # The first complete snapshot whose later writes are reported.
 
@@ -48,7 +48,7 @@ class StoreHistory:
         return sorted(start for start, _ in spans), sorted(end for _, end in spans)
 
     @cached_property
-    def _ever_hidden(self) -> list[Memory]:
+    def _ever_hidden(self) -> list[MemoryHistory]:
         return [m for m in self.memories.values() if any(_is_hidden(v.content) for v in m.versions)]
 
 
@@ -83,11 +83,11 @@ class History:
                 return Gap.NO_SHARED_SNAPSHOT if part.shared else Gap.NO_SNAPSHOT
         return Gap.TRIMMED if any(part.hides_text(moment) for part in self.parts) else None
 
-    def with_id(self, name: str) -> list[Memory]:
+    def with_id(self, name: str) -> list[MemoryHistory]:
         """The user's own first: an id is unique only for its owner."""
         return [part.memories[name] for part in self.parts if name in part.memories]
 
-    def with_text(self, fingerprint: int) -> list[Memory]:
+    def with_text(self, fingerprint: int) -> list[MemoryHistory]:
         return [memory for part in self.parts for memory in part.by_text.get(fingerprint, ())]
 
     def find(self, name: str, moment: datetime) -> Held | None:

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from evals.history import History, Label, Memory, Version, WriteRecord, label_results
+from evals.history import History, Label, MemoryHistory, MemoryVersion, WriteRecord, label_results
 from evals.reading.shapes import Choice, Marked, Said
 
 # A write with no sources that comes this soon after a message is probably about it.
@@ -62,8 +62,8 @@ class Entry(NamedTuple):
     """One wording that a memory has had, or a write that was refused."""
 
     content: WriteRecord
-    memory: Memory | None = None
-    version: Version | None = None
+    memory: MemoryHistory | None = None
+    version: MemoryVersion | None = None
 
 
 def cites(content: WriteRecord, message: Utterance) -> bool:

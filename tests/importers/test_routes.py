@@ -33,7 +33,9 @@ def test_a_body_that_is_no_events_at_all_is_a_bad_request(with_token):
     assert with_token().post("/api/v1/events", "<html>", content_type="text/html").status_code == 400
 
 
-@pytest.mark.parametrize("route", ["/api/v1/events", "/api/v1/runs", "/v1/traces", "/v1/logs"])
+@pytest.mark.parametrize(
+    "route", ["/api/v1/events", "/api/v1/runs", "/api/v1/erasures", "/v1/traces", "/v1/logs"]
+)
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_a_body_that_is_not_utf8_is_a_bad_request_that_says_so(with_token, admin, route, encoding):
     body = json.dumps(message("c", "user", "Café"), ensure_ascii=False).encode(encoding)

@@ -21,6 +21,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import JSONField, Value
 from django.test import Client
 
+from evals.errors import Refused
 from tests.support.backups import back_up, repacked, restore, rows_in, with_manifest
 from tests.support.events import message, send, story, work
 from tests.support.everything import PASSWORD, fill
@@ -33,7 +34,6 @@ from triage.operations.backups.archive import Backup
 from triage.operations.backups.saving import replacing, write_backup
 from triage.operations.backups.tables import kept_models
 from triage.projects.credentials import create_link, create_token
-from triage.projects.errors import Refused
 from triage.projects.members import add_member, instance_owner
 from triage.projects.models import Act, Link, Project, Role
 from triage.projects.projects import change_settings, project_named

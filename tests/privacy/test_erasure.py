@@ -6,6 +6,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
+from evals.errors import Conflict, Refused
 from evals.sets.files import build_set
 from tests.evals.toy import Direct, Toy, run_set
 from tests.support.events import at, message, send, story, work
@@ -22,7 +23,6 @@ from triage.jobs.sweeper import drain
 from triage.privacy import erasure
 from triage.privacy.erasure import erasing, lift, request_erasure, subject_of
 from triage.privacy.erasure.receipt import receipt_of
-from triage.projects.errors import Conflict, Refused
 from triage.projects.projects import project_named
 from triage.replay.drafts import add_case
 from triage.replay.fixes import start_fix

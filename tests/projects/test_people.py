@@ -5,8 +5,8 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
+from evals.errors import Refused
 from triage.projects.credentials import create_link, create_token
-from triage.projects.errors import Refused
 from triage.projects.members import add_member, instance_owner
 from triage.projects.models import Link, Role, Token
 from triage.projects.projects import project_named

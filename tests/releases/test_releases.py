@@ -7,14 +7,13 @@ from pathlib import Path
 import pytest
 from django.test import Client
 
-from evals.errors import RunError, SetError
+from evals.errors import Refused, RunError, SetError
 from evals.runs.record import parse_run, read_run
 from evals.sets.files import parse_set, read_set
 from tests.support.backups import back_up, repacked, restore, rows_in
 from tests.support.instance import Instance
 from triage.jobs.models import Job
 from triage.jobs.sweeper import drain
-from triage.projects.errors import Refused
 from triage.projects.models import Project
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/expected.json"))

@@ -1,8 +1,8 @@
 import pytest
 
+from evals.errors import Refused
 from evals.text.key_phrases import key_phrase
 from tests.support.events import at, send, story
-from triage.projects.errors import Refused
 from triage.replay.drafts import add_case
 from triage.replay.sets import find_set, remove_case
 from triage.review.causes import causes_of

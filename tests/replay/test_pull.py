@@ -4,6 +4,7 @@ from datetime import datetime
 import pytest
 from django.utils import timezone
 
+from evals.errors import Refused
 from evals.targets import Target
 from tests.evals.toy import Direct, Toy
 from tests.support.direct import target_over
@@ -11,7 +12,6 @@ from tests.support.events import at, message, send
 from tests.support.mem0 import app_memory, library_over, mem0_config, on_disk
 from triage.intake.histories import load_history
 from triage.intake.models import Snapshot, Write
-from triage.projects.errors import Refused
 from triage.replay.pull import Shortfall, pull, users_to_pull
 
 

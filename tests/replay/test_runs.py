@@ -1,12 +1,12 @@
 import pytest
 from django.utils import timezone
 
+from evals.errors import Refused
 from evals.sets.files import build_set
 from evals.targets.protocol import new_scope
 from tests.evals.toy import MOVED, run_set
 from tests.support.events import work
 from triage.jobs import leases
-from triage.projects.errors import Refused
 from triage.replay.runs import ReplayPart, cancel_run, jobs_of, judge_again, record_of, start_run, wait_for
 from triage.replay.sets import import_set, put_case
 from triage.replay.targets import Reach, register_target

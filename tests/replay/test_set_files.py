@@ -6,11 +6,11 @@ import json
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from evals.errors import Refused
 from evals.sets.converters.converted import Conversion, Memories
 from evals.sets.files import export_set, parse_set
 from tests.evals.toy import MOVED
 from tests.support.events import send, story
-from triage.projects.errors import Refused
 from triage.replay.set_files import read_stream, store_imported
 
 LOCOMO = {

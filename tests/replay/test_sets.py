@@ -1,8 +1,8 @@
 import pytest
 
+from evals.errors import Refused
 from evals.sets.files import export_set, parse_set
 from tests.evals.toy import MOVED
-from triage.projects.errors import Refused
 from triage.replay.sets import find_set, freeze, import_set, put_case, remove_case
 
 OBOE = {"id": "oboe", "store": "omar", "question": "What do I play?", "expect": {"recalled": ["oboe"]}}

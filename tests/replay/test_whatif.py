@@ -1,6 +1,8 @@
 import pytest
 
+from evals.errors import TargetError
 from evals.runs.runner import Plan, replay
+from evals.runs.scopes import new_scope
 from evals.sets import Store
 from evals.targets import Target
 from evals.whatif.probe import conclude, probe_set
@@ -10,6 +12,7 @@ from tests.support.verdicts import judge
 from triage.replay.models import Probe, Scope, Sweep
 from triage.replay.runs import start_run
 from triage.replay.targets import Reach
+from triage.replay.whatif.experiments import opened
 
 
 class Mute(Toy):
@@ -79,3 +82,14 @@ def test_a_sweep_of_a_target_that_has_gone_says_so(project, reviewer, version, t
     work(project)
     assert "there is no file toy.py" in client.get(url).text
     assert Sweep.objects.get().content is None
+
+
+def test_scopes_that_a_failed_experiment_leaves_are_dropped_later(project, target):
+    def fail():
+        with opened(target) as (_, scope_log):
+            scope_log.reserve([new_scope()])
+            raise TargetError("It went away.")
+
+    with pytest.raises(TargetError):
+        fail()
+    assert project.jobs.filter(kind="drop-scopes").exists()

@@ -1,8 +1,8 @@
 import pytest
 
+from evals.errors import Conflict
 from tests.support.verdicts import judge
 from triage.operations.configuring import configure
-from triage.projects.errors import Conflict
 from triage.review.actions import comment, dismiss, reopen
 
 

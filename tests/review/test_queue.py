@@ -7,10 +7,10 @@ from django.db import connection
 from django.db.models import Count
 from django.utils import timezone
 
+from evals.errors import Conflict
 from tests.support.events import at, message, send, story
 from tests.support.verdicts import judge
 from triage.operations.configuring import configure
-from triage.projects.errors import Conflict
 from triage.projects.members import add_member, remove_member
 from triage.projects.models import Role
 from triage.review import actions, review_states

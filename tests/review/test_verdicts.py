@@ -1,10 +1,10 @@
 import pytest
 
+from evals.errors import Conflict, Forbidden
 from tests.support.events import at, send, story, work
 from tests.support.verdicts import judge
 from triage.harvest.harvest import HarvestAgain
 from triage.operations.configuring import configure
-from triage.projects.errors import Conflict, Forbidden
 from triage.review import review_states
 from triage.review.verdicts import undo_verdict
 

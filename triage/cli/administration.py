@@ -4,13 +4,13 @@ from typing import Annotated
 
 import typer
 
+from evals.errors import Refused
 from triage.cli.project import ProjectName, open_project, wait_for_cases
 from triage.cli.terminal import AsJson, err, out, print_json
 from triage.operations.configuring import configure
 from triage.projects import members
 from triage.projects.address import base_url
 from triage.projects.credentials import create_token
-from triage.projects.errors import Refused
 from triage.projects.models import Link, Role
 
 member = typer.Typer(help="Add the people who sign in here, and reset their passwords.", no_args_is_help=True)

@@ -17,13 +17,13 @@ from rich.filesize import decimal
 from rich.progress import Progress
 from typer import format_filename
 
+from evals.errors import Refused
 from triage.cli.erase import wait_for
 from triage.cli.terminal import AsJson, err, out, print_json, unwind_on_sigterm
 from triage.intake.models import Erasure
 from triage.operations.backups.archive import Backup, Manifest
 from triage.operations.backups.restoring import restore_backup
 from triage.operations.backups.saving import record_backup, replacing, write_backup
-from triage.projects.errors import Refused
 from triage.projects.models import Project
 from triage.site import database, home, other_clients
 

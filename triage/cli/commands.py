@@ -7,11 +7,10 @@ from typing import Annotated, Any
 import typer
 from django.db import OperationalError
 
-from evals.errors import EvalsError
+from evals.errors import Refused
 from triage.cli.help import PlainCommand, PlainGroup
 from triage.cli.terminal import Exit, err, out
 from triage.jobs.outages import outage_behind
-from triage.projects.errors import Refused
 
 COMMANDS = {
     "serve": "serve:serve",
@@ -104,7 +103,7 @@ def run() -> None:
 
 def _explain(error: Exception) -> str:
     """Nothing for a bug, which should show its traceback."""
-    if isinstance(error, Refused | EvalsError):
+    if isinstance(error, Refused):
         return str(error)
     detail = " ".join(str(error).split())
     if outage := outage_behind(error):

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
+from evals.errors import Refused
 from triage.cli.project import ProjectName, open_project, wait_for_cases, where_to_review
 from triage.cli.terminal import AsJson, Exit, err, out, print_json, progress_bar
 from triage.importers.files.formats import importer_named, titles
@@ -21,7 +22,6 @@ from triage.intake.dates import Order
 from triage.intake.models import ID_LENGTH, Import, Recall
 from triage.intake.values import storable
 from triage.projects import audit
-from triage.projects.errors import Refused
 from triage.projects.models import Project
 from triage.reports.status import status_of
 

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from evals.errors import Refused
 from triage.cli.project import ProjectName, open_project
 from triage.cli.terminal import AsJson, err, out, print_json
 from triage.importers.uploads import ReadUpload
@@ -15,7 +16,6 @@ from triage.jobs.models import Job
 from triage.jobs.sweeper import drain
 from triage.privacy.erasure import Erase, jobs_of, request_erasure, subject_of
 from triage.privacy.erasure.receipt import NOBODY, receipt_of
-from triage.projects.errors import Refused
 
 
 def erase(

@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
+from evals.errors import Refused
 from evals.targets import DEFAULT_TIMEOUT
 from triage.cli.project import ProjectName, open_project, wait_for_cases
 from triage.cli.targets import TARGET_HELP, Timeout, TokenVariable, reach_for
 from triage.cli.terminal import AsJson, Exit, err, out, print_json
 from triage.intake.models import ID_LENGTH
 from triage.projects import audit
-from triage.projects.errors import Refused
 from triage.replay import pull as pulling
 
 _MOST_SHOWN = 10

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 from django.db import connection
 
-from evals.errors import RunError, Unreachable
+from evals.errors import Refused, RunError, Unreachable
 from evals.reading.model import ChatModel
 from evals.runs import record as run_files
 from evals.runs import runner
@@ -37,7 +37,6 @@ from triage.cli.terminal import (
     unwind_on_sigterm,
     write_file,
 )
-from triage.projects.errors import Refused
 from triage.replay.auditing import record_run_export
 from triage.replay.models import Run
 from triage.replay.runs import judge_again, record_of, start_run, wait_for

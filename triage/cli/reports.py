@@ -8,10 +8,10 @@ from django.template.defaultfilters import pluralize
 from django.utils import timezone
 from rich.table import Table
 
+from evals.errors import Refused
 from triage.cli.project import ProjectName, open_project, where_to_review
 from triage.cli.terminal import AsJson, err, out, print_json
 from triage.projects import audit
-from triage.projects.errors import Refused
 from triage.projects.weeks import parse_week, week_name
 from triage.reports.digest import Markdown, Slack, digest_of
 from triage.reports.health.gauges import show

@@ -14,10 +14,10 @@ from django.conf import settings
 from django.core.management import execute_from_command_line
 from filelock import Timeout
 
+from evals.errors import Refused
 from triage.cli.terminal import err, out
 from triage.projects import address
 from triage.projects.credentials import create_link, end_links
-from triage.projects.errors import Refused
 from triage.projects.members import instance_owner
 from triage.projects.models import Link
 from triage.projects.projects import project_named, projects_of

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 from rich.table import Table
 
+from evals.errors import Refused
 from evals.runs.record import read_run
 from evals.runs.results import CaseResult
 from evals.sets import Set
@@ -17,7 +18,6 @@ from triage.cli.project import ProjectName, open_project
 from triage.cli.set_arguments import SetSource, TargetAddress, TargetOptions, is_file
 from triage.cli.targets import Concurrency, Timeout, TokenVariable, opened_here, reach_for
 from triage.cli.terminal import AsJson, Exit, collect, err, out, print_json, unwind_on_sigterm
-from triage.projects.errors import Refused
 from triage.replay.set_files import read_path
 from triage.replay.sets import find_set
 from triage.replay.whatif.sweeps import runs_beside

@@ -16,7 +16,7 @@ from rich.console import Console
 from rich.progress import Progress
 from rich.text import Text
 
-from triage.projects.errors import Refused
+from evals.errors import Refused
 
 T = TypeVar("T")
 AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]

@@ -4,13 +4,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from evals.hashing import hash64
 from evals.text import fold
 from triage.harvest.models import Case, Signal, Source
 from triage.harvest.traces import GRAVE
 from triage.intake.changes import CASES_LANE
 from triage.intake.exchanges import Exchange
 from triage.intake.models import Conversation
-from triage.intake.values import hash64
 from triage.jobs.queue import Work
 from triage.projects.models import Project
 

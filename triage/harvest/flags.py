@@ -2,11 +2,11 @@
 
 from django.db import transaction
 
+from evals.errors import Refused
 from triage.harvest.cases import DESCRIBED, SuggestOne, describe
 from triage.harvest.models import Case, Signal, Source
 from triage.intake.exchanges import load_transcripts
 from triage.intake.models import Message
-from triage.projects.errors import Refused
 from triage.projects.models import Member
 
 

@@ -10,6 +10,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from evals.errors import Conflict
 from evals.figures import Figure
 from evals.reading.rules.corrections import rules
 from triage.harvest.harvest import HarvestAgain
@@ -17,7 +18,6 @@ from triage.harvest.models import SIGNAL_TITLES, Case, OwnPhrase, Signal, Source
 from triage.harvest.phrases import preview
 from triage.projects import audit
 from triage.projects.access import ProjectRequest, project_view
-from triage.projects.errors import Conflict
 from triage.projects.models import Project, Role
 
 LEAST_REVIEWED = 5

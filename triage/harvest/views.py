@@ -8,12 +8,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
+from evals.errors import Refused
 from triage.harvest.flags import flag
 from triage.intake.exchanges import load_transcripts
 from triage.intake.models import Message
 from triage.intake.values import storable
 from triage.projects.access import ProjectRequest, project_view
-from triage.projects.errors import Refused
 from triage.projects.models import Role
 
 PAGE = 50

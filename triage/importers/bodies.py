@@ -4,9 +4,9 @@ import zlib
 
 from django.http import HttpRequest
 
+from evals.errors import Refused
 from triage.importers.limits import MIB, MOST_BODY_BYTES, TooLarge
 from triage.importers.records import Unreadable
-from triage.projects.errors import Refused
 
 
 class Unsupported(Refused):

@@ -11,6 +11,7 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
+from evals.errors import Conflict
 from triage.importers.files.formats import importer_named
 from triage.importers.files.opening.containers import File
 from triage.importers.files.recognising import Recognised
@@ -25,7 +26,6 @@ from triage.intake.models import Import, Rejection
 from triage.intake.storing import Rejected
 from triage.intake.values import storable
 from triage.jobs.priority import give_way
-from triage.projects.errors import Conflict
 from triage.projects.models import Member, Project
 
 MOST_KEPT_REJECTIONS = 1000
@@ -168,11 +168,13 @@ def _adopt(origin: Import, name: str, receipt: Receipt) -> None:
         )
 
 
-def _store(origin: Import, batch: Sequence[Item], recent: Sequence[int], wait: timedelta) -> storing.Outcome:
+def _store(
+    origin: Import, batch: Sequence[Item], recent: Sequence[int], wait: timedelta
+) -> storing.BatchReceipt:
     """Spans go to their traces, which make the events."""
     good = [item for item in batch if isinstance(item, Identified)]
     outcome = (
-        storing.store(origin=origin, batch=good, recent=recent, wait=wait) if good else storing.Outcome()
+        storing.store(origin=origin, batch=good, recent=recent, wait=wait) if good else storing.BatchReceipt()
     )
     if spans := [item for item in batch if isinstance(item, Record)]:
         outcome.add(staging.receive(origin=origin, records=spans, wait=wait))
@@ -196,7 +198,7 @@ def _identify(records: Iterable[Record], identifier: Identifier, origin: Import)
             yield Rejected(record.line, str(error), record.file)
 
 
-def _count(origin: Import, outcome: storing.Outcome, records: int) -> None:
+def _count(origin: Import, outcome: storing.BatchReceipt, records: int) -> None:
     Import.objects.filter(pk=origin.pk).update(
         records_read=F("records_read") + records,
         accepted=F("accepted") + outcome.accepted,

@@ -1,6 +1,6 @@
 """How much may be sent at once. Each limit is well above real use, and a refusal names it."""
 
-from triage.projects.errors import Refused
+from evals.errors import Refused
 
 MIB = 1 << 20
 

@@ -6,8 +6,8 @@ from typing import Any, Protocol
 
 from pydantic import BaseModel
 
+from evals.errors import Refused
 from triage.intake.dates import Order
-from triage.projects.errors import Refused
 from triage.projects.settings import ProjectSettings
 
 MOST_NOTICES = 50

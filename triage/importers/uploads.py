@@ -8,6 +8,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.db.models import QuerySet
 
+from evals.errors import Refused
 from triage.importers.files.opening.containers import File, from_bytes_at
 from triage.importers.imports import import_files, start_import
 from triage.importers.records import Choices, Unreadable
@@ -15,7 +16,6 @@ from triage.intake.models import Import
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
 from triage.jobs.queue import Work
-from triage.projects.errors import Refused
 from triage.projects.models import Member, Project
 
 PART_SIZE = 4 << 20

@@ -8,11 +8,11 @@ from typing import Any
 
 from django.db.models import Count, Q, QuerySet
 
+from evals.hashing import fingerprint
 from evals.history.folding import fold_store
 from evals.history.records import SnapshotRecord, WriteRecord
 from evals.history.stores import History, StoreHistory
 from triage.intake.models import Listing, Snapshot, User, Write
-from triage.intake.values import fingerprint
 from triage.projects.models import Project
 
 _LISTING_FIELDS = WriteRecord._fields[: WriteRecord._fields.index("op")]

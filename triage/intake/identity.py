@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from evals.hashing import hash64
 from triage.intake.events import Event, SnapshotEvent, WriteEvent
 from triage.intake.occurrences import Occurrences
-from triage.intake.values import hash64
 
 
 @dataclass(frozen=True)

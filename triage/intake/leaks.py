@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from evals.hashing import fingerprint
 from triage.intake.events import Event, RecallEvent, RecallResult, SnapshotEvent, WriteEvent
 from triage.intake.identity import Identified
 from triage.intake.models import StoredResult, User
 from triage.intake.payloads import decoded
 from triage.intake.results import as_result
 from triage.intake.tombstones import ERASED, Name, Tombstones, owner_names
-from triage.intake.values import MOST_NESTING, fingerprint
+from triage.intake.values import MOST_NESTING
 
 # Versions 3 and 5 are left out: they are made from content, which two users may share.
 _RANDOM_UUID = re.compile(r"[\da-f]{8}-?[\da-f]{4}-?[147][\da-f]{3}-?[89ab][\da-f]{3}-?[\da-f]{12}", re.I)

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from evals.hashing import fingerprint
 from triage.intake import events, models
 from triage.intake.bulk import Columns
-from triage.intake.values import fingerprint, is_cut
+from triage.intake.values import is_cut
 
 Row = models.Message | models.Recall | models.Feedback | models.Write | models.Snapshot
 

@@ -53,14 +53,14 @@ class _Stored(NamedTuple):
 
 
 @dataclass
-class Outcome:
+class BatchReceipt:
     accepted: int = 0
     duplicates: int = 0
     rejected: list[Rejected] = field(default_factory=list)
     conversations: list[int] = field(default_factory=list)
     """Those that the batch used last under each id, for the file's next batch."""
 
-    def add(self, other: "Outcome") -> None:
+    def add(self, other: "BatchReceipt") -> None:
         self.accepted += other.accepted
         self.duplicates += other.duplicates
         self.rejected += other.rejected
@@ -69,9 +69,9 @@ class Outcome:
 @transaction.atomic
 def store(
     *, origin: Import, batch: Sequence[Identified], recent: Sequence[int] = (), wait: timedelta = timedelta()
-) -> Outcome:
+) -> BatchReceipt:
     """Stores up to BATCH events. `wait` puts harvest off, for a file that has more to come."""
-    project, outcome = origin.project, Outcome()
+    project, outcome = origin.project, BatchReceipt()
     change = begin_change(project, wait=wait)
     tombstones = change.tombstones
     owners = Owners(origin, [item.event for item in batch], tombstones, recent)
@@ -135,7 +135,7 @@ def _request_erasure(project: Project, conversations: list[int]) -> None:
 
 
 def _without_erased(
-    placed: list[Placed], erased: list[Conversation], tombstones: Tombstones, outcome: Outcome
+    placed: list[Placed], erased: list[Conversation], tombstones: Tombstones, outcome: BatchReceipt
 ) -> list[Placed]:
     gone, kept = set(map(id, erased)), []
     tombstones.look_up(name for item, scope in placed for name in names_in(item.event, scope.tenant))
@@ -161,7 +161,7 @@ def _scope(event: Event, owners: Owners, horizon: datetime | None) -> Scope:
     return owners.user(event.tenant, event.user)
 
 
-def _fresh(origin: Import, placed: list[Placed], outcome: Outcome) -> list[Placed]:
+def _fresh(origin: Import, placed: list[Placed], outcome: BatchReceipt) -> list[Placed]:
     known = _stored(placed)
     fresh = []
     repeats: dict[str, list[int]] = defaultdict(list)

@@ -7,8 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from evals.hashing import fingerprint as fingerprint
-from evals.hashing import hash64 as hash64
+from evals.hashing import hash64
 from triage.intake import dates
 from triage.intake.models import ID_LENGTH
 

@@ -12,11 +12,12 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
 
-from evals.history import LATEST, Memory, State
+from evals.hashing import fingerprint
+from evals.history import LATEST, MemoryHistory, State
 from evals.text import fold
 from triage.intake.histories import load_history
 from triage.intake.models import Message, Recall, User
-from triage.intake.values import YEARS, fingerprint, storable
+from triage.intake.values import YEARS, storable
 from triage.projects.access import ProjectRequest, project_view
 from triage.projects.models import Role
 
@@ -99,7 +100,7 @@ def memory_history(request: ProjectRequest, pk: int) -> HttpResponse:
     return render(request, "intake/memory.html", context)
 
 
-def _sources(user: User, memory: Memory) -> list[tuple[str, Message | None]]:
+def _sources(user: User, memory: MemoryHistory) -> list[tuple[str, Message | None]]:
     """Each cited message, or None where we were never sent it."""
     cited = {
         (source["conversation"], source["message"]): None
@@ -113,7 +114,7 @@ def _sources(user: User, memory: Memory) -> list[tuple[str, Message | None]]:
     ]
 
 
-def _recalls(user: User, memory: Memory) -> Iterator[tuple[Recall, int, bool]]:
+def _recalls(user: User, memory: MemoryHistory) -> Iterator[tuple[Recall, int, bool]]:
     """Newest first, each with the memory's rank and whether it reached the prompt."""
     texts = {version.content.fingerprint for version in memory.versions}
     recalls = Recall.objects.filter(_conversations(user, memory)).exclude(results=None)
@@ -126,7 +127,7 @@ def _recalls(user: User, memory: Memory) -> Iterator[tuple[Recall, int, bool]]:
                 break
 
 
-def _conversations(user: User, memory: Memory) -> Q:
+def _conversations(user: User, memory: MemoryHistory) -> Q:
     if memory.shared or user.is_shared:
         return Q(conversation__project=user.project_id, conversation__tenant=user.tenant)
     return Q(conversation__user=user)

@@ -8,12 +8,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
+from evals.errors import Refused
 from triage.jobs import queue, sweeper
 from triage.jobs.models import Job
 from triage.jobs.vitals import vitals
 from triage.projects import audit
 from triage.projects.access import ProjectRequest, project_view
-from triage.projects.errors import Refused
 from triage.projects.models import Role
 
 

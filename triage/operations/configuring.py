@@ -6,10 +6,10 @@ from typing import Any
 from django.db import models, transaction
 from django.db.models.functions import TruncWeek
 
+from evals.errors import Conflict
 from triage.harvest.harvest import HarvestAgain
 from triage.privacy.retention import restart_expiry
 from triage.projects import audit
-from triage.projects.errors import Conflict
 from triage.projects.models import Member, Project
 from triage.projects.projects import change_settings
 from triage.review.suggestions import SuggestAgain

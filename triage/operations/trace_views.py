@@ -7,11 +7,11 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
+from evals.errors import Refused
 from triage.importers.traces.preview import PRESETS, preview
 from triage.importers.traces.thumbs import is_thumb
 from triage.operations.views import save_edits, settings_form
 from triage.projects.access import ProjectRequest, project_view
-from triage.projects.errors import Refused
 from triage.projects.models import Project, Role
 from triage.projects.settings import ProjectSettings
 

@@ -7,12 +7,12 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
+from evals.errors import Refused
 from triage.intake.storing import horizon_of
 from triage.operations.configuring import ChangedMeanwhile, configure
 from triage.privacy.retention import first_kept_week
 from triage.privacy.views import SubjectForm
 from triage.projects.access import ProjectRequest, project_view
-from triage.projects.errors import Refused
 from triage.projects.models import Role
 from triage.projects.settings import OWNER_ONLY, ProjectSettings
 

@@ -13,6 +13,7 @@ from itertools import chain, groupby
 from django.db import transaction
 from django.db.models import Max, Min, Q, QuerySet
 
+from evals.errors import Conflict, Refused
 from triage.harvest.models import Case
 from triage.intake.bulk import pages
 from triage.intake.changes import CASES_LANE, Change, begin_change
@@ -31,7 +32,6 @@ from triage.intake.models import (
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
 from triage.jobs.queue import Work
-from triage.projects.errors import Conflict, Refused
 
 PAGE = 2000
 

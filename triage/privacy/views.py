@@ -5,12 +5,12 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django_htmx.http import HttpResponseClientRefresh
 
+from evals.errors import Refused
 from triage.intake.models import Message, Write
 from triage.privacy.erasure import jobs_of, lift, request_erasure, subject_of
 from triage.privacy.erasure.receipt import NOBODY, receipt_of
 from triage.privacy.erasure.subject import Subject
 from triage.projects.access import ProjectRequest, project_view
-from triage.projects.errors import Refused
 from triage.projects.models import Role
 
 

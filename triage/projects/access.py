@@ -18,8 +18,8 @@ from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefre
 from django_htmx.middleware import HtmxDetails
 from ninja.security import HttpBearer
 
+from evals.errors import Forbidden, Refused
 from triage.projects.credentials import find_token
-from triage.projects.errors import Forbidden, Refused
 from triage.projects.members import membership_of
 from triage.projects.models import Member, Membership, Project, Role, Token
 

@@ -13,9 +13,9 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from evals.errors import Refused
 from triage.projects import audit, throttling
 from triage.projects.credentials import find_link, spend_link
-from triage.projects.errors import Refused
 from triage.projects.models import Link, Member
 from triage.projects.projects import create_project, projects_of
 

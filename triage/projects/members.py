@@ -4,9 +4,9 @@ from django.contrib.auth.hashers import make_password
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
+from evals.errors import Forbidden, Refused
 from triage.projects import audit
 from triage.projects.credentials import create_link, end_links
-from triage.projects.errors import Forbidden, Refused
 from triage.projects.models import Link, Member, Membership, Project, Role, folded
 
 OWNER_NAME = "owner"

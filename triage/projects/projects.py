@@ -6,8 +6,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.text import slugify
 
+from evals.errors import Conflict, Refused
 from triage.projects import audit
-from triage.projects.errors import Conflict, Refused
 from triage.projects.models import Member, Project
 
 DEMO_SLUG = "_demo"  # slugify() strips a leading underscore, so no real project can take this one.

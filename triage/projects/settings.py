@@ -8,9 +8,8 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from evals.errors import first_problem
+from evals.errors import Refused, first_problem
 from evals.reading.model import ChatModel
-from triage.projects.errors import Refused
 
 OWNER_ONLY = {"model_url", "webhook_url", "live_scope"}
 """These decide where the server sends requests and whose memories it reads."""

@@ -3,7 +3,7 @@
 import re
 from datetime import date
 
-from triage.projects.errors import Refused
+from evals.errors import Refused
 
 
 def week_name(monday: date) -> str:

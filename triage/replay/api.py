@@ -5,17 +5,16 @@ from typing import Any
 from django.http import HttpResponse
 from ninja import Router
 
+from evals.errors import Refused
 from evals.runs.record import parse_run
 from evals.sets.files import export_set
 from triage.importers.bodies import body_of
 from triage.projects.access import ProjectRequest, TokenAuth
-from triage.projects.errors import Refused
 from triage.projects.models import Role
 from triage.replay.auditing import record_set
 from triage.replay.fixes import proof_of
 from triage.replay.fixes.proof import differences
 from triage.replay.models import Fix
-from triage.replay.refusals import refusing
 from triage.replay.sets import find_set
 from triage.replay.uploads import take_run
 
@@ -36,8 +35,7 @@ def report_run(request: ProjectRequest, fix: int | None = None) -> dict[str, Any
     fixes = request.project.fixes.filter(pk=fix or 0)
     if fix is not None and not fixes.exists():
         raise Refused(f"The project {request.project} has no fix {fix}.")
-    with refusing():
-        record = parse_run(body_of(request), name="The body")
+    record = parse_run(body_of(request), name="The body")
     run = take_run(project=request.project, record=record, fix=fixes.first(), member=request.member)
     settled = fixes.first()
     return {

@@ -9,12 +9,11 @@ from typing import Any, Self
 from django.db import transaction
 
 from evals import sets
+from evals.errors import Conflict, Refused
 from evals.sets.files import build_set
-from triage.projects.errors import Conflict, Refused
 from triage.projects.models import Member
 from triage.replay.merging import Clash, Merger
 from triage.replay.models import Set
-from triage.replay.refusals import refusing
 from triage.replay.sets import freeze, locked_set, put_case, refuse_erased, remove_case, taken_store
 
 _PREFIXES = {"memories": "m", "shared": "s", "messages": "u"}
@@ -61,10 +60,9 @@ def edit_case(
     """
     stored = locked_set(regression_set.project, regression_set.name)
     content, head = stored.content, {"name": stored.name}
-    with refusing():
-        known = {**content.stores, **shown.stores}
-        old = build_set(head | {"stores": known, "cases": [shown.case] if shown.case else []})
-        typed = build_set(head | {"stores": {**old.stores, **stores}, "cases": [case]})
+    known = {**content.stores, **shown.stores}
+    old = build_set(head | {"stores": known, "cases": [shown.case] if shown.case else []})
+    typed = build_set(head | {"stores": {**old.stores, **stores}, "cases": [case]})
     # A page that was open during an erasure still holds the user's words, and an edit would disguise them.
     refuse_erased(stored.project, old.cases, {name: old.stores[name] for name in shown.stores})
     if typed.cases[0].id != key:

@@ -4,10 +4,10 @@ from collections import Counter
 from dataclasses import dataclass
 
 from evals.diagnosis.table import handling_of
+from evals.errors import Refused
 from evals.runs.checks import labelled
 from evals.runs.tradeoffs import ScorecardRow
 from triage.harvest.models import Case
-from triage.projects.errors import Refused
 from triage.replay.drafts import draft_case
 from triage.replay.drafts.expectations import TAKES_PHRASE
 from triage.replay.fixes import proof_of

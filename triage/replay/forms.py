@@ -7,7 +7,7 @@ from django.core import signing
 from django.forms.boundfield import BoundField
 from django.http import QueryDict
 
-from evals.errors import EvalsError
+from evals.errors import Refused
 from evals.runs.runner import MOST_REPEATS
 from evals.sets.files import dump_document, parse_document
 from evals.sets.scalars import option_text, read_options
@@ -56,7 +56,7 @@ class RunForm(forms.Form):
     def clean_other(self) -> dict[str, Any]:
         try:
             return read_options(shlex.split(self.cleaned_data["other"]))
-        except (EvalsError, ValueError) as error:
+        except (Refused, ValueError) as error:
             raise forms.ValidationError(str(error)) from error
 
     def options(self) -> dict[str, Any]:
@@ -96,7 +96,7 @@ class _YamlField(forms.CharField):
     def clean(self, value: Any) -> dict[str, Any]:
         try:
             data = parse_document(super().clean(value)) or {}
-        except EvalsError as error:
+        except Refused as error:
             raise forms.ValidationError(str(error)) from error
         if not isinstance(data, dict):
             raise forms.ValidationError("Write keys and values, as in a set file.")

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from evals.errors import TargetError
+from evals.errors import Refused, TargetError
 from evals.sets import hash_of
 from evals.targets import Target
 from evals.targets.protocol import Contents, PastWrite
@@ -16,7 +16,6 @@ from triage.importers.imports import Receipt, import_records, start_import
 from triage.importers.records import Record
 from triage.intake.events import BadRecord, MemoryDescription, WriteEvent, parse
 from triage.intake.models import Import, Recall, User
-from triage.projects.errors import Refused
 from triage.projects.models import Project
 from triage.replay.targets import live_scope
 

@@ -8,7 +8,7 @@ from typing import Self
 from django.template.defaultfilters import pluralize
 
 from evals import sets
-from triage.projects.errors import Conflict
+from evals.errors import Conflict
 from triage.replay.models import Set
 
 

@@ -12,16 +12,15 @@ from django.utils import timezone
 from pydantic import TypeAdapter
 
 from evals import sets
+from evals.errors import Conflict, Refused
 from evals.runs import record
 from evals.runs.comparison import Baseline
 from evals.runs.rubrics import RubricJudge
 from evals.runs.runner import Plan
 from triage.jobs import sweeper
 from triage.jobs.models import Job
-from triage.projects.errors import Conflict, Refused
 from triage.projects.models import Member, Project
 from triage.replay.models import Fix, Run, Set, Version
-from triage.replay.refusals import refusing
 from triage.replay.sets import freeze
 from triage.replay.targets import Reach, TargetWork, lane_of
 
@@ -62,8 +61,7 @@ def start_run(
     """Queues a replay. A set is frozen first, so that the run can always say what it ran."""
     version = freeze(regression_set=source, member=member) if isinstance(source, Set) else source
     reach.refuse_secrets()
-    with refusing():
-        plan = Plan(version.content, options or {}, repeats)
+    plan = Plan(version.content, options or {}, repeats)
     run = Run(
         project=version.set.project,
         version=version,

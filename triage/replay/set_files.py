@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from django.db import transaction
 
-from evals.errors import SetError
+from evals.errors import Refused
 from evals.history import State
 from evals.history.memories import LATEST
 from evals.sets import hash_of
@@ -21,7 +21,6 @@ from triage.importers.files.opening.containers import File, from_stream, records
 from triage.importers.files.opening.text import decode
 from triage.importers.records import ImportContext, Record
 from triage.intake.histories import load_history
-from triage.projects.errors import Refused
 from triage.projects.models import Member, Project
 from triage.replay.models import Version
 from triage.replay.replacing import NameTaken, Replacement
@@ -54,7 +53,7 @@ def read_stream(
                 imported = Converted(parse_set(text, name=set_name))
             else:
                 imported = _convert(_rows(file, document, context), set_name, choices, project)
-    except (SetError, Refused) as error:
+    except Refused as error:
         raise Refused(f"{name}: {error}") from error
     return replace(imported, notices=(*context.notices, *imported.notices))
 

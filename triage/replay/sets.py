@@ -7,13 +7,12 @@ from typing import Any
 from django.db import transaction
 
 from evals import sets
+from evals.errors import Refused
 from evals.sets.files import build_set
 from evals.sets.renaming import Renamer
 from triage.intake.tombstones import Name, Tombstones
-from triage.projects.errors import Refused
 from triage.projects.models import Member, Project
 from triage.replay.models import RegressionCase, Set, Version
-from triage.replay.refusals import refusing
 
 _NAME = re.compile(r"\w[\w .-]{0,99}")
 
@@ -109,8 +108,7 @@ def replace_names(*, regression_set: Set, replacements: Mapping[str, str]) -> di
         raise Refused("That would give two stores the same name. Choose another replacement.")
     cases = [rename(case | {"id": ""}) | {"id": case["id"]} for case in data["cases"]]
     description = rename(stored.content.description)
-    with refusing():
-        _save(stored, build_set(data | {"description": description, "stores": stores, "cases": cases}))
+    _save(stored, build_set(data | {"description": description, "stores": stores, "cases": cases}))
     return rename.counts
 
 
@@ -122,8 +120,7 @@ def put_case(*, regression_set: Set, case: Any, stores: Mapping[str, Any], repla
     place = ids.index(replacing) if replacing in ids else len(ids)
     # What the set holds is passed as it is, so that only what is new has to be checked.
     cases = [*stored.content.cases[:place], case, *stored.content.cases[place + 1 :]]
-    with refusing():
-        content = build_set(dict(stored.content, cases=cases, stores={**stored.content.stores, **stores}))
+    content = build_set(dict(stored.content, cases=cases, stores={**stored.content.stores, **stores}))
     for name in stores if not replacing else ():
         if name in stored.content.stores and stored.content.stores[name] != content.stores[name]:
             raise taken_store(name)

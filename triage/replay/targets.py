@@ -8,15 +8,13 @@ from typing import Self
 from django.db import transaction
 
 from evals import targets
-from evals.errors import TargetError
+from evals.errors import Conflict, Refused, TargetError
 from evals.runs.record import revision_of
 from evals.sets import hash_of
 from triage.intake.models import User
 from triage.jobs.queue import Work
-from triage.projects.errors import Conflict, Refused
 from triage.projects.models import Project, Target
 from triage.replay.models import TargetProfile
-from triage.replay.refusals import refusing
 
 TARGET_NAME = re.compile(r"\w[\w-]{0,99}")
 DESCRIBE_SECONDS = 10
@@ -126,7 +124,7 @@ def register_target(*, project: Project, name: str, reach: Reach, shown: str | N
     if not TARGET_NAME.fullmatch(name):
         raise Refused(f"{name!r} cannot name a target. Use up to 100 letters, digits and dashes.")
     reach.refuse_secrets()
-    with refusing(), reach.open() as opened, transaction.atomic():
+    with reach.open() as opened, transaction.atomic():
         _lock(project, name, shown)
         old = project.targets.filter(name=name).first()
         if old and (old.address, Reach.of(old).folder) != (reach.address, reach.folder):
@@ -177,6 +175,6 @@ def description_of(target: Target) -> targets.Description:
     if profile := TargetProfile.objects.filter(target=target).first():
         return targets.Description.model_validate(profile.description)
     reach = Reach(target.address, token_variable=target.token_variable, timeout=DESCRIBE_SECONDS)
-    with refusing(), reach.open() as opened:
+    with reach.open() as opened:
         remember(target, "", opened.description)
         return opened.description

@@ -3,7 +3,7 @@
 from django.db import transaction
 
 from evals import sets
-from evals.errors import TargetError
+from evals.errors import Refused, TargetError
 from evals.runs.results import CaseResult, Outcome
 from evals.runs.runner import Plan, replay
 from evals.targets import Target
@@ -11,7 +11,6 @@ from evals.whatif.shrinking import is_anchored, shrink
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
 from triage.projects import models
-from triage.projects.errors import Refused
 from triage.replay.models import RegressionCase
 from triage.replay.runs import must_wait, rubric_judge_of
 from triage.replay.scopes import StoredScopeLog, drop_later, drop_scopes

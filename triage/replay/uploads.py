@@ -2,16 +2,15 @@
 
 from django.db import transaction
 
+from evals.errors import Refused
 from evals.runs import record
 from evals.runs.rejudging import verified
 from evals.targets import public_address
 from triage.intake.values import storable
-from triage.projects.errors import Refused
 from triage.projects.models import Member, Project
 from triage.replay.finishing import finish_if_complete
 from triage.replay.fixes import attach_run, settle_fix
 from triage.replay.models import Fix, Result, Run
-from triage.replay.refusals import refusing
 from triage.replay.runs import plan_of
 from triage.replay.sets import version_of
 
@@ -23,8 +22,7 @@ def take_run(
 
     For a fix it is the before run until one has reproduced the fault, and then the after run.
     """
-    with refusing():
-        results = verified(record)
+    results = verified(record)
     if fix and record.set.name != fix.set.name:
         raise Refused(f"Fix {fix.pk} is tested by the set {fix.set}, and this is a run of {record.set.name}.")
     told = record.model_dump(mode="json", include={"target", "options"})

@@ -8,8 +8,8 @@ from typing import Any
 from django.utils import timezone
 from pydantic import TypeAdapter, ValidationError
 
+from evals.hashing import hash64
 from triage.intake.models import Import, Listing, Write
-from triage.intake.values import hash64
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
 from triage.jobs.queue import Work

@@ -6,12 +6,12 @@ from datetime import date, datetime, timedelta
 import httpx
 from django.db import transaction
 
+from evals.errors import Refused
 from triage.harvest.cases import Alert
 from triage.harvest.models import Case
 from triage.jobs.leases import holding, park
 from triage.jobs.models import Job
 from triage.jobs.queue import Work
-from triage.projects.errors import Refused
 from triage.projects.models import Project
 from triage.projects.weeks import week_name
 from triage.reports.digest import Slack, alert_of, digest_of

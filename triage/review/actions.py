@@ -2,8 +2,8 @@
 
 from django.db import transaction
 
+from evals.errors import Conflict, Refused
 from triage.harvest.models import Case
-from triage.projects.errors import Conflict, Refused
 from triage.projects.members import reviewers_of
 from triage.projects.models import Member
 from triage.review import review_states

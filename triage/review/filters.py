@@ -11,9 +11,9 @@ from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast
 from django.db.models.lookups import Exact
 
+from evals.errors import Refused
 from evals.text import fold
 from triage.harvest.models import Case, Signal, Source
-from triage.projects.errors import Refused
 from triage.projects.models import Member, Project
 from triage.projects.weeks import parse_week, week_name
 from triage.review.blindness import where_suggestion_shows

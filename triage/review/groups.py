@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from django.db.models import Count, Max, Q, QuerySet
 
 from evals.diagnosis.evidence import Evidence
+from evals.hashing import hash64
 from evals.text import gist
 from triage.harvest.models import Case
-from triage.intake.values import hash64
 
 GROUPINGS = ("fact", "question")
 MOST_COUNTED = 200

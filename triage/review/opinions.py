@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from evals.diagnosis.evidence import Evidence
+from evals.hashing import hash64
 from evals.reading.model import ChatError
 from triage.harvest.models import Case
-from triage.intake.values import hash64, storable
+from triage.intake.values import storable
 from triage.jobs.models import Job
 from triage.jobs.queue import Work
 from triage.projects.models import Project

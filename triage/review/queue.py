@@ -12,8 +12,8 @@ from django.db import models, transaction
 from django.db.models import Count, Exists, F, Func, OuterRef, Q, QuerySet, Subquery, When
 from django.utils import timezone
 
+from evals.errors import Conflict
 from triage.harvest.models import Case
-from triage.projects.errors import Conflict
 from triage.projects.members import reviewers_of
 from triage.projects.models import Member, Project
 from triage.review import review_states

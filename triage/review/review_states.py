@@ -9,12 +9,12 @@ from django.db.models.lookups import LessThan
 from django.utils import timezone
 
 from evals.diagnosis.evidence import Evidence
+from evals.errors import Conflict
 from evals.reading.shapes import Choice
 from triage.harvest.models import Case
 from triage.intake.models import Listing, Message, Write
 from triage.jobs.models import Job
 from triage.jobs.queue import Work
-from triage.projects.errors import Conflict
 from triage.projects.members import reviewers_of
 from triage.projects.models import Member, Project
 from triage.review.gathering import gather

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from triage.projects.errors import Refused
+from evals.errors import Refused
 from triage.review.models import STEPS, Stage
 
 OUTCOMES = ("ok", "failed", "unknown")

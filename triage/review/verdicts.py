@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from django.db import transaction
 from django.utils import timezone
 
+from evals.errors import Conflict, Forbidden, Refused
 from triage.harvest.models import Case
-from triage.projects.errors import Conflict, Forbidden, Refused
 from triage.projects.members import membership_of
 from triage.projects.models import Member, Project
 from triage.review import review_states

@@ -9,8 +9,8 @@ from django.conf import settings
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
+from evals.errors import Refused
 from triage.operations.backups.schema import migrate_forward
-from triage.projects.errors import Refused
 from triage.site import home, planner
 
 _MIGRATION_LOCK = 0xBADCA5ED

@@ -5,8 +5,8 @@ import time
 
 from django.db import connection, transaction
 
+from evals.errors import Refused
 from triage.jobs.outages import tolerated
-from triage.projects.errors import Refused
 
 PARTING_SECONDS = 2
 """A process that has just been stopped, or a health check, may take a moment to hang up."""

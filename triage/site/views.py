@@ -4,9 +4,9 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from evals.errors import Refused
 from triage.jobs.vitals import Problem, vitals
 from triage.projects.access import TokenAuth
-from triage.projects.errors import Refused
 from triage.projects.models import Role
 
 

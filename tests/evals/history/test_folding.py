@@ -3,8 +3,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from evals.hashing import fingerprint
 from evals.history import LATEST, Gap, History, SnapshotRecord, State, WriteRecord, fold_store, label_results
-from triage.intake.values import fingerprint
 
 
 def day(n):

@@ -2,10 +2,10 @@ from collections import Counter
 
 import pytest
 
+from evals.errors import Refused
 from triage.harvest.models import Case
 from triage.jobs.queue import HANDLERS
 from triage.operations.demo.seed import seed_demo
-from triage.projects.errors import Refused
 from triage.projects.members import add_member, instance_owner
 from triage.projects.models import Member, Project, Role
 from triage.projects.projects import project_named

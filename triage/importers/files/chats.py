@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from evals.hashing import hash64
 from triage.importers.files.steps import ChatStep, ChatText, ToolCall, ToolReply, output_of
 from triage.importers.libraries import library_of
 from triage.importers.libraries.shape import Fields, MemoryCall
@@ -13,7 +14,7 @@ from triage.intake.events import BadRecord
 from triage.intake.loose import as_dict
 from triage.intake.occurrences import Occurrences
 from triage.intake.payloads import decoded, first, first_text
-from triage.intake.values import hash64, made_up_id
+from triage.intake.values import made_up_id
 
 MOST_TOOL_OUTPUT = 10_000
 

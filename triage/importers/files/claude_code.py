@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 
+from evals.hashing import hash64
 from triage.importers.files.chats import Chat
 from triage.importers.files.steps import ChatStep, ChatText, steps_of, text_of
 from triage.importers.libraries.claude_code import INJECTED
@@ -13,7 +14,7 @@ from triage.importers.records import ImportContext, Record, Sample
 from triage.intake.loose import as_dict
 from triage.intake.occurrences import Occurrences
 from triage.intake.payloads import first_text
-from triage.intake.values import hash64, made_up_id
+from triage.intake.values import made_up_id
 
 NAME = "claude-code"
 TITLE = "Claude Code transcript"

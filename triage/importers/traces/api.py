@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError
 
+from evals.errors import Refused
 from triage.importers.bodies import Unsupported, body_of
 from triage.importers.files.otlp import log_records, span_records
 from triage.importers.imports import import_records, todays_import
@@ -16,7 +17,6 @@ from triage.importers.records import Record, Unreadable
 from triage.importers.traces import otlp, protobuf
 from triage.jobs.outages import outage_behind
 from triage.projects.access import ProjectRequest, TokenAuth
-from triage.projects.errors import Refused
 
 PROTOBUF, JSON = "application/x-protobuf", "application/json"
 AT_ONCE = 2

@@ -9,11 +9,11 @@ from itertools import islice
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from evals.hashing import hash64
 from triage.importers.traces.interpreting import Interpreted, Round, interpret
 from triage.importers.traces.repeats import first_new
 from triage.importers.traces.spans import Span, TraceTurn, moment_at
 from triage.importers.traces.tree import Owner
-from triage.intake.values import hash64
 
 MOST_KNOWN = 400
 """How many turns back a history is looked for."""

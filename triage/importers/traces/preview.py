@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
+from evals.errors import Refused
 from triage.importers.libraries import mem0
 from triage.importers.traces.condensing import condense_span
 from triage.importers.traces.spans import RawSpan, Span
 from triage.intake.payloads import CutJson, decoded
 from triage.intake.values import storable, storable_json
-from triage.projects.errors import Refused
 from triage.projects.settings import ProjectSettings
 
 PRESETS = {"mem0": mem0.SETTINGS}

@@ -29,10 +29,10 @@ class Revision:
     """The last record of each trace that was sent. The others are only being read again."""
     repeated: Collection[str] = ()
     is_in_lane: bool = False
-    outcome: storing.Outcome = field(default_factory=storing.Outcome)
+    outcome: storing.BatchReceipt = field(default_factory=storing.BatchReceipt)
     put_off: Collection[str] = ()
 
-    def store(self, placed: Mapping[str, Placed], rows: Mapping[str, Trace]) -> storing.Outcome:
+    def store(self, placed: Mapping[str, Placed], rows: Mapping[str, Trace]) -> storing.BatchReceipt:
         project = self.origin.project
         with closing(Identifier()) as identifier:
             made = {key: self._identified(here, identifier) for key, here in placed.items()}

@@ -33,7 +33,9 @@ _REVISED = [
 
 
 @transaction.atomic
-def receive(*, origin: Import, records: Sequence[Record], wait: timedelta = timedelta()) -> storing.Outcome:
+def receive(
+    *, origin: Import, records: Sequence[Record], wait: timedelta = timedelta()
+) -> storing.BatchReceipt:
     """Each record's value is a span. The outcome counts events."""
     project, change = origin.project, begin_change(origin.project, wait=wait)
     _note_names(project, [record.value for record in records])
@@ -67,7 +69,9 @@ def revise_later(job: Job, work: ReviseTraces) -> None:
             storing.adopt_ownerless(origin=origin, name=origin.default_user)
 
 
-def _revise(revision: Revision, rows: dict[str, Trace], kept: dict[str, dict[str, Span]]) -> storing.Outcome:
+def _revise(
+    revision: Revision, rows: dict[str, Trace], kept: dict[str, dict[str, Span]]
+) -> storing.BatchReceipt:
     project, tombstones = revision.origin.project, revision.change.tombstones
     traces_read = [interpret(key, _with_seal(row, kept[key].values())) for key, row in rows.items()]
     affected, others = neighbours.around(project, traces_read, rows)

@@ -15,7 +15,7 @@ from typing import IO, Any
 
 from pydantic import BaseModel, ValidationError
 
-from triage.projects.errors import Refused
+from evals.errors import Refused
 
 FORMAT = 1
 MARKER, MANIFEST = "badcase-backup", "manifest.json"

@@ -10,12 +10,12 @@ from django.apps.registry import Apps
 from django.core.exceptions import ValidationError
 from django.db import DatabaseError, DataError, connection, transaction
 
+from evals.errors import Conflict, Refused
 from triage.operations.backups import schema, tables
 from triage.operations.backups.access import read_access, withdraw_again
 from triage.operations.backups.archive import Backup, Row
 from triage.operations.backups.revival import erase_again, read_erasures
 from triage.projects import audit
-from triage.projects.errors import Conflict, Refused
 from triage.projects.models import Project
 
 

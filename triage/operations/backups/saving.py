@@ -12,10 +12,10 @@ from django.apps import apps
 from django.db import connection, transaction
 from django.utils import timezone
 
+from evals.errors import Refused
 from triage.operations.backups import archive, schema, tables
 from triage.operations.backups.archive import Manifest
 from triage.projects import audit
-from triage.projects.errors import Refused
 from triage.projects.models import Project
 
 MOST_ROWS_AT_ONCE = 500

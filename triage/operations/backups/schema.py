@@ -10,8 +10,8 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
+from evals.errors import Refused
 from triage.operations.backups.tables import LEFT_OUT_APPS, LEFT_OUT_TABLES
-from triage.projects.errors import Refused
 
 Key = tuple[str, str]
 

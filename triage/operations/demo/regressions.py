@@ -5,11 +5,11 @@ from contextlib import suppress
 
 from django.db.models import Max
 
+from evals.errors import Refused
 from evals.text import mentions
 from triage.harvest.models import Case
 from triage.operations.demo.memory.options import Options
 from triage.operations.demo.people.person import Truth
-from triage.projects.errors import Refused
 from triage.projects.models import Project
 from triage.replay.drafts import DEFAULT_SET, add_case
 from triage.replay.sets import freeze, put_case

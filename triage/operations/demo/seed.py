@@ -2,6 +2,7 @@
 
 from django.db import transaction
 
+from evals.errors import Refused
 from triage.importers.imports import import_records, start_import
 from triage.importers.records import Record
 from triage.intake.models import Import
@@ -9,7 +10,6 @@ from triage.jobs.sweeper import drain
 from triage.operations.demo.people.traffic import Simulation, simulate
 from triage.operations.demo.regressions import freeze_regression_set
 from triage.operations.demo.reviewers import give_sample_verdicts
-from triage.projects.errors import Refused
 from triage.projects.models import Project
 from triage.projects.projects import DEMO_SLUG
 from triage.replay.targets import Reach, register_target

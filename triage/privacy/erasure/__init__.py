@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from evals.errors import Conflict
 from triage.intake.changes import CASES_LANE, begin_change
 from triage.intake.models import Erasure, Tombstone
 from triage.intake.tombstones import Tombstones, owner_names
@@ -14,7 +15,6 @@ from triage.jobs.queue import Work, retry
 from triage.privacy.erasure.naming import subject_of
 from triage.privacy.erasure.subject import Subject
 from triage.projects import audit
-from triage.projects.errors import Conflict
 from triage.projects.models import Member
 
 __all__ = ["Erase", "jobs_of", "lift", "request_erasure", "request_job", "share_mark", "subject_of"]

@@ -8,12 +8,12 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from evals import sets
+from evals.hashing import fingerprint
 from evals.runs.checks import quoted
 from triage.harvest.models import Case
 from triage.intake.leaks import memory_name
 from triage.intake.models import Erasure, Message
 from triage.intake.tombstones import ERASED, Tombstones
-from triage.intake.values import fingerprint
 from triage.privacy.erasure.copies import Lineage, follow
 from triage.privacy.erasure.declared import throughout
 from triage.privacy.erasure.subject import Subject

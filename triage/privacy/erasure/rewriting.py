@@ -5,8 +5,8 @@ import shutil
 from django.conf import settings
 from django.db import OperationalError, connection
 
+from evals.errors import Refused
 from triage.jobs.outages import FULL, UNWRITABLE, outage_behind
-from triage.projects.errors import Refused
 
 _PATIENCE_MS = 200
 

@@ -8,13 +8,13 @@ from collections.abc import Collection
 
 from django.db.models import Q, QuerySet
 
+from evals.hashing import fingerprint
 from triage.intake.bulk import pages
 from triage.intake.changes import Change
 from triage.intake.leaks import is_unique, memory_name, owner_of, result_name
 from triage.intake.models import HAS_NOTHING, Conversation, Feedback, Listing, Message, Recall, User, Write
 from triage.intake.results import as_result
 from triage.intake.tombstones import Name, conversation_name, trace_name
-from triage.intake.values import fingerprint
 from triage.privacy.erasure.subject import Subject, recalled
 
 Memory = tuple[str, str, str]

@@ -8,11 +8,11 @@ from django.db import transaction
 from evals import sets
 from evals.diagnosis.evidence import Evidence
 from evals.diagnosis.table import Check, handling_of
+from evals.errors import Conflict, Refused
 from evals.history import State
 from triage.harvest.models import Case
 from triage.intake.models import User
 from triage.intake.tombstones import Tombstones, owner_names
-from triage.projects.errors import Conflict, Refused
 from triage.replay.drafts import scenes
 from triage.replay.drafts.expectations import ON_THE_ANSWER, ON_THE_WRITE, Drafter, results_of
 from triage.replay.models import RegressionCase

@@ -6,12 +6,12 @@ from typing import Any
 
 from evals.diagnosis.evidence import Evidence, Match, Returned
 from evals.diagnosis.table import Check, Handling
+from evals.errors import Refused
 from evals.history import State
 from evals.runs.answers import gives
 from evals.sets import Memory
 from evals.text import mentions
 from evals.text.key_phrases import key_phrase
-from triage.projects.errors import Refused
 
 ON_THE_WRITE = {Check.STORED, Check.STORED_AND_RECALLED}
 ON_THE_ANSWER = {Check.ANSWERED, Check.ANSWERED_FIRMLY, Check.ABSTAINS}

@@ -9,8 +9,8 @@ from django.db import transaction
 from django.db.models import Count
 from django.utils import timezone
 
+from evals.errors import Conflict, Refused
 from triage.harvest.models import Case
-from triage.projects.errors import Conflict, Refused
 from triage.projects.models import Member, Project
 from triage.replay.drafts import DEFAULT_SET, add_case
 from triage.replay.fixes.proof import Proof, prove

@@ -9,10 +9,10 @@ from collections.abc import Collection
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
+from evals.errors import Refused
 from evals.runs.comparison import Baseline
 from evals.runs.results import Outcome
 from triage.harvest.models import Case
-from triage.projects.errors import Refused
 from triage.replay.models import Fix, RegressionCase, Result, Run
 
 _RUNS_LOOKED_BACK = 500

@@ -7,8 +7,8 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from evals.errors import Conflict, Refused
 from triage.projects.access import ProjectRequest, project_view
-from triage.projects.errors import Conflict, Refused
 from triage.projects.models import Role, Target
 from triage.replay.drafts import add_case
 from triage.replay.fix_report import fix_report

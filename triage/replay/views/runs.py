@@ -8,12 +8,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
+from evals.errors import Refused
 from evals.runs.results import Outcome, totals
 from triage.jobs import sweeper
 from triage.jobs.models import Job
 from triage.projects.access import ProjectRequest, project_view
 from triage.projects.downloads import text_download
-from triage.projects.errors import Refused
 from triage.projects.models import Role
 from triage.replay.auditing import record_run_export
 from triage.replay.fixes.relapses import count_as_regressed, failing_again

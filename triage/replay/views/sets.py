@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
 from evals import sets
+from evals.errors import Refused
 from evals.runs.checks import labelled
 from evals.sets.converters.converted import Conversion
 from evals.sets.coverage import coverage
@@ -17,7 +18,6 @@ from evals.sets.files import dump_document, export_set
 from evals.sets.scalars import option_text
 from triage.projects.access import ProjectRequest, back, project_view
 from triage.projects.downloads import text_download
-from triage.projects.errors import Refused
 from triage.projects.models import Role
 from triage.replay.auditing import record_set
 from triage.replay.drafts import DEFAULT_SET, add_case

@@ -7,10 +7,10 @@ from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
+from evals.errors import Refused
 from evals.targets import is_url
 from triage.projects import audit
 from triage.projects.access import ProjectRequest, project_view
-from triage.projects.errors import Refused
 from triage.projects.models import Role
 from triage.replay.targets import (
     DESCRIBE_SECONDS,

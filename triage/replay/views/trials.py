@@ -6,12 +6,11 @@ from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
+from evals.errors import Refused
 from evals.sets.renaming import Renamer, read_replacements
 from triage.projects.access import ProjectRequest, back, project_view
-from triage.projects.errors import Refused
 from triage.projects.models import Role
 from triage.replay.models import RegressionCase
-from triage.replay.refusals import refusing
 from triage.replay.sets import replace_names
 from triage.replay.targets import usual_target
 from triage.replay.trials import start_trial
@@ -40,8 +39,7 @@ def trial(request: ProjectRequest, pk: int) -> HttpResponseBase:
 @require_POST
 def rename(request: ProjectRequest, pk: int) -> HttpResponseBase:
     stored = get_object_or_404(request.project.sets, pk=pk)
-    with refusing():
-        replacements = read_replacements(request.POST.get("replacements", "").splitlines())
+    replacements = read_replacements(request.POST.get("replacements", "").splitlines())
     counts = replace_names(regression_set=stored, replacements=replacements)
     tally = ", ".join(f"“{old}” {count} time(s)" for old, count in counts.items())
     messages.success(request, f"Replaced {tally}. Earlier versions keep the old words.")

@@ -39,10 +39,12 @@ def holdup(experiment: Experiment) -> str:
 def opened(target: Target) -> Iterator[tuple[targets.Target, StoredScopeLog]]:
     """The caller holds the target's lane, so any scope on record was left by a job that died."""
     scope_log = StoredScopeLog(target=target)
-    with Reach.of(target).open() as system:
-        drop_scopes(system, scope_log.left_behind())
-        yield system, scope_log
-    drop_later(target.project, scope_log)
+    try:
+        with Reach.of(target).open() as system:
+            drop_scopes(system, scope_log.left_behind())
+            yield system, scope_log
+    finally:
+        drop_later(target.project, scope_log)
 
 
 def finish(job: Job, experiment: Experiment, *, error: str = "", **fields: Any) -> None:

@@ -5,13 +5,12 @@ from django.db import transaction
 from evals import sets
 from evals.diagnosis.evidence import Evidence
 from evals.diagnosis.table import handling_of
-from evals.errors import EvalsError
+from evals.errors import Refused
 from evals.runs.runner import Plan, replay
 from evals.whatif.probe import conclude, probe_set
 from triage.harvest.models import Case
 from triage.intake.values import storable
 from triage.jobs.models import Job
-from triage.projects.errors import Refused
 from triage.projects.models import Member, Target
 from triage.replay.drafts import scenes, settling_evidence
 from triage.replay.drafts.expectations import fact_phrase, holders_of, refuse_if_given
@@ -63,7 +62,7 @@ def run_probe(job: Job, work: experiments.RunProbe) -> None:
         plan = Plan(_set_for(probe))
         with experiments.opened(probe.target) as reached:
             result = conclude(replay(plan, plan.set.cases, *reached))
-    except (EvalsError, Refused) as error:
+    except Refused as error:
         experiments.finish(job, probe, error=str(error))
     else:
         experiments.finish(job, probe, document=result.model_dump_json())

@@ -4,14 +4,13 @@ from contextlib import closing
 
 from django.db import transaction
 
-from evals.errors import EvalsError
+from evals.errors import Refused
 from evals.runs.results import CaseResult
 from evals.whatif.sweep import Sweeper
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
 from triage.projects.models import Member, Project, Target
 from triage.replay.models import Set, Sweep, Version
-from triage.replay.refusals import refusing
 from triage.replay.runs import must_wait
 from triage.replay.sets import freeze
 from triage.replay.whatif import experiments
@@ -23,8 +22,7 @@ _PROGRESS_STEPS = 50
 @transaction.atomic
 def start_sweep(*, source: Set | Version, target: Target, member: Member | None = None) -> Sweep:
     version = freeze(regression_set=source, member=member) if isinstance(source, Set) else source
-    with refusing():
-        size = len(Sweeper(version.content, {}).cases)
+    size = len(Sweeper(version.content, {}).cases)
     sweep = version.sweeps.create(target=target, member=member, size=size)
     experiments.RunSweep(target.address, sweep.pk).enqueue(target.project)
     return sweep
@@ -41,7 +39,7 @@ def run_sweep(job: Job, work: experiments.RunSweep) -> None:
                 if len(searched) % (sweep.size // _PROGRESS_STEPS + 1) == 0:
                     with holding(job):
                         Sweep.objects.filter(pk=sweep.pk).update(done=len(searched))
-    except EvalsError as error:
+    except Refused as error:
         experiments.finish(job, sweep, error=str(error))
     else:
         experiments.finish(job, sweep, document=sweeper.summarise(searched).model_dump_json())

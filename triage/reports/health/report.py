@@ -6,8 +6,8 @@ from typing import Any
 
 from django.utils import timezone
 
+from evals.errors import Refused
 from evals.figures import Figure
-from triage.projects.errors import Refused
 from triage.projects.models import Project
 from triage.reports.health.findings import Finding, findings_of
 from triage.reports.health.gauges import Gauge, gauges_of, with_caveat

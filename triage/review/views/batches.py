@@ -6,9 +6,9 @@ from django.contrib import messages
 from django.db.models import QuerySet
 from django.template.defaultfilters import pluralize
 
+from evals.errors import Conflict
 from triage.harvest.models import Case
 from triage.projects.access import ProjectRequest
-from triage.projects.errors import Conflict
 
 MOST_EXPLAINED = 5
 

@@ -8,11 +8,11 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from evals.errors import Refused
 from evals.reading.shapes import NO_MEMORY, Choice
 from triage.harvest.models import Case
 from triage.intake.values import storable
 from triage.projects.access import ProjectRequest, back, project_view
-from triage.projects.errors import Refused
 from triage.projects.models import Member, Role
 from triage.review import actions, review_states, verdicts
 from triage.review.filters import CaseFilter

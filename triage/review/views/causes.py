@@ -8,10 +8,10 @@ from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from triage.intake.values import hash64
+from evals.errors import Conflict
+from evals.hashing import hash64
 from triage.projects import audit
 from triage.projects.access import ProjectRequest, project_view
-from triage.projects.errors import Conflict
 from triage.projects.models import Role
 from triage.review.causes import causes_of, wording_of
 from triage.review.models import Cause, Stage

@@ -7,10 +7,10 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 
 from evals.diagnosis.evidence import Evidence
+from evals.errors import Refused
 from triage.harvest.models import Case
 from triage.intake.values import storable
 from triage.projects.access import ProjectRequest, project_view
-from triage.projects.errors import Refused
 from triage.projects.models import Role
 from triage.review import review_states
 from triage.review.blindness import note_shown, sees_suggestion

@@ -9,10 +9,10 @@ from django.shortcuts import render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
+from evals.errors import Refused
 from triage.projects import audit
 from triage.projects.access import ProjectRequest, back, project_view
 from triage.projects.downloads import csv_download, json_download
-from triage.projects.errors import Refused
 from triage.projects.members import reviewers_of
 from triage.projects.models import Role
 from triage.review import actions

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
+from evals.hashing import hash64
 from triage.importers.files.opening.json_values import json_in
 from triage.importers.files.table.columns import Layout
 from triage.importers.records import ImportContext, Record, Unreadable
@@ -18,7 +19,6 @@ from triage.intake import dates
 from triage.intake.dates import AmbiguousDate, Order
 from triage.intake.events import BadRecord
 from triage.intake.loose import as_text
-from triage.intake.values import hash64
 
 _TIMES = ("time", "date", "updated", "deleted", "valid_from", "valid_to")
 _FRACTIONS = ("score", "floor", "latency_ms")

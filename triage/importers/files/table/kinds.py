@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
+from evals.hashing import hash64
 from triage.importers.files.steps import text_of
 from triage.importers.files.table.cells import Cells
 from triage.importers.files.table.columns import MEMORY, RESULT, SEARCH, RowKind
@@ -18,7 +19,7 @@ from triage.intake.events import BadRecord
 from triage.intake.loose import as_text
 from triage.intake.occurrences import Occurrences
 from triage.intake.payloads import number
-from triage.intake.values import hash64, made_up_id
+from triage.intake.values import made_up_id
 from triage.projects.settings import ProjectSettings
 
 PAUSE = timedelta(minutes=30)
