@@ -87,7 +87,7 @@ def test_a_sweep_of_a_target_that_has_gone_says_so(project, reviewer, version, t
 def test_scopes_that_a_failed_experiment_leaves_are_dropped_later(project, target):
     def fail():
         with opened(target) as (_, scope_log):
-            scope_log.reserve([new_scope()])
+            scope_log.record([new_scope()])
             raise TargetError("It went away.")
 
     with pytest.raises(TargetError):

@@ -9,7 +9,7 @@ from tests.support.events import send, story
 from tests.support.verdicts import judge
 from triage.replay.drafts import draft_case
 from triage.replay.whatif.probes import probeable
-from triage.reports.traffic import Traffic
+from triage.reports.traffic import TrafficCounts
 from triage.review.causes import causes_of
 
 ROW = """
@@ -42,4 +42,6 @@ def test_a_new_row_reaches_an_old_project_its_steps_its_reports_and_its_tests(pr
     draft = draft_case(case).case
     assert (draft["expect"], draft["tags"]) == ({"answer": ["vegetarian"]}, ["full_moon", "lunar"])
     assert probeable(case) is None
-    assert Traffic(40, Counter(slow=40), Counter(slow=10), Counter()).by_rule("full_moon")[0].value == 0.25
+    assert (
+        TrafficCounts(40, Counter(slow=40), Counter(slow=10), Counter()).by_rule("full_moon")[0].value == 0.25
+    )
