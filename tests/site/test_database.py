@@ -1,31 +1,35 @@
+import sys
+
 import pytest
 
 from tests.support.instance import Instance
 
-SQLITE = "SELECT tbl_name, sql FROM sqlite_master WHERE type = 'index' AND sql IS NOT NULL UNION " + (
-    "SELECT t.name, c.name || c.type || c.[notnull] FROM sqlite_master t, pragma_table_info(t.name) c"
-)
-POSTGRESQL = (
-    "SELECT tablename, indexdef FROM pg_indexes WHERE schemaname = 'public' UNION "
-    "SELECT table_name, concat(column_name, data_type, is_nullable) FROM information_schema.columns "
-    "WHERE table_schema = 'public'"
-)
-LEFT_OUT = {
-    "auth_group_permissions",  # Django's own model and migration differ on its id's size. It stays empty.
-    "sqlite_stat1",  # The planner's, which any command but `manage` writes.
-}
+SEEDING = """
+from django.db import migrations
+
+def add(apps, editor):
+    apps.get_model("projects", "Project").objects.create(slug="seeded", name="Seeded")
+
+class Migration(migrations.Migration):
+    dependencies = [("projects", "__latest__")]
+    operations = [migrations.RunPython(add)]
+"""
+WITH_SEEDING = """
+from django.conf import settings
+from triage.jobs.startup import load
+commands = load("triage.cli.commands")
+settings.MIGRATION_MODULES = {"site": "seeding"}
+commands.run()
+"""
 
 
-def schema_of(instance):
-    applied = instance.sql("SELECT app, name FROM django_migrations")
-    parts = instance.sql(POSTGRESQL if instance.is_team else SQLITE)
-    return {*applied, *(part for part in parts if part[0] not in LEFT_OUT)}
-
-
-def test_a_new_database_is_what_the_migrations_would_make(tmp_path, postgres_url, migrated):
-    with Instance(tmp_path, postgres_url=postgres_url) as new:
+def test_a_new_database_gets_the_rows_that_a_migration_adds(tmp_path, postgres_url):
+    (tmp_path / "seeding").mkdir()
+    (tmp_path / "seeding/__init__.py").touch()
+    (tmp_path / "seeding/0001_initial.py").write_text(SEEDING)
+    with Instance(tmp_path, postgres_url=postgres_url, program=[sys.executable, "-c", WITH_SEEDING]) as new:
         new.run("status")
-        assert schema_of(new) == schema_of(migrated)
+        assert new.sql("SELECT slug FROM projects_project ORDER BY id") == [("seeded",), ("default",)]
 
 
 @pytest.mark.one_mode

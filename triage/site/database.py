@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
-from django.apps import apps
 from django.conf import settings
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
@@ -25,25 +24,10 @@ def prepare() -> None:
         ours = {key for key in loader.applied_migrations if key[0] in loader.migrated_apps}
         if ours - loader.disk_migrations.keys():
             raise Refused("This data was written by a newer release of badcase. Upgrade badcase to open it.")
-        if not loader.applied_migrations:
-            _create(executor)
-        elif executor.migration_plan(loader.graph.leaf_nodes()):
+        if executor.migration_plan(loader.graph.leaf_nodes()):
             migrate_forward()
         if settings.EMBEDDED:
             planner.inform()
-
-
-def _create(executor: MigrationExecutor) -> None:
-    """Makes the tables as they are now, since going through the migrations takes seconds.
-
-    So a migration may change rows, but must not be what adds those that a new database needs.
-    """
-    executor.recorder.ensure_schema()
-    with connection.schema_editor() as editor:
-        for model in apps.get_models():
-            editor.create_model(model)
-        for app, name in executor.loader.disk_migrations:
-            executor.recorder.record_applied(app, name)
 
 
 @contextmanager
