@@ -1,8 +1,9 @@
 """Tells SQLite's query planner what badcase's data is like.
 
 With no statistics it takes any indexed column to be selective, and reads a whole project to find fifty ids.
-ANALYZE would describe only today's rows, which one import can multiply. These hold at any size, so a query
-has the same plan in a test as in a large instance.
+These statistics hold at any size. Those of `PRAGMA optimize` describe only today's rows, which one import can
+multiply, and cannot be renewed meanwhile: it aborts a query that is being streamed, and the server's other
+connections keep what they had read.
 """
 
 from collections import defaultdict
