@@ -59,7 +59,7 @@ def test_a_project_keeps_its_own_evals_folder(write, tmp_path, address, is_packa
         """
         class Mine:
             def search(self):
-                from evals.runs.runner import WORD
+                from evals.runner import WORD
                 return [WORD]
         """,
     )
