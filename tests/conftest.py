@@ -1,14 +1,18 @@
+import gc
 import os
 import shutil
+from types import SimpleNamespace
 
 import pytest
 from django.conf import settings
+from django.db import connection
 from django.test import Client
+from filelock import FileLock
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.instance import Instance
+from tests.support.instance import Instance, create_database
 from tests.support.services import Missing
 from triage.projects.credentials import create_token
 from triage.projects.members import add_member
@@ -20,8 +24,10 @@ hypothesis_settings.register_profile(
 )
 hypothesis_settings.load_profile("seeded")
 
-DATABASE_FIXTURES = {"db", "transactional_db", "instance", "postgres_url"}
+pytest_plugins = ["tests.selection"]
+
 BROWSERS = [
+    "chromium-headless-shell",  # It draws no window of its own, and takes a quarter of the time.
     "chromium",
     "chromium-browser",
     "google-chrome",
@@ -29,31 +35,10 @@ BROWSERS = [
 ]
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "one_mode: neither database nor broker matters, so team mode omits it")
-
-
-def pytest_itemcollected(item):
-    if hasattr(item.config, "workerinput"):
-        item.add_marker(pytest.mark.xdist_group(group_of(item)))
-
-
-def pytest_collection_modifyitems(items):
-    """Team mode repeats only what a database bears on. Slow groups go first, so that none ends alone."""
-    if not settings.EMBEDDED:
-        items[:] = [item for item in items if uses_database(item) and not item.get_closest_marker("one_mode")]
-    slow = {group_of(item) for item in items if "postgres_url" in item.fixturenames}
-    items.sort(key=lambda item: (group_of(item) != "faults", group_of(item) not in slow, group_of(item)))
-
-
-def group_of(item):
-    """One process runs a group, whose tests share fixtures: a file, or all the faults."""
-    folder = item.path.parent.name
-    return folder if folder == "faults" else f"{folder}.{item.path.stem}"
-
-
-def uses_database(item):
-    return item.get_closest_marker("django_db") or DATABASE_FIXTURES & set(item.fixturenames)
+def pytest_collection_finish():
+    """What has been imported lives for good, and the collector would go through it again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -131,11 +116,27 @@ def postgres_url():
 
 
 @pytest.fixture(scope="session")
-def migrated(tmp_path_factory, postgres_url):
-    """Copying a database is quicker than migrating one. The install tests start from nothing."""
-    with Instance(tmp_path_factory.mktemp("migrated"), postgres_url=postgres_url) as template:
-        template.run("manage", "migrate", "--skip-checks")
-    return template
+def migrated(tmp_path_factory, postgres_url, worker_id):
+    """Copying a database is quicker than migrating one, so one process of the run migrates for all."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own if worker_id == "master" else own.parent) / "migrated"
+    with FileLock(f"{folder}.lock"):
+        if not (note := folder / "database").exists():
+            folder.mkdir(exist_ok=True)
+            with Instance(folder, postgres_url=postgres_url) as template:
+                template.run("manage", "migrate", "--skip-checks")
+            note.write_text(template.database)
+    return SimpleNamespace(folder=folder, database=note.read_text())
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(request, django_test_environment):
+    """In place of pytest-django's, which would migrate in every process."""
+    migrated = request.getfixturevalue("migrated")  # As an argument, every test would seem to run badcase.
+    if settings.EMBEDDED:
+        shutil.copytree(migrated.folder / "home", settings.HOME, dirs_exist_ok=True)
+    else:
+        connection.settings_dict["NAME"] = create_database(settings.DATABASE_URL, template=migrated)
 
 
 @pytest.fixture
@@ -149,7 +150,7 @@ def browser():
     """For tests that use `instance`: Playwright's event loop rules out the ORM in the same module."""
     program = next(filter(None, map(shutil.which, BROWSERS)), None)
     if not program:
-        pytest.skip("Install Chromium: `apt-get install chromium` or `brew install chromium`.")
+        pytest.skip("Install Chromium: `apt-get install chromium-headless-shell` or `brew install chromium`.")
     expect.set_options(timeout=30_000)
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
     with (

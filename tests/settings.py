@@ -7,10 +7,6 @@ os.environ["BADCASE_HOME"] = _home = tempfile.mkdtemp(prefix="badcase-test-")
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
 
 from triage.site.settings import *  # noqa: E402, F403
-from triage.site.settings import DATABASES, EMBEDDED  # noqa: E402
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 WHITENOISE_AUTOREFRESH = True  # Otherwise every test client scans the static files.
-if EMBEDDED:
-    # A file, not the default in memory, so that threads contend as they do in use.
-    DATABASES["default"]["TEST"] = {"NAME": f"{_home}/test.sqlite3"}

@@ -7,6 +7,8 @@ from playwright.sync_api import expect
 from tests.support.instance import Instance
 from tests.support.services import until
 
+pytestmark = pytest.mark.one_mode  # test_loop.py goes round the loop in both.
+
 MAIN_PAGES = ["", "review/", "review/disputes/", "review/agreement/", "cases/", "cases/1/", "replays/"]
 MAIN_PAGES += ["trends/", "health/", "health/quality/", "fixes/", "cases/groups/"]
 MAIN_PAGES += [
@@ -18,6 +20,10 @@ MAIN_PAGES += [
     "settings/members/",
 ]
 UNLINKED_PAGES = ["data/imports/1/undo/", "nowhere/"]
+AXE_OPTIONS = {
+    "dark": {"resultTypes": ["violations"], "runOnly": ["cat.color"]},  # Nothing else differs.
+    "light": {"resultTypes": ["violations"]},
+}
 
 # A card that scrolls hides its last columns as surely as a page does. Only an editor may.
 TOO_WIDE = """() => [...document.querySelectorAll("html, body :not(textarea, input, select)")]
@@ -27,9 +33,9 @@ TOO_WIDE = """() => [...document.querySelectorAll("html, body :not(textarea, inp
 
 
 @pytest.fixture(scope="module")
-def demo(browser, tmp_path_factory, postgres_url, migrated):
+def demo(browser, tmp_path_factory, migrated):
     """Seeded and served once, with the cookies of a visitor who followed its link."""
-    with Instance(tmp_path_factory.mktemp("demo"), postgres_url=postgres_url, template=migrated) as instance:
+    with Instance(tmp_path_factory.mktemp("demo"), template=migrated) as instance:
         with browser.new_context() as visitor:
             assert visitor.request.get(instance.serve("--demo")).url == f"{instance.url}/p/_demo/"
             # Until a worker is up, every page carries a warning.
@@ -47,11 +53,11 @@ def test_the_demos_main_pages_have_no_serious_accessibility_fault_and_the_queue_
     faults = []
     for path in MAIN_PAGES:
         assert page.goto(f"{demo.url}/p/_demo/{path}").ok
-        # Team mode serves the same pages, so it checks the other colour scheme.
-        page.emulate_media(color_scheme="dark" if demo.is_team else "light")
-        for found in Axe().run(page).response["violations"]:
-            if found["impact"] in ("serious", "critical"):
-                faults.append((path, found["id"], found["nodes"][0]["html"]))
+        for scheme, options in AXE_OPTIONS.items():
+            page.emulate_media(color_scheme=scheme)
+            for found in Axe().run(page, options=options).response["violations"]:
+                if found["impact"] in ("serious", "critical"):
+                    faults.append((path, scheme, found["id"], found["nodes"][0]["html"]))
         if path == "review/" and page.evaluate("document.documentElement.scrollHeight") > 900:
             faults.append((path, "scrolls on a laptop"))
     assert faults == []

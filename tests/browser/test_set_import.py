@@ -1,8 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.evals.toy import MOVED
 
 
+@pytest.mark.one_mode
 def test_the_file_stays_chosen_while_the_page_asks_about_its_name(instance, new_page):
     (instance.folder / "core.yaml").write_text(MOVED)
     (instance.folder / "core.csv").write_text("question,expected,memories\nDinner?,tofu,Likes tofu\n")

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.support.events import story
 
 
@@ -30,6 +32,7 @@ def test_import_waits_for_cases_and_the_reports_follow(instance):
     assert instance.json("piles", "--project", "another")["cases"] == 0
 
 
+@pytest.mark.one_mode
 def test_bad_usage_exits_with_2_and_says_what_to_do(instance):
     for arguments, advice in [
         (["import", "missing.jsonl"], "No such file"),

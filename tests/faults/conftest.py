@@ -71,6 +71,8 @@ class Site(Instance):
         """Does for a dead worker what Docker or systemd would. The embedded server does so itself."""
         if self.is_team:
             self.workers.pop().wait(60)
+            soon = "now() + interval '1 second'"  # The leases that it held still have to run out.
+            self.sql(f"UPDATE jobs_job SET due = {soon} WHERE state = 'running' AND by_worker")
             self.workers.append(self.start("worker"))
 
 

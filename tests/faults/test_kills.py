@@ -54,7 +54,6 @@ def test_what_a_killed_server_had_acknowledged_is_kept(site, sender):
 
 
 def test_a_worker_killed_in_mid_harvest_and_mid_replay_loses_and_doubles_nothing(site, sender, tmp_path):
-    """In team mode this is the one test that waits for a lease to end."""
     (tmp_path / "disk.py").write_text(TARGET)
     (tmp_path / "two.json").write_text(json.dumps({"stores": {"s": {"memories": ["a"]}}, "cases": CASES}))
     site.run("set", "import", tmp_path / "two.json", "--project", sender.slug)
@@ -91,14 +90,9 @@ def test_a_job_that_raises_or_kills_its_worker_is_parked_and_no_other_is(site, s
             f"'pending', '2026-01-01', 0, {failures}, 0, false, '', '2026-01-01')"
         )
 
-    def skip_the_waits(state):
-        site.sql(
-            f"UPDATE jobs_job SET due = '2026-01-01' WHERE project_id = {sender.pk} AND state = '{state}' "
-            "AND attempt > 0"
-        )
-
     def parked():
-        skip_the_waits("pending")
+        waiting = f"project_id = {sender.pk} AND state = 'pending' AND attempt > 0"
+        site.sql(f"UPDATE jobs_job SET due = '2026-01-01' WHERE {waiting}")
         return len([job for job in sender.jobs("state") if job == ("failed",)]) == 2
 
     with site.gate("innocent") as at_work:
@@ -106,8 +100,6 @@ def test_a_job_that_raises_or_kills_its_worker_is_parked_and_no_other_is(site, s
         at_work()
         enqueue("killer", failures=MOST_FAILURES - 2, lane="cases")
         site.replace_worker()
-        if site.is_team:
-            skip_the_waits("running")
         enqueue("raiser", failures=MOST_FAILURES - 2, lane="cases")
         sender.send(stories("u", 5))
         until(parked)

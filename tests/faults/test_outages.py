@@ -2,8 +2,8 @@ import signal
 from contextlib import ExitStack, contextmanager
 
 import httpx
+import pytest
 import redis
-from django.conf import settings
 
 from tests.faults.disk import children_of
 from tests.faults.loads import stories, traces
@@ -100,33 +100,36 @@ def test_a_full_disk_refuses_senders_for_now_and_work_resumes_when_there_is_room
     assert sender.api.get("/healthz").status_code == 200
 
 
-if not settings.EMBEDDED:  # Not skipped, since CI allows no skips.
+@pytest.mark.team_mode
+def test_flushing_redis_loses_no_work(site, sender):
+    with undisturbed_processes(site), redis.Redis.from_url(site.redis.url) as broker:
 
-    def test_flushing_redis_loses_no_work(site, sender):
-        with undisturbed_processes(site), redis.Redis.from_url(site.redis.url) as broker:
+        def queued():
+            return b"".join(broker.lrange("badcase", 0, -1))
 
-            def queued():
-                return b"".join(broker.lrange("badcase", 0, -1))
+        with paused(site.workers[0]):
+            until(queued)  # The worker's last request for a message has been answered.
+            sender.send(stories("u", 5))
+            assert b"badcase.run" in queued()
+            broker.flushall()
+        assert sender.assert_as_if_undisturbed()["cases"] == 5
 
-            with paused(site.workers[0]):
-                until(queued)  # The worker's last request for a message has been answered.
-                sender.send(stories("u", 5))
-                assert b"badcase.run" in queued()
-                broker.flushall()
-            assert sender.assert_as_if_undisturbed()["cases"] == 5
 
-    def test_a_stopped_database_refuses_senders_for_now_and_work_resumes_when_it_is_back(site, sender):
-        with harvest_caught_by(lambda site: stopped(site.postgres), site, sender):
-            for body in [stories("during", 5), traces(range(5))] * 5:  # Each thread has a dead connection.
-                assert "The database is down" in sender.send(body).text
-            assert sender.api.get("/healthz").status_code == 503
-            assert_outage_page(site, sender)
-            assert_explained(site.run("status", status=2), "The database is down")
-            until(lambda: "The database is down" in site.workers[0].log.read_text())
+@pytest.mark.team_mode
+def test_a_stopped_database_refuses_senders_for_now_and_work_resumes_when_it_is_back(site, sender):
+    with harvest_caught_by(lambda site: stopped(site.postgres), site, sender):
+        for body in [stories("during", 5), traces(range(5))] * 5:  # Each thread has a dead connection.
+            assert "The database is down" in sender.send(body).text
+        assert sender.api.get("/healthz").status_code == 503
+        assert_outage_page(site, sender)
+        assert_explained(site.run("status", status=2), "The database is down")
+        until(lambda: "The database is down" in site.workers[0].log.read_text())
 
-    def test_senders_are_served_while_redis_is_stopped_and_work_resumes_when_it_is_back(site, sender):
-        with harvest_caught_by(lambda site: stopped(site.redis), site, sender):
-            assert sender.send(stories("during", 5)).status_code == 200
-            assert sender.send(traces(range(5))).status_code == 200
-            assert sender.api.get("/api/v1/status").json()["jobs"]["pending"] > 0
-            until(lambda: site.beat.log.read_text())  # It too has met the outage.
+
+@pytest.mark.team_mode
+def test_senders_are_served_while_redis_is_stopped_and_work_resumes_when_it_is_back(site, sender):
+    with harvest_caught_by(lambda site: stopped(site.redis), site, sender):
+        assert sender.send(stories("during", 5)).status_code == 200
+        assert sender.send(traces(range(5))).status_code == 200
+        assert sender.api.get("/api/v1/status").json()["jobs"]["pending"] > 0
+        until(lambda: site.beat.log.read_text())  # It too has met the outage.

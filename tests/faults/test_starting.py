@@ -4,7 +4,6 @@ import socket
 
 import httpx
 import pytest
-from django.conf import settings
 
 from tests.support.services import free_port
 
@@ -15,6 +14,7 @@ def refusal(instance, *arguments):
     return done.stderr
 
 
+@pytest.mark.one_mode
 def test_a_busy_port_is_explained(instance):
     with socket.create_server(("127.0.0.1", instance.port)):
         said = refusal(instance, "serve", "--no-browser", "--port", instance.port)
@@ -29,13 +29,12 @@ def test_data_from_a_newer_release_is_explained_and_left_alone(instance):
     assert instance.sql("SELECT * FROM projects_project") == []
 
 
-if settings.EMBEDDED:  # A team may run several on one database.
-
-    def test_a_second_server_on_one_data_folder_is_explained_and_the_first_goes_on(site, sender):
-        said = refusal(site, "serve", "--no-browser", "--port", free_port())
-        assert f"Another server is using {site.env['BADCASE_HOME']}" in said
-        assert "set BADCASE_HOME" in said
-        assert sender.api.get("/api/v1/status").status_code == 200
+@pytest.mark.one_mode  # A team may run several on one database.
+def test_a_second_server_on_one_data_folder_is_explained_and_the_first_goes_on(site, sender):
+    said = refusal(site, "serve", "--no-browser", "--port", free_port())
+    assert f"Another server is using {site.env['BADCASE_HOME']}" in said
+    assert "set BADCASE_HOME" in said
+    assert sender.api.get("/api/v1/status").status_code == 200
 
 
 @pytest.mark.one_mode

@@ -38,6 +38,8 @@ from triage.projects.members import add_member, instance_owner
 from triage.projects.models import Act, Link, Project, Role
 from triage.projects.projects import change_settings, project_named
 
+pytestmark = pytest.mark.both_modes  # Each database has its own way to read, drop and fill tables.
+
 
 @pytest.fixture
 def project(transactional_db):

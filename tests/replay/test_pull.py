@@ -113,6 +113,7 @@ def test_with_nobody_to_read_it_says_what_to_do(project):
         pulled(project, toy_with())
 
 
+@pytest.mark.one_mode
 def test_the_commands_pull_and_sweep(instance, folder):
     (folder / "live.py").write_text(
         "from toy import Toy\nlive = Toy()\nlive.seed('ines', [{'id': 'm1', 'text': 'Has a cat'}])"

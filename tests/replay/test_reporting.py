@@ -1,12 +1,14 @@
 """The commands that a CI job uses, against a real server."""
 
 import httpx
+import pytest
 
 from tests.evals.toy import MOVED
 
 TOY = "--target", "toy.py:Toy"
 
 
+@pytest.mark.one_mode
 def test_a_job_with_no_database_fetches_a_set_reports_its_run_and_judges_it_again(instance, folder):
     (folder / "core.yaml").write_text(MOVED)
     instance.run("set", "import", "core.yaml")

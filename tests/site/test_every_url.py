@@ -21,6 +21,8 @@ from triage.projects.access import TokenAuth
 from triage.projects.models import Role
 from triage.site.api import api
 
+pytestmark = pytest.mark.both_modes
+
 OUTSIDE_PROJECTS = {"", "sign-in/", "sign-out/", "link/<secret>", "password/", "projects/new/"}
 OUTSIDE_PROJECTS |= {"healthz", "metrics"}
 EXPORT_NOTHING = {"/api/v1/status", "/api/v1/cases/{int:id}", "/api/v1/erasures/{int:pk}"}

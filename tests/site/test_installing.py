@@ -1,4 +1,4 @@
-"""The wheel and a git URL each install outside the checkout, and serve the demo."""
+"""The wheel and a git URL each install outside the checkout, and serve."""
 
 import re
 import shutil
@@ -10,10 +10,12 @@ from pathlib import Path
 import httpx
 import pytest
 
+from tests.support.events import story
 from tests.support.instance import Instance
 
 ROOT = Path(__file__).resolve().parents[2]
-SOURCES = ["evals", "triage", "templates", "static", "pyproject.toml", "README.md", "LICENSE"]
+FOLDERS = {"evals": "", "triage": "", "templates": "triage/site/", "static": "triage/site/"}
+SOURCES = [*FOLDERS, "pyproject.toml", "README.md", "LICENSE"]
 PIP = [sys.executable, "-m", "pip"]
 PIPS_NOTES = {"RECORD", "direct_url.json"}
 OFFLINE = ["--no-deps", "--no-build-isolation", "--no-index"]
@@ -52,24 +54,26 @@ def install(requirement, venv):
     return {str(path.relative_to(packages)): path.read_bytes() for path in files}
 
 
-@pytest.mark.one_mode
-def test_a_wheel_and_a_git_url_give_the_same_files_which_serve_the_demo(repository, tmp_path, postgres_url):
+def test_a_wheel_and_a_git_url_give_the_same_files_which_serve(repository, tmp_path):
     run(*PIP, "wheel", *OFFLINE, "--wheel-dir", tmp_path, repository)
     [wheel] = tmp_path.glob("*.whl")
     files = install(wheel, tmp_path / "venv")
     from_git = install(f"git+{repository.as_uri()}", tmp_path / "other")
     assert [name for name in files | from_git if files.get(name) != from_git.get(name)] == []
+    for name, place in FOLDERS.items():
+        for path in (repository / name).rglob("*.*"):
+            assert files[place + str(path.relative_to(repository))] == path.read_bytes()
     shutil.rmtree(repository)
     assert "MIT License" in next(tmp_path.glob("venv/lib/*/*/badcase-*/licenses/LICENSE")).read_text()
 
     with (
-        Instance(tmp_path, postgres_url=postgres_url, program=[tmp_path / "venv/bin/badcase"]) as instance,
+        Instance(tmp_path, program=[tmp_path / "venv/bin/badcase"]) as instance,
         httpx.Client(base_url=instance.url, follow_redirects=True, trust_env=False, timeout=60) as client,
     ):
-        page = client.get(instance.serve("--demo"))
-        assert page.url.path == "/p/_demo/"
-        assert "Fix this next" in page.text
-        assets = re.findall(r'"(/static/[^"]+)"', client.get("/p/_demo/review/").text)
+        instance.run("import", instance.write("week.jsonl", story()))
+        assert client.get(instance.serve()).url.path == "/p/default/"
+        page = client.get("/p/default/review/").text
+        assert "A seared steak is quick." in page
+        assets = re.findall(r'"(/static/[^"]+)"', page)
         assert len(assets) > 4
         assert {client.get(asset).status_code for asset in assets} == {200}
-        assert instance.json("status")["messages"] == 0  # The demo is never mixed with a real project.

@@ -126,6 +126,7 @@ def test_a_server_says_what_its_set_up_lacks(
     assert re.findall(r"BADCASE_\w+", caplog.text) == ([advice] if advice else [])
 
 
+@pytest.mark.one_mode
 def test_a_real_server_believes_only_its_proxy_and_keeps_its_counts_over_a_restart(instance):
     def serve(**variables):
         instance.env |= variables

@@ -30,14 +30,10 @@ class Instance(ExitStack):
         self.url = f"http://127.0.0.1:{self.port}"
         self.is_team = bool(postgres_url)
         self.workers = []
+        self.database = create_database(postgres_url, template=template) if self.is_team else ""
         if self.is_team:
-            name = self.database = f"instance_{uuid.uuid4().hex}"
-            with psycopg.connect(postgres_url, autocommit=True) as connection:
-                connection.execute(
-                    f"CREATE DATABASE {name} TEMPLATE {template.database if template else 'template1'}"
-                )
             self.redis = self.enter_context(Redis())
-            self.env["BADCASE_DATABASE_URL"] = f"{postgres_url.rsplit('/', 1)[0]}/{name}"
+            self.env["BADCASE_DATABASE_URL"] = f"{postgres_url.rsplit('/', 1)[0]}/{self.database}"
             self.env["BADCASE_REDIS_URL"] = self.redis.url
         elif template:
             shutil.copytree(template.folder / "home", self.folder / "home")
@@ -100,6 +96,13 @@ class Instance(ExitStack):
         return self.enter_context(
             httpx.Client(base_url=self.url, headers=headers, timeout=60, trust_env=False)
         )
+
+
+def create_database(postgres_url, *, template=None):
+    name, original = f"instance_{uuid.uuid4().hex}", template.database if template else "template1"
+    with psycopg.connect(postgres_url, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE {original}")
+    return name
 
 
 def settled(api):
