@@ -19,9 +19,8 @@ from triage.importers.libraries.shape import MemoryCall, MemoryLibrary
 from triage.importers.records import Importer
 from triage.importers.traces.condensing import condense_span
 from triage.importers.traces.otlp import spans_in
-from triage.intake.loose import as_dict
 from triage.intake.models import Import, Message
-from triage.intake.payloads import decoded
+from triage.intake.payloads import as_dict, decoded
 from triage.projects.settings import ProjectSettings
 
 

@@ -16,10 +16,11 @@ from triage.cli.terminal import AsJson, Exit, err, out, print_json, progress_bar
 from triage.importers.files.formats import importer_named, titles
 from triage.importers.files.opening.containers import File, from_path, from_stream
 from triage.importers.files.table.columns import FIELDS
-from triage.importers.imports import Receipt, import_files, start_import
+from triage.importers.imports import import_files, start_import
 from triage.importers.records import Choices, Unreadable
 from triage.intake.dates import Order
 from triage.intake.models import ID_LENGTH, Import, Recall
+from triage.intake.storing import Receipt
 from triage.intake.values import storable
 from triage.projects import audit
 from triage.projects.models import Project

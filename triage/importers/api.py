@@ -5,8 +5,9 @@ from ninja import Router, Schema
 from triage.importers.bodies import body_of
 from triage.importers.files.opening.json_values import is_json, json_values
 from triage.importers.files.opening.text import decode, split_head
-from triage.importers.imports import Receipt, import_records, todays_import
+from triage.importers.imports import import_records, todays_import
 from triage.importers.records import Unreadable
+from triage.intake.storing import Receipt
 from triage.projects.access import ProjectRequest, TokenAuth
 
 router = Router(tags=["Events"])

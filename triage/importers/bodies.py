@@ -5,8 +5,12 @@ import zlib
 from django.http import HttpRequest
 
 from evals.errors import Refused
-from triage.importers.limits import MIB, MOST_BODY_BYTES, TooLarge
+from triage.importers.limits import MIB, MOST_BODY_BYTES
 from triage.importers.records import Unreadable
+
+
+class TooLarge(Refused):
+    status = 413
 
 
 class Unsupported(Refused):

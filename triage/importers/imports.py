@@ -1,8 +1,7 @@
 """The ordinary way in: records from a file, an upload or a request go to the event log in batches."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager
 from datetime import timedelta
 from itertools import islice
 from typing import Any
@@ -20,10 +19,10 @@ from triage.importers.traces import staging
 from triage.importers.traces.spans import Span, mask
 from triage.intake import events, storing
 from triage.intake.changes import Harvest
-from triage.intake.identity import Identified, Identifier
+from triage.intake.identity import Identified, Occurrences, identify
 from triage.intake.masking import Masker
 from triage.intake.models import Import, Rejection
-from triage.intake.storing import Rejected
+from triage.intake.storing import Receipt, Rejected
 from triage.intake.values import storable
 from triage.jobs.priority import give_way
 from triage.projects.models import Member, Project
@@ -35,14 +34,6 @@ HARVEST_WAIT = timedelta(seconds=30)
 
 Transaction = Callable[[], AbstractContextManager[Any]]
 Item = Identified | Rejected | Record
-
-
-@dataclass
-class Receipt:
-    accepted: int = 0
-    duplicates: int = 0
-    rejected: list[Rejected] = field(default_factory=list)
-    notices: list[str] = field(default_factory=list)
 
 
 def start_import(
@@ -77,7 +68,7 @@ def todays_import(project: Project, route: str) -> Import:
 
 def recognise_files(origin: Import, files: Sequence[File]) -> Recognised:
     choices = Choices.model_validate(origin.choices)
-    context = ImportContext(origin.project.settings, origin.default_user, origin.name, choices)
+    context = ImportContext(origin.project.settings, origin.default_user, choices)
     return Recognised(files, context, importer_named(origin.format))
 
 
@@ -129,8 +120,8 @@ def import_records(
 ) -> Receipt:
     """Each batch commits with its counts, so what the receipt acknowledges is stored."""
     receipt, recent, is_waiting = Receipt(), list[int](), False
-    with closing(Identifier()) as identifier:
-        items = islice(_identify(records, identifier, origin), skip, None)
+    with Occurrences() as tally:
+        items = islice(_identify(records, tally, origin), skip, None)
         for first in items:
             size = storing.BATCH if isinstance(first, Record) else EVENTS_IN_A_COMMIT
             batch = [first, *islice(items, size - 1)]
@@ -140,16 +131,10 @@ def import_records(
             give_way()
             with atomic():
                 outcome = _store(origin, batch, recent, wait)
-                outcome.rejected = sorted(
-                    outcome.rejected + [bad for bad in batch if isinstance(bad, Rejected)],
-                    key=lambda bad: (bad.file, bad.line),
-                )
                 _count(origin, outcome, len(batch))
                 after_batch()
             recent, is_waiting = outcome.conversations, is_waiting or bool(wait)
-            receipt.accepted += outcome.accepted
-            receipt.duplicates += outcome.duplicates
-            receipt.rejected += outcome.rejected
+            receipt.add(outcome)
     if origin.default_user:
         _adopt(origin, origin.default_user, receipt)
     if is_waiting:
@@ -168,20 +153,18 @@ def _adopt(origin: Import, name: str, receipt: Receipt) -> None:
         )
 
 
-def _store(
-    origin: Import, batch: Sequence[Item], recent: Sequence[int], wait: timedelta
-) -> storing.BatchReceipt:
+def _store(origin: Import, batch: Sequence[Item], recent: Sequence[int], wait: timedelta) -> Receipt:
     """Spans go to their traces, which make the events."""
     good = [item for item in batch if isinstance(item, Identified)]
-    outcome = (
-        storing.store(origin=origin, batch=good, recent=recent, wait=wait) if good else storing.BatchReceipt()
-    )
+    outcome = storing.store(origin=origin, batch=good, recent=recent, wait=wait) if good else Receipt()
     if spans := [item for item in batch if isinstance(item, Record)]:
         outcome.add(staging.receive(origin=origin, records=spans, wait=wait))
+    outcome.rejected += [item for item in batch if isinstance(item, Rejected)]
+    outcome.rejected.sort(key=lambda bad: (bad.file, bad.line))
     return outcome
 
 
-def _identify(records: Iterable[Record], identifier: Identifier, origin: Import) -> Iterator[Item]:
+def _identify(records: Iterable[Record], tally: Occurrences, origin: Import) -> Iterator[Item]:
     """Masks first, so that not even a hash of a secret is stored."""
     masker, user = Masker(origin.project.settings), origin.default_user
     for record in records:
@@ -193,12 +176,12 @@ def _identify(records: Iterable[Record], identifier: Identifier, origin: Import)
             continue
         value = masker.record(record.value)
         try:
-            yield identifier.identify(record.line, events.parse(value, default_user=user), record.file)
+            yield identify(events.parse(value, default_user=user), tally, record.line, record.file)
         except events.BadRecord as error:
             yield Rejected(record.line, str(error), record.file)
 
 
-def _count(origin: Import, outcome: storing.BatchReceipt, records: int) -> None:
+def _count(origin: Import, outcome: Receipt, records: int) -> None:
     Import.objects.filter(pk=origin.pk).update(
         records_read=F("records_read") + records,
         accepted=F("accepted") + outcome.accepted,

@@ -1,7 +1,5 @@
 """How much may be sent at once. Each limit is well above real use, and a refusal names it."""
 
-from evals.errors import Refused
-
 MIB = 1 << 20
 
 MOST_BODY_BYTES = 64 * MIB
@@ -13,7 +11,3 @@ MOST_RATIO = 500
 RATIO_APPLIES_FROM = 32 * MIB
 MOST_WORKBOOK_BYTES = 256 * MIB
 MOST_SHEET_CELLS = 10_000_000
-
-
-class TooLarge(Refused):
-    status = 413

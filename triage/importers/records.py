@@ -66,8 +66,6 @@ class ImportContext:
     settings: ProjectSettings = field(default_factory=ProjectSettings)
     user: str = ""
     """Owns the conversations that name nobody. The import applies it, so an importer may leave `user` out."""
-    name: str = ""
-    """Of the file, folder or archive."""
     choices: Choices = field(default_factory=Choices)
     notices: list[str] = field(default_factory=list)
     read_again: Callable[[str], Iterator[Record]] = lambda file: iter(())

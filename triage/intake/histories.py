@@ -6,12 +6,13 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Q
 
 from evals.hashing import fingerprint
 from evals.history.folding import fold_store
 from evals.history.records import SnapshotRecord, WriteRecord
 from evals.history.stores import History, StoreHistory
+from triage.intake.bulk import pages
 from triage.intake.models import Listing, Snapshot, User, Write
 from triage.projects.models import Project
 
@@ -119,11 +120,6 @@ def _leads(records: Iterable[tuple[int, WriteRecord]], wanted: Wanted) -> Iterat
             yield owner, record.memory
 
 
-def _union(queries: "list[QuerySet[Any, Any]]") -> Iterable[tuple[Any, ...]]:
-    first, *others = queries
-    return first.union(*others, all=True) if others else first
-
-
 class _Rows:
     def __init__(self, owners: Collection[int]) -> None:
         self.writes: dict[int, dict[int, WriteRecord]] = defaultdict(dict)
@@ -139,20 +135,19 @@ class _Rows:
         writes = [
             Write.objects.filter(one).values_list("user", "pk", *WriteRecord._fields) for one in conditions
         ]
-        for owner, pk, *fields in _union(writes):
+        for owner, pk, *fields in writes[0].union(*writes[1:], all=True):
             self.writes[owner][pk] = record = WriteRecord(*fields)
             records.append((owner, record))
         columns = ("user", "snapshot", "pk", *_LISTING_FIELDS)
         listed = [Listing.objects.filter(one).values_list(*columns) for one in conditions]
-        for owner, snapshot, pk, *fields in _union(listed):
+        for owner, snapshot, pk, *fields in listed[0].union(*listed[1:], all=True):
             self.listings[snapshot][pk] = record = WriteRecord(*fields)
             records.append((owner, record))
         return records
 
     def read_only(self, wanted: Wanted) -> list[tuple[int, WriteRecord]]:
-        records, ordered = [], sorted(wanted, key=lambda pair: pair[0])
-        for start in range(0, len(ordered), _BATCH):
-            batch = ordered[start : start + _BATCH]
+        records = []
+        for batch in pages(sorted(wanted, key=lambda pair: pair[0]), _BATCH):
             owned = Q(user__in={owner for owner, _ in batch})
             names = {key for _, key in batch if isinstance(key, str)}
             records += self.read(

@@ -1,10 +1,11 @@
 """What makes an event the same event when it is sent again."""
 
+import sqlite3
 from dataclasses import dataclass
+from typing import Self
 
 from evals.hashing import hash64
 from triage.intake.events import Event, SnapshotEvent, WriteEvent
-from triage.intake.occurrences import Occurrences
 
 
 @dataclass(frozen=True)
@@ -16,26 +17,37 @@ class Identified:
     file: str = ""
 
 
-class Identifier:
-    """Identifies the events of one import or request, which must pass through it in order."""
+class Occurrences:
+    """Counts hashes in an unnamed SQLite database, which spills to disk, so memory stays flat."""
 
     def __init__(self) -> None:
-        self._tally = Occurrences()
+        self._counts = sqlite3.connect("")
+        self._counts.execute("CREATE TABLE seen (hash INTEGER PRIMARY KEY, times INTEGER)")
 
-    def close(self) -> None:
-        self._tally.close()
+    def __enter__(self) -> Self:
+        return self
 
-    def identify(self, line: int, event: Event, file: str = "") -> Identified:
-        # Only one event of a conversation has to name its owner, so the owner is not content.
-        content = event.model_dump(exclude={"id", "tenant", "user"}, exclude_defaults=True)
-        if isinstance(event, SnapshotEvent):
-            content["memories"].sort(key=lambda memory: memory["id"])
-        content_hash = hash64(content)
-        if event.id:
-            identity = hash64("id", event.id)
-        elif event.time:
-            identity = content_hash
-        else:
-            owner = (event.tenant, event.user) if isinstance(event, WriteEvent) else ()
-            identity = hash64(content_hash, self._tally.count(hash64(file, content_hash, *owner)))
-        return Identified(line, event, identity, content_hash, file)
+    def __exit__(self, *error: object) -> None:
+        self._counts.close()
+
+    def count(self, key: int) -> int:
+        """How often the key has come, this time included."""
+        upsert = "INSERT INTO seen VALUES (?, 1) ON CONFLICT DO UPDATE SET times = times + 1 RETURNING times"
+        return int(self._counts.execute(upsert, [key]).fetchone()[0])
+
+
+def identify(event: Event, tally: Occurrences, line: int, file: str) -> Identified:
+    """The events of one import or request share a tally, and must come in order."""
+    # Only one event of a conversation has to name its owner, so the owner is not content.
+    content = event.model_dump(exclude={"id", "tenant", "user"}, exclude_defaults=True)
+    if isinstance(event, SnapshotEvent):
+        content["memories"].sort(key=lambda memory: memory["id"])
+    content_hash = hash64(content)
+    if event.id:
+        identity = hash64("id", event.id)
+    elif event.time:
+        identity = content_hash
+    else:
+        owner = (event.tenant, event.user) if isinstance(event, WriteEvent) else ()
+        identity = hash64(content_hash, tally.count(hash64(file, content_hash, *owner)))
+    return Identified(line, event, identity, content_hash, file)

@@ -3,8 +3,7 @@
 import json
 from typing import Any
 
-from triage.intake.loose import as_dict, as_id, as_text
-from triage.intake.payloads import REDACTED, decoded, first, number
+from triage.intake.payloads import REDACTED, as_dict, as_id, as_text, decoded, first, number
 
 TEXT_KEYS = ["memory", "text", "content", "page_content", "pageContent", "document", "fact", "value", "data"]
 ID_KEYS = ["id", "memory_id", "uuid", "key"]

@@ -53,14 +53,15 @@ class _Stored(NamedTuple):
 
 
 @dataclass
-class BatchReceipt:
+class Receipt:
     accepted: int = 0
     duplicates: int = 0
     rejected: list[Rejected] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
     conversations: list[int] = field(default_factory=list)
-    """Those that the batch used last under each id, for the file's next batch."""
+    """Those that a batch used last under each id, for the file's next batch."""
 
-    def add(self, other: "BatchReceipt") -> None:
+    def add(self, other: "Receipt") -> None:
         self.accepted += other.accepted
         self.duplicates += other.duplicates
         self.rejected += other.rejected
@@ -69,9 +70,9 @@ class BatchReceipt:
 @transaction.atomic
 def store(
     *, origin: Import, batch: Sequence[Identified], recent: Sequence[int] = (), wait: timedelta = timedelta()
-) -> BatchReceipt:
+) -> Receipt:
     """Stores up to BATCH events. `wait` puts harvest off, for a file that has more to come."""
-    project, outcome = origin.project, BatchReceipt()
+    project, outcome = origin.project, Receipt()
     change = begin_change(project, wait=wait)
     tombstones = change.tombstones
     owners = Owners(origin, [item.event for item in batch], tombstones, recent)
@@ -135,7 +136,7 @@ def _request_erasure(project: Project, conversations: list[int]) -> None:
 
 
 def _without_erased(
-    placed: list[Placed], erased: list[Conversation], tombstones: Tombstones, outcome: BatchReceipt
+    placed: list[Placed], erased: list[Conversation], tombstones: Tombstones, outcome: Receipt
 ) -> list[Placed]:
     gone, kept = set(map(id, erased)), []
     tombstones.look_up(name for item, scope in placed for name in names_in(item.event, scope.tenant))
@@ -161,7 +162,7 @@ def _scope(event: Event, owners: Owners, horizon: datetime | None) -> Scope:
     return owners.user(event.tenant, event.user)
 
 
-def _fresh(origin: Import, placed: list[Placed], outcome: BatchReceipt) -> list[Placed]:
+def _fresh(origin: Import, placed: list[Placed], outcome: Receipt) -> list[Placed]:
     known = _stored(placed)
     fresh = []
     repeats: dict[str, list[int]] = defaultdict(list)

@@ -12,10 +12,11 @@ from evals.errors import Refused, TargetError
 from evals.sets import hash_of
 from evals.targets import Target
 from evals.targets.protocol import Contents, PastWrite
-from triage.importers.imports import Receipt, import_records, start_import
+from triage.importers.imports import import_records, start_import
 from triage.importers.records import Record
 from triage.intake.events import BadRecord, MemoryDescription, WriteEvent, parse
 from triage.intake.models import Import, Recall, User
+from triage.intake.storing import Receipt
 from triage.projects.models import Project
 from triage.replay.targets import live_scope
 

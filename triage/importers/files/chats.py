@@ -11,9 +11,8 @@ from triage.importers.libraries.shape import Fields, MemoryCall
 from triage.importers.records import SOLE_USER, ImportContext, Record
 from triage.importers.words import rating_named
 from triage.intake.events import BadRecord
-from triage.intake.loose import as_dict
-from triage.intake.occurrences import Occurrences
-from triage.intake.payloads import decoded, first, first_text
+from triage.intake.identity import Occurrences
+from triage.intake.payloads import as_dict, decoded, first, first_text
 from triage.intake.values import made_up_id
 
 MOST_TOOL_OUTPUT = 10_000

@@ -11,9 +11,8 @@ from triage.importers.files.steps import ChatStep, ChatText, steps_of, text_of
 from triage.importers.libraries.claude_code import INJECTED
 from triage.importers.libraries.shape import Fields
 from triage.importers.records import ImportContext, Record, Sample
-from triage.intake.loose import as_dict
-from triage.intake.occurrences import Occurrences
-from triage.intake.payloads import first_text
+from triage.intake.identity import Occurrences
+from triage.intake.payloads import as_dict, first_text
 from triage.intake.values import made_up_id
 
 NAME = "claude-code"

@@ -12,8 +12,17 @@ from triage.importers.traces.conventions import PREFIXES
 from triage.importers.traces.conventions.calls import Score
 from triage.importers.traces.spans import RawSpan, Span, nanoseconds_at
 from triage.intake.dates import moment
-from triage.intake.loose import as_dict, as_id, as_text, dicts_in
-from triage.intake.payloads import decoded, first, first_text, number, unquoted
+from triage.intake.payloads import (
+    as_dict,
+    as_id,
+    as_text,
+    decoded,
+    dicts_in,
+    first,
+    first_text,
+    number,
+    unquoted,
+)
 from triage.intake.values import made_up_id
 from triage.projects.settings import ProjectSettings
 

@@ -6,8 +6,7 @@ from typing import Any
 from triage.importers.files.chats import read_whole
 from triage.importers.files.steps import ChatStep, ChatText, steps_of, text_of
 from triage.importers.records import ImportContext, Record, Sample
-from triage.intake.loose import as_dict, dicts_in
-from triage.intake.payloads import decoded
+from triage.intake.payloads import as_dict, decoded, dicts_in
 
 NAME = "messages"
 TITLE = "OpenAI-style messages"

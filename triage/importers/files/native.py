@@ -5,7 +5,7 @@ from typing import Any
 
 from triage.importers.records import ImportContext, Record, Sample, TableRow
 from triage.intake.events import TYPES
-from triage.intake.loose import as_text
+from triage.intake.payloads import as_text
 
 NAME = "events"
 TITLE = "badcase events"

@@ -10,8 +10,7 @@ from triage.importers.files.steps import ChatStep, ChatText, steps_of
 from triage.importers.libraries.shape import Fields
 from triage.importers.records import ImportContext, Record, Sample
 from triage.intake.events import BadRecord
-from triage.intake.loose import as_dict, as_text, dicts_in
-from triage.intake.payloads import first_text, number
+from triage.intake.payloads import as_dict, as_text, dicts_in, first_text, number
 from triage.intake.values import made_up_id
 
 NAME = "open-webui"

@@ -8,7 +8,7 @@ from triage.importers.traces import otlp
 from triage.importers.traces.condensing import condense_logs, condense_span
 from triage.importers.traces.conventions import PREFIXES
 from triage.importers.traces.spans import RawLog, RawSpan, Span
-from triage.intake.loose import as_dict
+from triage.intake.payloads import as_dict
 from triage.intake.values import made_up_id
 from triage.projects.settings import ProjectSettings
 

@@ -23,7 +23,7 @@ from triage.importers.records import (
     Unrecognised,
 )
 from triage.intake.events import TYPES
-from triage.intake.loose import dicts_in
+from triage.intake.payloads import dicts_in
 
 _SAMPLED_BYTES = 4 << 20
 _NAMED = 10
@@ -142,12 +142,9 @@ class Recognised:
         head = self._head(file)
         sample = [record.value for record in head if isinstance(record.value, dict)]
         if not sample:
-            problem = next((record.problem for record in head if record.problem), "")
-            raise (
-                Unreadable(problem)
-                if problem
-                else Unrecognised("It holds no JSON objects, and no table with a header and rows.")
-            )
+            if problem := next((record.problem for record in head if record.problem), ""):
+                raise Unreadable(problem)
+            raise Unrecognised("It holds no JSON objects, and no table with a header and rows.")
         samples = {"": sample} | _wrapped(sample)
         found = ((key, one) for key in samples for one in IMPORTERS if one.recognises(samples[key]))
         wrapper, importer = next(found, ("", None))

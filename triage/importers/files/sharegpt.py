@@ -6,8 +6,7 @@ from typing import Any
 from triage.importers.files.chats import read_whole
 from triage.importers.files.steps import ChatStep, ChatText, call_in, steps_of, text_of
 from triage.importers.records import ImportContext, Record, Sample
-from triage.intake.loose import dicts_in
-from triage.intake.payloads import decoded, first
+from triage.intake.payloads import decoded, dicts_in, first
 
 NAME = "sharegpt"
 TITLE = "ShareGPT"

@@ -7,8 +7,7 @@ from typing import Any
 
 from triage.importers.words import role_named
 from triage.intake.events import BadRecord
-from triage.intake.loose import as_dict, as_text, dicts_in
-from triage.intake.payloads import first, first_text
+from triage.intake.payloads import as_dict, as_text, dicts_in, first, first_text
 
 _TEXTS = ("", "text", "input_text", "output_text", "refusal")
 _ATTACHMENTS = ("image", "audio", "video", "file", "document")

@@ -3,8 +3,7 @@
 import re
 
 from triage.importers.libraries.shape import Fields, MemoryCall
-from triage.intake.loose import dicts_in
-from triage.intake.payloads import first, first_text
+from triage.intake.payloads import dicts_in, first, first_text
 
 INJECTED = re.compile(r"<(system-reminder|ide_opened_file|ide_selection)>.*?(</\1>|$)", re.DOTALL)
 _LINE_NUMBER = re.compile(r"^ *\d+[→\t]", re.MULTILINE)

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from triage.importers.libraries.shape import Fields, MemoryCall
-from triage.intake.loose import as_dict, as_id, as_text
-from triage.intake.payloads import REDACTED, CutJson, decoded, first, first_text
+from triage.intake.payloads import REDACTED, CutJson, as_dict, as_id, as_text, decoded, first, first_text
 from triage.intake.results import ID_KEYS, as_result, text_in
 
 QUERY_KEYS = ["query", "q", "question", "search", "text", "input", "kwargs", "inputs", "args"]

@@ -1,7 +1,7 @@
 """Makes the events of traces that may share conversations. The order of the traces does not matter."""
 
 from bisect import bisect_left, insort
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 from evals.hashing import hash64
 from triage.importers.traces.interpreting import Interpreted, Round, interpret
-from triage.importers.traces.repeats import first_new
 from triage.importers.traces.spans import Span, TraceTurn, moment_at
 from triage.importers.traces.tree import Owner
 
@@ -20,6 +19,7 @@ MOST_KNOWN = 400
 
 Event = dict[str, Any]
 _start = attrgetter("start")
+_in_order = attrgetter("start", "trace")
 
 
 class KnownTurn(NamedTuple):
@@ -70,7 +70,7 @@ def marks_of(interpreted: Interpreted) -> Placed:
         placed.ending = _ending(placed.owner, answered[-1].answer if answered else None)
         answers = [one for one in interpreted.rounds[0].history if one.role == "assistant"]
         placed.follows = _ending(placed.owner, answers[-1] if answers else None)
-    for seal in (span.events[0] for span in interpreted.tree.spans if span.kind == "sealed"):
+    for seal in (span.events[0] for span in interpreted.tree.of_kind("sealed")):
         placed.ending, placed.response = seal["ending"] or placed.ending, seal["response"] or placed.response
     return placed
 
@@ -112,10 +112,6 @@ def place(traces_read: Sequence[Interpreted], others: Sequence[Placed]) -> dict[
         if one.follows and (rated := responses.get(one.follows)):
             one.owner, one.answer = rated.owner._replace(release=""), rated.answer
     return placed
-
-
-def _in_order(placed: Placed) -> tuple[int, str]:
-    return placed.start, placed.trace
 
 
 def _only(names: set[str]) -> str:
@@ -185,6 +181,26 @@ def _not_yet_known(round: Round, owner: Owner, known: list[KnownTurn]) -> list[T
     return [whole for one in new if (whole := one if one.text else texts.get(one.mark)) and whole.text]
 
 
+def first_new(history: Sequence[int], known: Sequence[int]) -> int:
+    """Where the new part starts. Every call repeats the history before it, in whole or as a window.
+
+    Its marks are laid against the known ones where most agree. Turns are matched by place, not only by
+    text, so a second "yes" is new. They need not all agree: a prompt may wrap or shorten some.
+    """
+    if list(known[-len(history) :]) == list(history):
+        return len(history)
+    places = defaultdict(list)
+    for place, mark in enumerate(known):
+        places[mark].append(place)
+    agreeing = Counter(place - index for index, mark in enumerate(history) for place in places[mark])
+    if not agreeing:
+        return 0
+    meeting_the_end = [len(known) - 1 - index for index, mark in enumerate(history) if mark == known[-1]]
+    # A history that does not reach the last known turn has gone back, as a regenerated answer does.
+    shift = max(meeting_the_end or agreeing, key=lambda shift: (agreeing[shift], shift))
+    return min(len(history), len(known) - shift)
+
+
 def _recalls(interpreted: Interpreted, here: Placed) -> Iterator[Event]:
     """A search in a trace with no answer serves its conversation's next one."""
     answered = [round for round in interpreted.rounds if round.answer]
@@ -210,12 +226,9 @@ def _feedback(interpreted: Interpreted, here: Placed) -> Iterator[Event]:
             continue  # It has a twin that waits for the response.
         if not here.answer and (span.response or not interpreted.owner.conversation):
             continue  # What it rates has not arrived.
-        rated = [
-            round
-            for round in interpreted.rounds
-            if round.answer and interpreted.tree.is_within(span, round.span)
-        ]
-        owner = _owner(interpreted, rated[0].span, here) if rated else here.owner
-        answer = rated[0].id if rated else here.answer
+        answered = (round for round in interpreted.rounds if round.answer)
+        rated = next((round for round in answered if interpreted.tree.is_within(span, round.span)), None)
+        owner = _owner(interpreted, rated.span, here) if rated else here.owner
+        answer = rated.id if rated else here.answer
         time = span.start or max((round.end for round in interpreted.rounds), default=0)
         yield _event("feedback", span.id, owner._replace(release=""), time, answer=answer, **span.events[0])

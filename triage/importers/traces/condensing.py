@@ -13,8 +13,7 @@ from triage.importers.traces import dialogue, thumbs
 from triage.importers.traces.conventions import call_of, genai, openinference
 from triage.importers.traces.conventions.calls import Score, SpanCall
 from triage.importers.traces.spans import RawLog, RawSpan, Span
-from triage.intake.loose import as_dict, as_id
-from triage.intake.payloads import Attributes, at, decoded, first, first_text, number
+from triage.intake.payloads import Attributes, as_dict, as_id, at, decoded, first, first_text, number
 from triage.intake.values import made_up_id
 from triage.projects.settings import ProjectSettings
 

@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 from triage.importers.traces.spans import TraceTurn, turn
 from triage.importers.words import role_named
-from triage.intake.loose import as_dict, as_text
-from triage.intake.payloads import REDACTED, CutJson, decoded, first, first_text
+from triage.intake.payloads import REDACTED, CutJson, as_dict, as_text, decoded, first, first_text
 
 MOST_HISTORY = 200
 MOST_DEPTH = 6

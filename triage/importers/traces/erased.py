@@ -35,17 +35,15 @@ def leave_out(
     """The rows to save. Somebody else's trace that mentions an erased user is sealed at once."""
     names = {key: _names(row, revision.origin.default_user) for key, row in rows.items()}
     tombstones.look_up(name for some in names.values() for name in some)
-    kept = {}
+    kept = dict(rows)
     for key, row in rows.items():
         if key in revision.put_off:  # Its job needs the spans, and comes here again.
-            kept[key] = row
-        elif erasure := tombstones.erasure_of(*names[key]):
+            continue
+        if erasure := tombstones.erasure_of(*names[key]):
             tombstones.add(erasure, [trace_name(key)])
-            Trace.objects.filter(pk=row.pk).delete()
-        else:
-            if any(is_erased(one, row.tenant, tombstones) for one in _mentioned(spans[key].values())):
-                row.spans, row.events, row.sealed = "", [], True
-            kept[key] = row
+            Trace.objects.filter(pk=kept.pop(key).pk).delete()
+        elif any(is_erased(one, row.tenant, tombstones) for one in _mentioned(spans[key].values())):
+            row.spans, row.events, row.sealed = "", [], True
     return kept
 
 

@@ -41,10 +41,6 @@ class Interpreted:
     def owner(self) -> Owner:
         return self.tree.owner_of(self.rounds[0].span) if self.rounds else self.tree.owner
 
-    @property
-    def has_history(self) -> bool:
-        return any(round.history for round in self.rounds)
-
     @cached_property
     def start(self) -> int:
         return next((span.start for span in self.tree.spans if span.start), 0)
@@ -52,24 +48,13 @@ class Interpreted:
 
 def interpret(trace: str, spans: Iterable[Span]) -> Interpreted:
     tree = Tree(spans)
-    searches = [
-        span
-        for span in _best_accounts(tree, "search")
-        if not any(outer.kind == "write" for outer in tree.above(span))
-    ]
-    scores = [span for span in tree.spans if span.kind == "score"]
+    searches = [span for span in _best_accounts(tree, "search") if not tree.is_under(span, "write")]
+    scores = tree.of_kind("score")
     scores = [span for span in scores if not span.weak] or scores
-    calls = [
-        span
-        for span in tree.spans
-        if span.kind in ("model", "agent", "chain")
-        and not span.internal
-        and not any(outer.kind in INNER for outer in tree.above(span))
-    ]
+    calls = tree.of_kind("model", "agent", "chain")
+    calls = [span for span in calls if not span.internal and not tree.is_under(span, *INNER)]
     sealed = [
-        Round(span, span.start, span.start, id=span.name)
-        for span in tree.spans
-        if span.kind == "sealed" and span.name
+        Round(span, span.start, span.start, id=span.name) for span in tree.of_kind("sealed") if span.name
     ]
     rounds = _rounds(tree, calls, searches)
     if not (rounds or sealed) and calls and (searches or scores):
@@ -86,7 +71,7 @@ def interpret(trace: str, spans: Iterable[Span]) -> Interpreted:
 
 def _best_accounts(tree: Tree, kind: str) -> list[Span]:
     """A memory tool, the memory span in it and the vector query in that are one operation."""
-    spans = [span for span in tree.spans if span.kind == kind]
+    spans = tree.of_kind(kind)
     outdone = set()
     for inner in spans:
         for outer in tree.above(inner):

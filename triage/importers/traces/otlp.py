@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from triage.importers.traces.spans import RawLog, RawSpan, nanoseconds
-from triage.intake.loose import as_dict, as_text, dicts_in
-from triage.intake.payloads import Attributes
+from triage.intake.payloads import Attributes, as_dict, as_text, dicts_in
 from triage.intake.values import MOST_NESTING
 
 ENVELOPES = {"resourceSpans", "resource_spans", "batches", "resourceLogs", "resource_logs"}

@@ -9,6 +9,7 @@ from triage.importers.traces.spans import RawLog, RawSpan, nanoseconds
 from triage.intake.payloads import Attributes
 
 ERROR = 2
+_REPLIES = "opentelemetry.proto.collector.trace.v1.trace_service_pb2"
 
 
 def spans_in(body: bytes) -> Iterator[RawSpan]:
@@ -27,17 +28,7 @@ def spans_in(body: bytes) -> Iterator[RawSpan]:
                     end=nanoseconds(span.end_time_unix_nano),
                     error=(span.status.message or "failed") if span.status.code == ERROR else "",
                     dropped=span.dropped_attributes_count > 0,
-                    events=[
-                        RawLog(
-                            one.name,
-                            nanoseconds(one.time_unix_nano),
-                            _attributes(one.attributes),
-                            None,
-                            trace,
-                            id,
-                        )
-                        for one in span.events
-                    ],
+                    events=[_event(event, trace, id) for event in span.events],
                     links=[(_id(link.trace_id, 16), _id(link.span_id, 8)) for link in span.links],
                 )
 
@@ -59,20 +50,14 @@ def logs_in(body: bytes) -> Iterator[RawLog]:
 
 def partial_success(rejected: int, reason: str) -> bytes:
     """The reply has the same fields for spans and for log records."""
-    reply = import_module(
-        "opentelemetry.proto.collector.trace.v1.trace_service_pb2"
-    ).ExportTraceServiceResponse
-    return bytes(
-        reply(partial_success={"rejected_spans": rejected, "error_message": reason}).SerializeToString()
-    )
+    partial = {"rejected_spans": rejected, "error_message": reason}
+    reply = import_module(_REPLIES).ExportTraceServiceResponse(partial_success=partial)
+    return bytes(reply.SerializeToString())
 
 
 def status(message: str) -> bytes:
     """A google.rpc.Status. Its message is field 2, like a partial success's, which saves a dependency."""
-    reply = import_module(
-        "opentelemetry.proto.collector.trace.v1.trace_service_pb2"
-    ).ExportTracePartialSuccess
-    return bytes(reply(error_message=message).SerializeToString())
+    return bytes(import_module(_REPLIES).ExportTracePartialSuccess(error_message=message).SerializeToString())
 
 
 def _parse(signal: str, name: str, body: bytes) -> Any:
@@ -81,6 +66,10 @@ def _parse(signal: str, name: str, body: bytes) -> Any:
         return data.FromString(body)
     except import_module("google.protobuf.message").DecodeError:
         raise Unreadable("The body is not an OTLP protobuf request for this route.") from None
+
+
+def _event(one: Any, trace: str, span: str) -> RawLog:
+    return RawLog(one.name, nanoseconds(one.time_unix_nano), _attributes(one.attributes), None, trace, span)
 
 
 def _id(raw: bytes, size: int) -> str:

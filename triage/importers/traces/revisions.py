@@ -1,7 +1,6 @@
 """Brings the event log into line with the events that some traces give now."""
 
 from collections.abc import Collection, Mapping
-from contextlib import closing
 from dataclasses import dataclass, field
 
 from triage.importers.records import Record
@@ -10,8 +9,9 @@ from triage.importers.traces.retraction import Stub, retract
 from triage.intake import events, storing
 from triage.intake.bulk import pages
 from triage.intake.changes import CASES_LANE, Change
-from triage.intake.identity import Identified, Identifier
+from triage.intake.identity import Identified, Occurrences, identify
 from triage.intake.models import Import, Trace
+from triage.intake.storing import Receipt
 from triage.jobs.models import Job
 from triage.jobs.queue import Work
 
@@ -29,13 +29,13 @@ class Revision:
     """The last record of each trace that was sent. The others are only being read again."""
     repeated: Collection[str] = ()
     is_in_lane: bool = False
-    outcome: storing.BatchReceipt = field(default_factory=storing.BatchReceipt)
+    outcome: Receipt = field(default_factory=Receipt)
     put_off: Collection[str] = ()
 
-    def store(self, placed: Mapping[str, Placed], rows: Mapping[str, Trace]) -> storing.BatchReceipt:
+    def store(self, placed: Mapping[str, Placed], rows: Mapping[str, Trace]) -> Receipt:
         project = self.origin.project
-        with closing(Identifier()) as identifier:
-            made = {key: self._identified(here, identifier) for key, here in placed.items()}
+        with Occurrences() as tally:
+            made = {key: self._identified(here, tally) for key, here in placed.items()}
         had = {key: {Stub(*stub) for stub in rows[key].events} for key in made}
         changed = [key for key in made if had[key] - made[key].keys()]
         if changed and not self._may_retract():
@@ -64,13 +64,13 @@ class Revision:
         list(lane.filter(state=Job.State.PENDING).select_for_update())  # None starts until we commit.
         return not running.exists()
 
-    def _identified(self, here: Placed, identifier: Identifier) -> dict[Stub, Identified]:
+    def _identified(self, here: Placed, tally: Occurrences) -> dict[Stub, Identified]:
         record, user, made = self.arrived.get(here.trace, Record(0)), self.origin.default_user, {}
         for event in here.events:
             if event["type"] == "write" and not (event["user"] or event["tenant"] or user):
                 continue  # It waits for a span that names its owner.
             try:
-                item = identifier.identify(record.line, events.parse(event, default_user=user), record.file)
+                item = identify(events.parse(event, default_user=user), tally, record.line, record.file)
             except events.BadRecord as error:
                 if here.trace in self.arrived:
                     self.outcome.rejected.append(storing.Rejected(record.line, str(error), record.file))

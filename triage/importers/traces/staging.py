@@ -21,6 +21,7 @@ from triage.intake import storing
 from triage.intake.bulk import insert
 from triage.intake.changes import begin_change
 from triage.intake.models import Import, Trace, TraceName
+from triage.intake.storing import Receipt
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
 from triage.projects.models import Project
@@ -33,9 +34,7 @@ _REVISED = [
 
 
 @transaction.atomic
-def receive(
-    *, origin: Import, records: Sequence[Record], wait: timedelta = timedelta()
-) -> storing.BatchReceipt:
+def receive(*, origin: Import, records: Sequence[Record], wait: timedelta) -> Receipt:
     """Each record's value is a span. The outcome counts events."""
     project, change = origin.project, begin_change(origin.project, wait=wait)
     _note_names(project, [record.value for record in records])
@@ -69,9 +68,7 @@ def revise_later(job: Job, work: ReviseTraces) -> None:
             storing.adopt_ownerless(origin=origin, name=origin.default_user)
 
 
-def _revise(
-    revision: Revision, rows: dict[str, Trace], kept: dict[str, dict[str, Span]]
-) -> storing.BatchReceipt:
+def _revise(revision: Revision, rows: dict[str, Trace], kept: dict[str, dict[str, Span]]) -> Receipt:
     project, tombstones = revision.origin.project, revision.change.tombstones
     traces_read = [interpret(key, _with_seal(row, kept[key].values())) for key, row in rows.items()]
     affected, others = neighbours.around(project, traces_read, rows)
@@ -82,7 +79,7 @@ def _revise(
     known = neighbours.messages_around(project, traces_read, placed, rows.values())
     assembly.assemble(traces_read, placed, known)
     for interpreted in traces_read:
-        if interpreted.has_history and interpreted.owner.conversation:
+        if interpreted.owner.conversation and any(round.history for round in interpreted.rounds):
             assembly.shorten_histories(interpreted, known.get(interpreted.owner.conversation, []))
 
     outcome = revision.store(placed, rows)

@@ -32,12 +32,18 @@ class Tree:
         if not self.owner.user and (noted := next((one for one in outermost_first if one.noted_user), None)):
             self.owner = self.owner.filled_from(Owner(user=noted.noted_user, tenant=noted.noted_tenant))
 
+    def of_kind(self, *kinds: str) -> list[Span]:
+        return [span for span in self.spans if span.kind in kinds]
+
     def above(self, span: Span) -> list[Span]:
         """From its parent outwards."""
         return self._above[span.id]
 
     def is_within(self, span: Span, other: Span) -> bool:
         return any(outer is other for outer in self.above(span))
+
+    def is_under(self, span: Span, *kinds: str) -> bool:
+        return any(outer.kind in kinds for outer in self.above(span))
 
     def owner_of(self, span: Span) -> Owner:
         """The outermost span that names one decides: an inner agent has a conversation id of its own."""

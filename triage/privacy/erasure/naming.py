@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from evals.errors import Refused
 from triage.intake.leaks import owner_of
-from triage.intake.loose import as_id
 from triage.intake.models import Erasure
+from triage.intake.payloads import as_id
 from triage.intake.tombstones import Tombstones, owner_names
 from triage.intake.values import storable
 from triage.privacy.erasure.subject import Subject, recalled

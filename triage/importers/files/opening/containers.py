@@ -17,7 +17,7 @@ from triage.importers.files.opening.json_values import is_json, json_values
 from triage.importers.files.opening.tables import delimited_rows
 from triage.importers.files.opening.text import DAMAGE, decode, split_head
 from triage.importers.records import ImportContext, Record, Unreadable, Unrecognised
-from triage.intake.loose import dicts_in
+from triage.intake.payloads import dicts_in
 
 _ZIP, _GZIP = (b"PK\3\4", b"PK\5\6"), b"\x1f\x8b"
 _NOT_READ = {

@@ -30,11 +30,9 @@ def json_values(head: str, blocks: Iterator[str]) -> Iterator[Record]:
     return _line_values(text) if _is_lines(head[_skip(head, 0) :]) else _document_values(text)
 
 
-def json_in(value: Any) -> Any:
-    """The list or object that a text holds, or None. What is not text is returned as it is."""
-    if not isinstance(value, str):
-        return value
-    text = value.strip()
+def json_in(text: str) -> Any:
+    """The list or object that a text holds, or None."""
+    text = text.strip()
     try:
         found, end = _value_at(text, 0)
     except (ValueError, RecursionError):

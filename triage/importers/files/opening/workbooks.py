@@ -42,9 +42,8 @@ def sheet_names(archive: ZipFile, stream: IO[bytes]) -> list[str]:
 def sheet_rows(stream: IO[bytes], name: str) -> Iterator[Record]:
     with _opened(stream) as workbook:
         sheet = workbook.get_sheet_by_name(name)
-        rows, above = sheet.to_python(), sheet.start[0] if sheet.start else 0
-        merged = sheet.merged_cell_ranges or []
-        left = sheet.start[1] if sheet.start else 0
+        rows, merged = sheet.to_python(), sheet.merged_cell_ranges or []
+        above, left = sheet.start or (0, 0)
     for (top, column), (bottom, _) in merged:  # A cell that is merged downwards holds for each of its rows.
         if 0 <= top - above < len(rows) and 0 <= column - left < len(rows[0]):
             for row in rows[top - above + 1 : bottom - above + 1]:

@@ -7,7 +7,7 @@ from triage.importers.files.table.cells import Cells, survey
 from triage.importers.files.table.columns import layout_of
 from triage.importers.files.table.kinds import TableEvents
 from triage.importers.records import SAMPLED, ImportContext, Record, Sample, Unreadable
-from triage.intake.occurrences import Occurrences
+from triage.intake.identity import Occurrences
 
 NAME = "table"
 TITLE = "Table"

@@ -18,7 +18,7 @@ from triage.importers.words import role_named
 from triage.intake import dates
 from triage.intake.dates import AmbiguousDate, Order
 from triage.intake.events import BadRecord
-from triage.intake.loose import as_text
+from triage.intake.payloads import as_text
 
 _TIMES = ("time", "date", "updated", "deleted", "valid_from", "valid_to")
 _FRACTIONS = ("score", "floor", "latency_ms")

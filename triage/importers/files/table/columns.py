@@ -12,7 +12,7 @@ import yaml
 from triage.importers.records import Sample, headers_of
 from triage.importers.words import rating_named, role_named
 from triage.intake.events import TYPES
-from triage.intake.loose import as_text
+from triage.intake.payloads import as_text
 
 
 class RowKind(StrEnum):

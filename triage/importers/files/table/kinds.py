@@ -16,9 +16,8 @@ from triage.importers.traces import thumbs
 from triage.importers.traces.conventions.calls import Score
 from triage.importers.words import operation_named, rating_named, role_named
 from triage.intake.events import BadRecord
-from triage.intake.loose import as_text
-from triage.intake.occurrences import Occurrences
-from triage.intake.payloads import number
+from triage.intake.identity import Occurrences
+from triage.intake.payloads import as_text, number
 from triage.intake.values import made_up_id
 from triage.projects.settings import ProjectSettings
 
@@ -114,11 +113,8 @@ class TableEvents:
         if not self._columns.keys() & {"user", "tenant"}:
             write.setdefault("user", SOLE_USER)
         named = as_text(values.get("op"))
-        op, time, updated = (
-            operation_named(named) or named or "add",
-            values.get("time"),
-            values.get("updated"),
-        )
+        op = operation_named(named) or named or "add"
+        time, updated = values.get("time"), values.get("updated")
         if not (write["text"] or write["memory"]):
             raise BadRecord("It has neither a memory's text nor its id.")
         if not named and write["memory"] and time and updated and updated - time > timedelta(seconds=1):

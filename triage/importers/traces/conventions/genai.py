@@ -5,8 +5,7 @@ from typing import Any
 from triage.importers.libraries.generic import records_in
 from triage.importers.traces.conventions.calls import Score, SpanCall
 from triage.importers.traces.spans import RawLog, RawSpan, SpanKind
-from triage.intake.loose import as_dict, as_text
-from triage.intake.payloads import Attributes, decoded, first, first_text, number
+from triage.intake.payloads import Attributes, as_dict, as_text, decoded, first, first_text, number
 
 KINDS: dict[str, SpanKind] = {
     "chat": "model",

@@ -2,8 +2,7 @@
 
 from triage.importers.traces.conventions.calls import SpanCall
 from triage.importers.traces.spans import RawSpan, SpanKind
-from triage.intake.loose import as_dict
-from triage.intake.payloads import decoded, first, first_text, under, unquoted
+from triage.intake.payloads import as_dict, decoded, first, first_text, under, unquoted
 
 KINDS: dict[str, SpanKind] = {
     "generation": "model",

@@ -36,11 +36,8 @@ def call(span: RawSpan) -> SpanCall | None:
 def _none_found(span: RawSpan) -> list[Any] | None:
     """An empty list leaves no keys. It is told from content that was withheld by the query being there."""
     shows_content = span.attributes.get("input.value", REDACTED) != REDACTED
-    return (
-        []
-        if shows_content and not (span.dropped or span.error or "output.value" in span.attributes)
-        else None
-    )
+    may_have_more = span.dropped or span.error or "output.value" in span.attributes
+    return [] if shows_content and not may_have_more else None
 
 
 def _messages(attributes: Attributes, prefix: str) -> list[Attributes] | None:

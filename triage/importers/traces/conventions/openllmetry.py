@@ -16,10 +16,8 @@ def call(span: RawSpan) -> SpanCall | None:
         return SpanCall("search", records=records, k=attributes.get("db.vector.query.top_k"), weak=True)
     if first_text(attributes, "llm.request.type") in ("embedding", "rerank"):
         return SpanCall("tool")
-    prompt, completion = (
-        _messages(attributes, "prompt", "user"),
-        _messages(attributes, "completion", "assistant"),
-    )
+    prompt = _messages(attributes, "prompt", "user")
+    completion = _messages(attributes, "completion", "assistant")
     if prompt or completion or "llm.request.type" in attributes:
         return SpanCall("model", prompt=prompt, completion=completion)
     if kind := KINDS.get(first_text(attributes, "traceloop.span.kind")):
