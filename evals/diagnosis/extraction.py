@@ -63,13 +63,10 @@ def _went_wrong(lookup: Lookup) -> StepResult | None:
         reason = f"The system tried to store the fact, but the write was refused{why}."
         return failed("write_rejected", "The write was refused", reason, sure=stored.whole)
     for one in stored.sightings:
-        if one.present and one.fit.conflict and _is_botched(one, lookup):
-            conflict = one.fit.conflict
-            how = f"as {quote(one.fit.text)}" + (
-                "" if conflict.memory else f", without {quote(conflict.fact)}"
-            )
+        if one.present and (conflict := one.fit.conflict) and _is_botched(one, lookup):
+            how = quote(one.fit.text) + ("" if conflict.memory else f", without {quote(conflict.fact)}")
             sure = stored.whole and one.from_source and conflict.kind != "detail"
-            return failed("written_wrong", "Stored wrongly", f"The fact was stored {how}.", sure=sure)
+            return failed("written_wrong", "Stored wrongly", f"The fact was stored as {how}.", sure=sure)
     return None
 
 
@@ -83,8 +80,8 @@ def _is_botched(sighting: Sighting, lookup: Lookup) -> bool:
     if sighting.held.id == lookup.edited:
         return True
     changed = lookup.sought.is_change and not source
-    contradicts = bool(sighting.fit.conflict and sighting.fit.conflict.memory)
-    return lookup.stored.whole and contradicts and not changed and not (source and version.content.sources)
+    cites_another = source and version.content.sources
+    return lookup.stored.whole and sighting.fit.has_other_value and not changed and not cites_another
 
 
 def _outgrown(lookup: Lookup, successor: Held) -> StepResult:
@@ -136,7 +133,6 @@ def _absent(lookup: Lookup) -> StepResult:
 
 
 def _is_older_value(sighting: Sighting, lookup: Lookup) -> bool:
-    conflict = sighting.fit.conflict
     edited = sighting.held.id == lookup.edited
     plausible = sighting.fit.contradicts or sighting.fit.used or lookup.sought.is_change
-    return edited or bool(conflict and conflict.memory and plausible)
+    return edited or (sighting.fit.has_other_value and plausible)

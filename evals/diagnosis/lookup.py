@@ -86,19 +86,11 @@ class Lookup:
         if held and known_since and held.version.stored > known_since:
             return False
         changed = self.sought.is_change
-        if (
-            fit.conflict
-            and fit.conflict.memory
-            and (fit.contradicts or slot.fit.used or (changed and fit.conflict.kind == "detail"))
-        ):
+        is_detail = fit.conflict is not None and fit.conflict.kind == "detail"
+        if fit.has_other_value and (fit.contradicts or fit.used or (changed and is_detail)):
             return True
         touches = bool(fit.spans) or fit.same_topic is Says.YES
-        replaced = slot.label.state in (State.SUPERSEDED, State.EXPIRED)
-        if replaced:
-            return slot.fit.used or touches
-        return slot.fit.used and (
-            fit.left_behind
-            or fit.related
-            or fit.shares_words
-            or (changed and (touches or fit.same_topic is Says.CANNOT_TELL))
-        )
+        if slot.label.state in (State.SUPERSEDED, State.EXPIRED):
+            return fit.used or touches
+        may_be_replaced = changed and (touches or fit.same_topic is Says.CANNOT_TELL)
+        return fit.used and (fit.left_behind or fit.related or fit.shares_words or may_be_replaced)

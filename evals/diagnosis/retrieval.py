@@ -8,6 +8,7 @@ from evals.reading.reader import Says
 NEED_RECALL = "A recall event for this answer, with its results."
 NEED_FACT = "Feedback with an expected answer, or a correction that names the fact."
 SLOW = failed("slow_recall", "The search was slow", "The search took unusually long.", sure=False)
+MAYBE_NOT_STORED = StepResult("unknown", "Not returned, but it may not have been stored", sure=False)
 _CROWDING_SHARE = 0.25
 
 
@@ -15,12 +16,12 @@ def check_retrieval(lookup: Lookup) -> StepResult:
     if slot := lookup.returned:
         return _returned(lookup, slot)
     if lookup.rankings and not any(ranking.ran for ranking in lookup.rankings):
-        return _not_searched(lookup.rankings, sure=True)
+        return _not_searched(lookup.rankings)
     if not lookup.results_known:
         reason = "The fact was stored, but what the search returned was not recorded."
         return unknown("The search was not recorded", reason, NEED_RECALL)
     if not lookup.stored.holder:
-        return StepResult("unknown", "Not returned, but it may not have been stored", sure=False)
+        return MAYBE_NOT_STORED
     if any(not slot.label.text and not slot.label.held for slot in lookup.slots) and not lookup.stored.whole:
         reason = "The fact was stored, but some results are known only by an id, and may have held it."
         return unknown("Some results have no text", reason, "The text of each result in the recall event.")
@@ -34,7 +35,7 @@ def check_recalls_alone(lookup: Lookup) -> StepResult | None:
     rankings, traced, forgot = lookup.rankings, lookup.traced, lookup.sought.claims_told
     skipped = bool(rankings) and not any(ranking.ran for ranking in rankings)
     if any(ranking.recall.error for ranking in rankings) or (skipped and _wanted_memory(lookup)):
-        return _not_searched(rankings, sure=False)
+        return _not_searched(rankings)
     if diluted := _diluted(rankings):
         return diluted
     if ghost := max((s for s in lookup.slots if s.label.ghost), key=lambda s: s.fit.used, default=None):
@@ -76,7 +77,7 @@ def _kept_out(lookup: Lookup) -> StepResult:
     if lookup.outdated:
         return _stale(lookup.outdated)
     if any(ranking.recall.error for ranking in lookup.rankings):
-        return _not_searched(lookup.rankings, sure=False)
+        return _not_searched(lookup.rankings)._replace(sure=False)
     full = [ranking for ranking in ran if ranking.is_full]
     if crowded := _crowded([one for one in full if one.duplicates >= _CROWDING_SHARE * len(one.slots)]):
         return crowded
@@ -90,12 +91,9 @@ def _kept_out(lookup: Lookup) -> StepResult:
     return failed("below_cutoff", "Not returned: below the cut-off", reason, sure=bool(full))
 
 
-def _not_searched(rankings: list[Ranking], *, sure: bool) -> StepResult:
-    error = next((one.recall.error for one in rankings if one.recall.error), "")
-    if error:
-        return failed(
-            "not_searched", "The search failed", f"The search failed with {quote(error)}.", sure=sure
-        )
+def _not_searched(rankings: list[Ranking]) -> StepResult:
+    if error := next((one.recall.error for one in rankings if one.recall.error), ""):
+        return failed("not_searched", "The search failed", f"The search failed with {quote(error)}.")
     return failed("not_searched", "The search was skipped", "Memory was not searched for this answer.")
 
 

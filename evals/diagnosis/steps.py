@@ -1,13 +1,11 @@
 """Takes the three steps in order, and suggests the cause of the first that failed."""
 
-from typing import NamedTuple
-
 from evals.diagnosis import shortcuts
 from evals.diagnosis.evidence import Step, Suggestion
 from evals.diagnosis.extraction import check_extraction
 from evals.diagnosis.judgement import check_judgement
 from evals.diagnosis.lookup import Lookup, StepResult, unknown
-from evals.diagnosis.retrieval import NEED_FACT, check_recalls_alone, check_retrieval
+from evals.diagnosis.retrieval import MAYBE_NOT_STORED, NEED_FACT, check_recalls_alone, check_retrieval
 from evals.diagnosis.table import STEPS, TABLE, Stage
 
 _NOT_REACHED = StepResult("not_reached", "Not reached")
@@ -18,12 +16,7 @@ _NO_FACT = unknown(
 )
 
 
-class Conclusion(NamedTuple):
-    steps: list[Step]
-    suggestion: Suggestion
-
-
-def conclude(lookup: Lookup) -> Conclusion:
+def conclude(lookup: Lookup) -> tuple[list[Step], Suggestion]:
     taken = _take_steps(lookup)
     steps = [Step(outcome=one.outcome, summary=one.summary) for one in [*taken, *[_NOT_REACHED] * 3][:3]]
     decisive = next((one for one in taken if one.cause), None) or next(one for one in taken if one.need)
@@ -31,16 +24,13 @@ def conclude(lookup: Lookup) -> Conclusion:
     if decisive.outcome == "failed":
         stage = STEPS[taken.index(decisive)]
     stated = lookup.sought.fact is not None and lookup.sought.fact.stance == "stated"
-    return Conclusion(
-        steps,
-        Suggestion(
-            stage=stage,
-            cause=decisive.cause,
-            memory=lookup.memory if stated else None,
-            sure=all(one.sure for one in taken) and not lookup.sought.guessed,
-            reason=decisive.reason,
-            need=decisive.need,
-        ),
+    return steps, Suggestion(
+        stage=stage,
+        cause=decisive.cause,
+        memory=lookup.memory if stated else None,
+        sure=all(one.sure for one in taken) and not lookup.sought.guessed,
+        reason=decisive.reason,
+        need=decisive.need,
     )
 
 
@@ -67,7 +57,7 @@ def _take_steps(lookup: Lookup) -> list[StepResult]:
         return [extraction]
     retrieval = check_retrieval(lookup)
     if extraction.outcome == "unknown" and retrieval.cause not in (None, "not_searched"):
-        retrieval = StepResult("unknown", "Not returned, but it may not have been stored")
+        retrieval = MAYBE_NOT_STORED
     if retrieval.outcome == "ok" and lookup.returned:
         return [extraction, retrieval, check_judgement(lookup, lookup.returned)]
     if retrieval.outcome == "unknown":
@@ -79,6 +69,5 @@ def _placed(result: StepResult) -> list[StepResult]:
     """The steps for a result that was made without them. Those before it are cleared of this fault."""
     if result.outcome != "failed" or not result.cause:
         return [result] * 3
-    return [StepResult("ok", "Nothing points to this step")] * STEPS.index(TABLE[result.cause].stage) + [
-        result
-    ]
+    cleared = StepResult("ok", "Nothing points to this step")
+    return [cleared] * STEPS.index(TABLE[result.cause].stage) + [result]

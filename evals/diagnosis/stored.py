@@ -144,9 +144,8 @@ def _as_it_was(entry: Entry, answer: Utterance) -> Held | None:
 
 def _note_refusal(stored: Stored, comparer: Comparer, record: WriteRecord, moment: datetime) -> None:
     fit = comparer.fit(record.memory, record.text, record)
-    about_it = (
-        fit.holds if record.text else any(cites(record, source) for source in comparer.reader.sought.sources)
-    )
+    sources = comparer.reader.sought.sources
+    about_it = fit.holds if record.text else any(cites(record, source) for source in sources)
     # A refused write need not be a good copy, only an attempt at the message that states the fact.
     about_it = about_it or bool(comparer.source_of(record) and fit.strength > CLEARLY_LACKS)
     if about_it and (record.time is None or record.time <= moment):

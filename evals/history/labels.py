@@ -48,16 +48,14 @@ def label_results(
         memories = [] if owner else _memories(result, history)
         known = _held(memories, text, moment or LATEST) if memories else None
         held = known if moment else None
-        label = Label(rank, name or (known.id if known else ""), text or (known.text if known else ""), held)
-        if held and moment and held.version.content.derived_from:
-            deleted = [one for one in history.ancestors(held, moment) if one.state is State.DELETED]
-            label = label._replace(
-                deleted_input=max(deleted, key=lambda d: d.version.requested, default=None)
-            )
-        if owner:
-            label = label._replace(owner=owner)
+        if known:
+            name, text = name or known.id, text or known.text
+        inputs = history.ancestors(held, moment) if held and moment else ()
+        deleted = [one for one in inputs if one.state is State.DELETED]
+        deleted_input = max(deleted, key=lambda one: one.version.requested, default=None)
+        label = Label(rank, name, text, held, deleted_input, owner)
         repeated = next((one.rank for one in labels[:_DUPLICATE_DEPTH] if _repeats(label, one)), None)
-        labels.append(label._replace(duplicate_of=repeated) if repeated else label)
+        labels.append(label._replace(duplicate_of=repeated))
     return labels
 
 

@@ -90,9 +90,6 @@ class History:
     def with_text(self, fingerprint: int) -> list[MemoryHistory]:
         return [memory for part in self.parts for memory in part.by_text.get(fingerprint, ())]
 
-    def find(self, name: str, moment: datetime) -> Held | None:
-        return next(filter(None, (memory.at(moment) for memory in self.with_id(name))), None)
-
     def ancestors(self, held: Held, moment: datetime) -> Iterator[Held]:
         """What it was derived from, directly or through other memories, nearest first."""
         seen, queue = {held.memory}, [held]

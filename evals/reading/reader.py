@@ -79,14 +79,17 @@ class Holding:
         return self.says is Says.YES
 
     @property
+    def has_other_value(self) -> bool:
+        return bool(self.conflict and self.conflict.memory)
+
+    @property
     def is_clear(self) -> bool:
         return self.strength >= CLEARLY_HOLDS
 
     @property
     def may_paraphrase(self) -> bool:
         """It lacks the fact's words, but comes close enough to say it in others."""
-        is_other = self.conflict and self.conflict.memory
-        return not is_other and (self.strength > CLEARLY_LACKS or self.is_near)
+        return not self.has_other_value and (self.strength > CLEARLY_LACKS or self.is_near)
 
 
 @dataclass(frozen=True)

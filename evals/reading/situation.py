@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from evals.history import History, Label, MemoryHistory, MemoryVersion, WriteRecord, label_results
-from evals.reading.shapes import Choice, Marked, Said
+from evals.reading.shapes import Choice, Said
 
 # A write with no sources that comes this soon after a message is probably about it.
 _SOON = timedelta(minutes=15)
@@ -24,10 +24,10 @@ class Utterance(NamedTuple):
     place: int = 0
     trimmed: bool = False
 
-    def shown(self, marked: Marked | None = None) -> Said:
+    def shown(self, spans: tuple[tuple[int, int], ...] = ()) -> Said:
         return Said(
             text=self.text,
-            spans=marked.spans if marked else (),
+            spans=spans,
             pk=self.pk,
             id=self.id,
             conversation=self.conversation,

@@ -69,7 +69,7 @@ def harvest_again(job: Job, _: HarvestAgain) -> None:
 def _follow_changes(job: Job, cursor: Cursor) -> None:
     project = cursor.project = job.project
     deadline = time.monotonic() + TURN_SECONDS
-    while page := _after(cursor):
+    while page := list(_unread(cursor).select_related("user").order_by("revision", "pk")[:PAGE]):
         cursor.revision, cursor.conversation = page[-1].revision, page[-1].pk
         batch, failed = isolate(partial(examine, project), page)
         with holding(job):
@@ -90,10 +90,6 @@ def has_unread(project: Project, *, started_before: datetime) -> bool:
 def _unread(cursor: Cursor) -> QuerySet[Conversation]:
     later = cursor.project.conversations.filter(revision__gte=cursor.revision)
     return later.exclude(revision=cursor.revision, pk__lte=cursor.conversation)
-
-
-def _after(cursor: Cursor) -> list[Conversation]:
-    return list(_unread(cursor).select_related("user").order_by("revision", "pk")[:PAGE])
 
 
 def _save(project: Project, conversations: Sequence[Conversation], batch: Sequence[Examined]) -> None:

@@ -22,11 +22,7 @@ class PhraseEffect:
     is_partial: bool
 
 
-def phrasebook_of(project: Project) -> Phrasebook:
-    return _phrasebook(project.phrases.all())
-
-
-def _phrasebook(phrases: Iterable[OwnPhrase]) -> Phrasebook:
+def phrasebook_of(phrases: Iterable[OwnPhrase]) -> Phrasebook:
     kinds = {phrase.text: phrase.kind for phrase in phrases}
     added = tuple(Phrase(text, kind) for text, kind in kinds.items() if kind != OwnPhrase.MUTED)
     return Phrasebook(added, frozenset(text for text, kind in kinds.items() if kind == OwnPhrase.MUTED))
@@ -52,7 +48,7 @@ def preview(project: Project, change: OwnPhrase) -> PhraseEffect:
             for conversation in conversations[:MOST_PREVIEWED]
             for found in corrections(conversation, transcripts[conversation.pk], phrasebook)
         }
-        for phrasebook in (_phrasebook(phrases), _phrasebook([*phrases, change]))
+        for phrasebook in (phrasebook_of(phrases), phrasebook_of([*phrases, change]))
     )
     gained = [found for pk, found in after.items() if pk not in before]
     lost = [found for pk, found in before.items() if pk not in after]

@@ -7,9 +7,7 @@ in whatever order the events came. A displaced pick's case stays if a member has
 from collections.abc import Iterable
 from datetime import date
 
-from django.db.models import QuerySet
-
-from triage.harvest.models import Measurement, Pick, Source
+from triage.harvest.models import Pick, Source
 from triage.intake.changes import CASES_LANE
 from triage.intake.models import Message
 from triage.jobs.queue import Work
@@ -30,24 +28,20 @@ def redraw(project: Project, week: date) -> set[int]:
     """Brings the week's picks up to date, and returns the conversations whose picks changed."""
     settings = project.settings
     answers = project.measurements.filter(week=week, lot__isnull=False)
-    changed = _redraw(project, week, Source.AUDIT, answers.order_by("-lot"), settings.audit_sample)
-    changed |= _redraw(
-        project, week, Source.TRACE, answers.exclude(rules="").order_by("lot"), settings.trace_sample
-    )
+    changed = set[int]()
+    for source, in_order, size in (
+        (Source.AUDIT, answers.order_by("-lot"), settings.audit_sample),
+        (Source.TRACE, answers.exclude(rules="").order_by("lot"), settings.trace_sample),
+    ):
+        picks = project.picks.filter(week=week, source=source)
+        had = set(picks.values_list("answer", flat=True))
+        wanted = set(filter(None, in_order.values_list("answer", flat=True)[:size]))
+        picks.filter(answer__in=had - wanted).delete()
+        Pick.objects.bulk_create(
+            [Pick(project=project, answer_id=answer, source=source, week=week) for answer in wanted - had],
+            update_conflicts=True,  # A new time zone can move an answer to another week.
+            unique_fields=["answer", "source"],
+            update_fields=["week"],
+        )
+        changed |= had ^ wanted
     return set(Message.objects.filter(pk__in=changed).values_list("conversation", flat=True))
-
-
-def _redraw(
-    project: Project, week: date, source: Source, in_order: QuerySet[Measurement], size: int
-) -> set[int]:
-    picks = project.picks.filter(week=week, source=source)
-    had = set(picks.values_list("answer", flat=True))
-    wanted = set(filter(None, in_order.values_list("answer", flat=True)[:size]))
-    picks.filter(answer__in=had - wanted).delete()
-    Pick.objects.bulk_create(
-        [Pick(project=project, answer_id=answer, source=source, week=week) for answer in wanted - had],
-        update_conflicts=True,  # A new time zone can move an answer to another week.
-        unique_fields=["answer", "source"],
-        update_fields=["week"],
-    )
-    return had ^ wanted

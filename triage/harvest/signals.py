@@ -41,7 +41,7 @@ def examine(project: Project, conversations: Sequence[Conversation]) -> list[Exa
         rulings = dict(
             Ruling.objects.filter(message__conversation__in=transcripts).values_list("pk", "is_correction")
         )
-    phrasebook, horizon = phrasebook_of(project), horizon_of(project)
+    phrasebook, horizon = phrasebook_of(project.phrases.all()), horizon_of(project)
 
     batch = []
     for conversation in real:
@@ -100,9 +100,7 @@ def _histories(
     for conversation in conversations:
         transcript, user = transcripts[conversation.pk], conversation.user
         if user and (user.revision or user.tenant in sharing):
-            for recall in [
-                *(r for each in transcript.exchanges for r in each.recalls),
-                *transcript.stray_recalls,
-            ]:
+            served = [recall for exchange in transcript.exchanges for recall in exchange.recalls]
+            for recall in served + transcript.stray_recalls:
                 results[user] += recall.results or []
     return {user.pk: history for user, history in load_recalled(project, results).items()} if results else {}

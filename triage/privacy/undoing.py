@@ -65,6 +65,7 @@ class UndoPlan:
 
 def plan_undo(origin: Import) -> UndoPlan:
     kept = origin.project.cases.worked_on()
+    in_kept = Q(conversation__in=kept.values("conversation"))
     resent: dict[str, set[int]] = {name: set() for name in _MODELS}
     for _, name, pks in _repeats(origin):
         resent[name].update(
@@ -74,7 +75,7 @@ def plan_undo(origin: Import) -> UndoPlan:
     reviewed: dict[str, set[int]] = {name: set() for name in _MODELS}
     held = Q(pk__in=[])
     for spoken in _SPOKEN:
-        staying = spoken.objects.filter(origin=origin, conversation__in=kept.values("conversation"))
+        staying = spoken.objects.filter(in_kept, origin=origin)
         reviewed[spoken.__name__].update(staying.values_list("pk", flat=True))
         held |= Q(conversation__in=staying.values("conversation"))
 
@@ -83,9 +84,7 @@ def plan_undo(origin: Import) -> UndoPlan:
         if total := model.objects.filter(origin=origin).count():
             again, in_review = len(resent[name]), len(reviewed[name] - resent[name])
             counts.append(Count(_NOUNS[model], total - again - in_review, again, in_review))
-    going = origin.project.cases.filter(answer__origin=origin).exclude(
-        conversation__in=kept.values("conversation")
-    )
+    going = origin.project.cases.filter(answer__origin=origin).exclude(in_kept)
     answers = set(going.values_list("answer", flat=True)) - resent[Message.__name__]
     return UndoPlan(counts, len(answers), kept.filter(held).order_by("pk"))
 
@@ -154,15 +153,11 @@ def _remove_spoken(origin: Import, change: Change) -> bool:
         if not (page := dict(going.values_list("pk", "conversation")[:PAGE])):
             continue
         conversations = project.conversations.filter(pk__in=set(page.values()))
+        cases = Case.objects.filter(conversation__in=conversations)
         # Waits for a verdict that is being given, which the delete's own condition then sees.
-        list(
-            Case.objects.filter(conversation__in=conversations)
-            .order_by("pk")
-            .select_for_update()
-            .values("pk")
-        )
+        list(cases.order_by("pk").select_for_update().values("pk"))
         going.filter(pk__in=page).delete()
-        _let_go(Case.objects.filter(conversation__in=conversations))
+        _let_go(cases)
         users = list(project.users.filter(pk__in=conversations.values("user")))
         conversations.filter(messages=None, recalls=None, feedbacks=None).delete()
         _measure_again(conversations, change)

@@ -1,6 +1,7 @@
-"""Asking for an erasure, and its receipt."""
+"""Asking for an erasure, its receipt, and undoing an import."""
 
 from django import forms
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django_htmx.http import HttpResponseClientRefresh
@@ -10,6 +11,8 @@ from triage.intake.models import Message, Write
 from triage.privacy.erasure import jobs_of, lift, request_erasure, subject_of
 from triage.privacy.erasure.receipt import NOBODY, receipt_of
 from triage.privacy.erasure.subject import Subject
+from triage.privacy.undoing import plan_undo, request_undo
+from triage.projects import audit
 from triage.projects.access import ProjectRequest, project_view
 from triage.projects.models import Role
 
@@ -59,3 +62,16 @@ def erasure(request: ProjectRequest, pk: int) -> HttpResponse:
     job = jobs_of(found).exclude(error="").first()
     context = {"erasure": found, "receipt": receipt_of(found), "holdup": job and job.error, "nobody": NOBODY}
     return render(request, "privacy/erasure.html", context)
+
+
+@project_view(Role.ADMIN)
+def undo_import(request: ProjectRequest, pk: int) -> HttpResponse:
+    origin = get_object_or_404(request.project.imports, pk=pk)
+    if "undo" in request.POST:
+        with transaction.atomic():
+            request_undo(origin=origin)
+            audit.record(
+                "undid an import", project=request.project, member=request.member, detail=f"import {pk}"
+            )
+        return redirect("importers:import", request.project.slug, pk)
+    return render(request, "privacy/undo.html", {"import": origin, "plan": plan_undo(origin)})

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from evals.reading.rules import vocabulary
 from evals.reading.rules.index import Library
 from evals.reading.rules.wording import Word, Wording, family, read
+from evals.reading.situation import Situation
 from evals.text import Kind
 
 _MOST_WORDS = 40
@@ -76,17 +77,13 @@ class Claim:
         )
 
 
-def make_claim(fact: str, *, question: str, answer: str, library: Library, fragment: bool) -> Claim:
-    ours, asked = read(fact), read(question)
-
-    def is_known(word: Word) -> bool:
-        return library.has(word.family) or library.messages.count(word.family) > 0
-
+def make_claim(fact: str, situation: Situation, library: Library, *, fragment: bool = False) -> Claim:
+    ours, asked, answer = read(fact), read(situation.asked), read(situation.answer.text)
     words = []
     for word, weight in weigh(ours, library):
         if asked.has(word, ours):
             weight *= 0.25  # The question gives the topic. The fact is what it does not give.
-        elif fragment and len(ours.solid) > 2 and not (word.detail or is_known(word)):
+        elif fragment and len(ours.solid) > 2 and not (word.detail or library.knows(word.family)):
             weight *= 0.5  # Nobody used this word before, so it is the complainer's own turn of phrase.
         words.append((word, weight))
     # Memories seldom repeat a question's dates, and no memory can match a word that none has.
@@ -95,7 +92,7 @@ def make_claim(fact: str, *, question: str, answer: str, library: Library, fragm
         for word, weight in weigh(asked, library)
         if word.key not in ours.by_key
     ]
-    return Claim(ours, asked, read(answer), words, context, fragment, library.messages.speakers)
+    return Claim(ours, asked, answer, words, context, fragment, library.messages.speakers)
 
 
 def weigh(wording: Wording, library: Library) -> Weighted:

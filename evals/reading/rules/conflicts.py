@@ -48,13 +48,8 @@ def _is_flipped(overlap: Overlap) -> bool:
 
 def _names_the_object(claim: Claim, text: Wording) -> bool:
     """The expected answer "walnuts" takes no side, so it agrees with "allergic to walnuts"."""
-    averse = vocabulary.AVERSE & text.by_key.keys()
-    return (
-        claim.fragment
-        and bool(averse)
-        and all(not w.against and not w.light for w in claim.fact.words)
-        and (not vocabulary.AVERSE & claim.fact.by_key.keys())
-    )
+    takes_a_side = any(w.against or w.light or w.key in vocabulary.AVERSE for w in claim.fact.words)
+    return claim.fragment and not takes_a_side and bool(vocabulary.AVERSE & text.by_key.keys())
 
 
 def _rivals(ours: Word, theirs: Word, claim: Claim, text: Wording) -> bool:
@@ -126,20 +121,10 @@ def find_swap(claim: Claim, text: Wording, overlap: Overlap, new: list[Word]) ->
         is_last = ours in {word.clause: word for word in claim.fact.solid}.values()
         for step in () if ours.light else (-1, 1) if is_last else modifiers:
             anchor, gap = _neighbour(claim.fact, ours, step)
-            if (
-                not anchor
-                or anchor not in matched
-                or (step == 1 and gap.strip(" -"))
-                or anchor.key != matched[anchor].key
-            ):
+            if anchor not in matched or (step == 1 and gap.strip(" -")) or anchor.key != matched[anchor].key:
                 continue
             theirs, their_gap = _neighbour(text, text.by_key[anchor.key], -step)
-            if (
-                theirs
-                and theirs in new
-                and gap == their_gap
-                and not vocabulary.AVERSE & {ours.key, theirs.key}
-            ):
+            if theirs in new and gap == their_gap and not vocabulary.AVERSE & {ours.key, theirs.key}:
                 return Difference(kind="detail", fact=claim.fact.written(ours), memory=text.written(theirs))
     return None
 
@@ -152,11 +137,8 @@ def find_loss(claim: Claim, overlap: Overlap, new: list[Word]) -> Difference | N
         for word in claim.fact.solid
         if word.key not in vocabulary.AVERSE and (word.kind is not Kind.DATE or claim.figures_matter)
     }.values()
-    if (
-        points
-        and all(word in overlap.missing for word in points)
-        and {w.key for w in new} <= vocabulary.VAGUE
-    ):
+    is_vague = all(word.key in vocabulary.VAGUE for word in new)
+    if points and is_vague and all(word in overlap.missing for word in points):
         return Difference(kind="detail", fact=claim.fact.written(next(iter(points))), memory="")
     return None
 

@@ -5,12 +5,12 @@ from datetime import timedelta
 from itertools import islice
 
 from evals.history.memories import EARLIEST
-from evals.reading.reader import CLEARLY_HOLDS, HOLDS, Sought
+from evals.reading.reader import CLEARLY_HOLDS, HOLDS, Holding, Sought
 from evals.reading.rules.claims import Claim, make_claim
 from evals.reading.rules.complaints import Complaint, is_affirmative, is_contrast, is_request
 from evals.reading.rules.guesses import best_guesses, best_sentence, likeliest
 from evals.reading.rules.index import Library
-from evals.reading.rules.matching import Fit, compare
+from evals.reading.rules.matching import compare
 from evals.reading.rules.naming import name_fact
 from evals.reading.rules.wording import read, sentences
 from evals.reading.shapes import Fact, Said
@@ -32,7 +32,7 @@ def settle(situation: Situation, library: Library) -> tuple[Sought, Claim | None
         return _guess(situation, complaint, library)
     text = ", ".join(_essential(complaint, situation, library))[:_LONGEST_FACT]
     fragment = origin in ("expected", "comment", "correction", "reviewer") and not read(text).stands_alone
-    claim = _claim(text, situation, library, fragment=fragment and complaint.stance == "stated")
+    claim = make_claim(text, situation, library, fragment=fragment and complaint.stance == "stated")
     fits = _statements_of(claim, situation, library)
     found = [(one, fit) for one, fit in fits if fit.holds or (fit.strength >= HOLDS / 2 and not fit.conflict)]
     just_said = [one for one, fit in found if fit.holds and _is_recent(one, situation)]
@@ -43,13 +43,13 @@ def settle(situation: Situation, library: Library) -> tuple[Sought, Claim | None
     sources = list(dict.fromkeys(ranked))[:_OFFERED]
     source = sources[0] if sources else None
     telling = (pair for pair in fits if not is_request(best_sentence(pair[0].text, situation)))
-    others = _offered((one.shown(fit.marked) for one, fit in telling), source)
+    others = _offered((one.shown(fit.spans) for one, fit in telling), source)
     sought = Sought(
         Fact(
             text=text,
             origin=origin,
             stance=complaint.stance,
-            said=source and source.shown(compare(claim, source.text).marked),
+            said=source and source.shown(compare(claim, source.text).spans),
         ),
         sources,
         others or _offered((one.said for one in best_guesses(situation, library)), source),
@@ -82,7 +82,7 @@ def _essential(complaint: Complaint, situation: Situation, library: Library) -> 
         return is_contrast(statement) or (echoes and wording.tells_of_change)
 
     def is_known(statement: str) -> bool:
-        claim = _claim(statement, situation, library, fragment=False)
+        claim = make_claim(statement, situation, library)
         stored = (entry for store in library.stores for entry in islice(store.search(claim.query), 3))
         said = any(fit.holds for _, fit in _statements_of(claim, situation, library))
         return said or any(compare(claim, entry.content.text).holds for entry in stored)
@@ -92,13 +92,7 @@ def _essential(complaint: Complaint, situation: Situation, library: Library) -> 
     return [one for one in statements if is_known(one)] or statements
 
 
-def _claim(text: str, situation: Situation, library: Library, *, fragment: bool) -> Claim:
-    return make_claim(
-        text, question=situation.asked, answer=situation.answer.text, library=library, fragment=fragment
-    )
-
-
-def _statements_of(claim: Claim, situation: Situation, library: Library) -> list[tuple[Utterance, Fit]]:
+def _statements_of(claim: Claim, situation: Situation, library: Library) -> list[tuple[Utterance, Holding]]:
     """The user's earlier messages that may state the fact, best first."""
     query = dict.fromkeys(sorted(claim.fact.topics), 0.05) | claim.query
     fits = []
@@ -135,4 +129,4 @@ def _guess(situation: Situation, complaint: Complaint, library: Library) -> tupl
         just_said=_is_recent(best.message, situation),
         hinted=True,
     )
-    return sought, _claim(best.statement, situation, library, fragment=False)
+    return sought, make_claim(best.statement, situation, library)

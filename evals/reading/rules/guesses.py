@@ -87,8 +87,8 @@ def best_guesses(situation: Situation, library: Library) -> list[Guess]:
         )
         score *= 0.3 if unlikely else 1
         whole = read(message.text)
-        marked = mark(message.text, (word for word in whole.solid if exchange.has(word, whole)))
-        guesses.append(Guess(message, statement.text, message.shown(marked), score, bears, unlikely))
+        spans = mark(message.text, (word for word in whole.solid if exchange.has(word, whole)))
+        guesses.append(Guess(message, statement.text, message.shown(spans), score, bears, unlikely))
     guesses.sort(key=lambda guess: (round(guess.score, 1), guess.message.place), reverse=True)
     distinct: dict[str, Guess] = {}
     for guess in guesses:

@@ -96,6 +96,9 @@ class Library(NamedTuple):
     def has(self, key: str) -> bool:
         return any(store.count(key) for store in self.stores)
 
+    def knows(self, key: str) -> bool:
+        return self.has(key) or self.messages.count(key) > 0
+
 
 # An index lasts as long as what it was built from, which the caller may cache.
 _OF_MESSAGES: WeakKeyDictionary[Utterances, MessageIndex] = WeakKeyDictionary()

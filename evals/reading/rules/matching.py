@@ -1,15 +1,15 @@
 """Whether a text holds the fact."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 
-from evals.reading.reader import HOLDS
+from evals.reading.reader import HOLDS, Holding, Says
 from evals.reading.rules import vocabulary
 from evals.reading.rules.claims import Claim, Overlap
 from evals.reading.rules.conflicts import find_conflict, find_loss, find_swap, own_words
 from evals.reading.rules.wording import MOST_CHARACTERS, Word, Wording, mark, read
-from evals.reading.shapes import Difference, Marked
+from evals.reading.shapes import Difference
 from evals.text import Kind
 
 _RELATED = 0.25
@@ -21,37 +21,39 @@ _MOST_ITEMS = 200
 _CODE = re.compile(r"\w[_=]\w")
 
 
-@dataclass(frozen=True)
-class Fit:
-    text: str
-    overlap: Overlap
-    strength: float  # How much of the fact it has, discounted if it is about something else.
-    related: bool = False
-    conflict: Difference | None = None
-    used: bool = False  # The answer repeats words that only this text supplied.
-    opaque: bool = False  # It holds the fact in a code that no question would contain.
-
-    @property
-    def holds(self) -> bool:
-        return self.strength >= HOLDS and not self.conflict
-
-    @property
-    def contradicts(self) -> bool:
-        """Whether it is the same statement with one other value: not just another person's birthday."""
-        if not self.conflict or not self.conflict.memory or self.conflict.kind == "detail":
-            return False
-        differing = {word.kind for word in self.overlap.missing if not word.light}
-        return self.conflict.kind == "negation" or len(differing) == 1
-
-    @property
-    def marked(self) -> Marked:
-        return mark(self.text, (theirs for _, theirs in self.overlap.pairs))
-
-
-def compare(claim: Claim, text: str, *, source: str = "", cited: bool = False, similarity: float = 0) -> Fit:
+def compare(
+    claim: Claim, text: str, *, source: str | None = None, cited: bool = False, similarity: float = 0
+) -> Holding:
     """`source` is the user's statement of the fact, if the text was written from it or just after it."""
-    wording = _best_item(claim, text)
-    overlap = claim.overlap(wording)
+    whole, item = read(text), best_item(claim, text)
+    overlap = claim.overlap(item)
+    fit = _judge(claim, item, overlap, source, cited, similarity)
+    solid = [word for word, _ in overlap.pairs if not word.light]
+    has_news = any(not claim.question.has(word, claim.fact) for word in solid)
+    ours, theirs = claim.fact.topics, whole.topics
+    return replace(
+        fit,
+        text=text,
+        spans=mark(text, (word for _, word in overlap.pairs)),
+        contradicts=_contradicts(fit.conflict, overlap),
+        mentions=overlap.share >= 0.5,
+        shares_words=bool(solid),
+        same_topic=Says.YES if ours & theirs else Says.NO if ours and theirs else Says.CANNOT_TELL,
+        is_near=has_news and (source is not None or claim.on_topic(whole) >= 0.5),
+    )
+
+
+def _contradicts(conflict: Difference | None, overlap: Overlap) -> bool:
+    """Whether it is the same statement with one other value: not just another person's birthday."""
+    if not conflict or not conflict.memory or conflict.kind == "detail":
+        return False
+    differing = {word.kind for word in overlap.missing if not word.light}
+    return conflict.kind == "negation" or len(differing) == 1
+
+
+def _judge(
+    claim: Claim, wording: Wording, overlap: Overlap, source: str | None, cited: bool, similarity: float
+) -> Holding:
     strength = _strength(claim, wording, overlap, cited=cited)
     own = own_words(claim, wording)
     shares_topic = bool(claim.fact.topics & wording.topics)
@@ -66,16 +68,17 @@ def compare(claim: Claim, text: str, *, source: str = "", cited: bool = False, s
     if source and (
         cited or shares_topic or any(read(source).find(word, wording)[0] for word in wording.solid) or solid
     ):
-        fit = Fit(text, overlap, strength, True, conflict, used)
-        if found := _written_from(claim, wording, read(source), fit, own):
+        fit = Holding(wording.text, strength=strength, conflict=conflict, related=True, used=used)
+        if found := _written_from(claim, wording, read(source), overlap, fit, own):
             return found
     if similarity >= _CLOSE_IN_MEANING and strength < HOLDS:
         conflict = conflict or find_swap(claim, wording, overlap, own) or find_loss(claim, overlap, own)
         strength = max(strength, _PARAPHRASE * claim.subject_fit(wording))
-    return Fit(text, overlap, strength, related, conflict if related else None, used)
+    conflict = conflict if related else None
+    return Holding(wording.text, strength=strength, conflict=conflict, related=related, used=used)
 
 
-def _best_item(claim: Claim, text: str) -> Wording:
+def best_item(claim: Claim, text: str) -> Wording:
     """Of a summary that lists several facts, only the nearest. The rest is blanked, which keeps offsets."""
     items = list(islice(_ITEM.finditer(text[:MOST_CHARACTERS]), _MOST_ITEMS))
     if len(items) < 3 or len(items) == _MOST_ITEMS:
@@ -87,10 +90,6 @@ def _best_item(claim: Claim, text: str) -> Wording:
 def is_used(text: Wording, own: list[Word], answer: Wording) -> bool:
     repeated = [word for word in own if word.key not in vocabulary.VAGUE and answer.find(word, text)[0] == 1]
     return any(word.kind is Kind.NAME for word in repeated) or 2 * len(repeated) >= len(own) > 0
-
-
-def has_news(claim: Claim, overlap: Overlap) -> bool:
-    return any(not ours.light and not claim.question.has(ours, claim.fact) for ours, _ in overlap.pairs)
 
 
 def _strength(claim: Claim, text: Wording, overlap: Overlap, *, cited: bool) -> float:
@@ -107,16 +106,18 @@ def _strength(claim: Claim, text: Wording, overlap: Overlap, *, cited: bool) -> 
     return (overlap.share + rest) * relevance * claim.subject_fit(text)
 
 
-def _written_from(claim: Claim, text: Wording, source: Wording, fit: Fit, own: list[Word]) -> Fit | None:
+def _written_from(
+    claim: Claim, text: Wording, source: Wording, overlap: Overlap, fit: Holding, own: list[Word]
+) -> Holding | None:
     """Reads a memory against the statement that it came from: a paraphrase, or a botched copy."""
-    if fit.conflict and fit.conflict.memory and (fit.overlap.pairs or fit.used):
+    if fit.has_other_value and (overlap.pairs or fit.used):
         return fit
     aside = [word for word in source.solid if not claim.fact.has(word, source)]
     if len(aside) > max(3, len(claim.fact.solid)) or len(source.solid) > _ONE_STATEMENT:
         return None  # The message said much else, and the memory may be about that.
     new = [word for word in own if not source.has(word, text)]
     if fit.holds:
-        return replace(fit, conflict=find_swap(claim, text, fit.overlap, new))
+        return replace(fit, conflict=find_swap(claim, text, overlap, new))
     rejected = (w for w in aside if w.against and (kept := text.by_key.get(w.key)) and not kept.against)
     if fit.used and (wrong := next(rejected, None)):
         # Of "tea, not coffee" it kept the coffee.
@@ -124,14 +125,14 @@ def _written_from(claim: Claim, text: Wording, source: Wording, fit: Fit, own: l
             fit, conflict=Difference(kind="detail", fact=claim.fact.text, memory=source.written(wrong))
         )
     echoed = {word.clause for word in aside if text.has(word, source)}
-    if echoed and all(ours.light for ours, _ in fit.overlap.pairs):
+    if echoed and all(ours.light for ours, _ in overlap.pairs):
         # It has other words of the message. From the fact's own clause, they are the topic without the point.
         beside = echoed & {word.clause for word in source.solid if word not in aside}
-        return replace(fit, conflict=find_loss(claim, fit.overlap, [])) if beside else None
-    if _CODE.search(text.text) and not fit.overlap.pairs and not claim.on_topic(text):
+        return replace(fit, conflict=find_loss(claim, overlap, [])) if beside else None
+    if _CODE.search(text.text) and not overlap.pairs and not claim.on_topic(text):
         return replace(fit, strength=_PARAPHRASE, conflict=None, opaque=True)
-    conflict = fit.conflict or find_swap(claim, text, fit.overlap, new)
-    conflict = conflict or find_loss(claim, fit.overlap, [] if fit.used and fit.overlap.pairs else new)
+    conflict = fit.conflict or find_swap(claim, text, overlap, new)
+    conflict = conflict or find_loss(claim, overlap, [] if fit.used and overlap.pairs else new)
     if conflict:
         return replace(fit, conflict=conflict)
     return replace(fit, strength=_PARAPHRASE * claim.subject_fit(text))

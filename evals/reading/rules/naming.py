@@ -19,10 +19,8 @@ _READ = 16
 def name_fact(situation: Situation, picked: Utterance | None, library: Library) -> tuple[Origin, Complaint]:
     """The fact in the words of whoever knows it best."""
     answer, choice = situation.answer.text, situation.choice
-    correction, comment = (
-        read_complaint(situation.correction, answer),
-        read_complaint(situation.comment, answer),
-    )
+    correction = read_complaint(situation.correction, answer)
+    comment = read_complaint(situation.comment, answer)
     told = correction.claims_told or comment.claims_told or situation.correction_kind in ("told", "repeat")
     if situation.correction_kind == "deleted":
         correction = correction._replace(stance="forgotten")
@@ -71,7 +69,7 @@ def _names_something(statement: str, complaint: str, library: Library) -> bool:
     wording = read(statement)
     if wording.is_personal or len(wording.solid) > 2 or complaint.rstrip(" .!?。！？").endswith(statement):
         return bool(wording.solid)
-    return any(w.detail or library.has(w.family) or library.messages.count(w.family) for w in wording.solid)
+    return any(w.detail or library.knows(w.family) for w in wording.solid)
 
 
 def _came_back(situation: Situation, *, reported: bool) -> str:

@@ -12,7 +12,7 @@ from evals.reading.rules.complaints import is_about_speed
 from evals.reading.rules.corrections import detect
 from evals.reading.rules.facts import settle
 from evals.reading.rules.index import library_of
-from evals.reading.rules.matching import compare, has_news, is_used
+from evals.reading.rules.matching import best_item, compare, is_used
 from evals.reading.rules.wording import read
 from evals.reading.situation import Entry, Situation, Utterance, cites, follows
 from evals.text import abstains
@@ -74,23 +74,8 @@ class _Case:
             own = [word for word in wording.solid if not self._question.has(word, wording)]
             return Holding(text, used=is_used(wording, own, self._answer))
         similarity = self._similarities.get(text, 0)
-        fit = compare(claim, text, source=source.text if source else "", cited=cited, similarity=similarity)
-        ours, theirs = claim.fact.topics, wording.topics
-        return Holding(
-            text,
-            fit.marked.spans,
-            fit.strength,
-            fit.conflict,
-            contradicts=fit.contradicts,
-            mentions=fit.overlap.share >= 0.5,
-            related=fit.related,
-            shares_words=any(not word.light for word, _ in fit.overlap.pairs),
-            same_topic=Says.YES if ours & theirs else Says.NO if ours and theirs else Says.CANNOT_TELL,
-            is_near=has_news(claim, fit.overlap) and (bool(source) or claim.on_topic(wording) >= 0.5),
-            opaque=fit.opaque,
-            left_behind=told is not None and is_used(wording, wording.solid, read(told.text)),
-            used=fit.used,
-        )
+        fit = compare(claim, text, source=source.text if source else None, cited=cited, similarity=similarity)
+        return replace(fit, left_behind=told is not None and is_used(wording, wording.solid, read(told.text)))
 
     def is_news(self, write: WriteRecord) -> bool:
         query = search_weights(weigh(read(write.text), self._library))
@@ -103,9 +88,9 @@ class _Case:
         respect = Respect(abstains=abstains(text), asks_back=self._answer.is_question)
         if claim is None:
             return respect
-        fit = compare(claim, text)
-        repeats_it = fit.overlap.share >= CLEARLY_HOLDS
-        news = (word for word, _ in fit.overlap.pairs if not claim.question.has(word, claim.fact))
+        fit, overlap = compare(claim, text), claim.overlap(best_item(claim, text))
+        repeats_it = overlap.share >= CLEARLY_HOLDS
+        news = (word for word, _ in overlap.pairs if not claim.question.has(word, claim.fact))
         is_garbled = fit.conflict and fit.conflict.kind in ("number", "date") and any(w.detail for w in news)
         return replace(
             respect,

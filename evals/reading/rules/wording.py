@@ -7,7 +7,6 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from evals.reading.rules import vocabulary
-from evals.reading.shapes import Marked
 from evals.text import Kind, Term, terms
 
 MOST_CHARACTERS = 8000  # Of a pasted document, only the start is read.
@@ -101,11 +100,9 @@ class Wording:
             if key in self.by_key and bool(self.by_key[key].against) != bool(word.against):
                 return 0.8, self.by_key[key]._replace(against=word.against)
         kin = self._by_family.get(word.family)
-        if (
-            kin
-            and not word.detail
-            and (kin.key.startswith(word.key[:-1]) or word.key.startswith(kin.key[:-1]))
-        ):
+        if not kin or word.detail:
+            return 0.0, None
+        if kin.key.startswith(word.key[:-1]) or word.key.startswith(kin.key[:-1]):
             return 0.8, kin
         return 0.0, None
 
@@ -131,13 +128,13 @@ def sentences(text: str) -> list[str]:
     return [found for match in _SENTENCE.finditer(text[:MOST_CHARACTERS]) if (found := match[0].strip())]
 
 
-def mark(text: str, words: Iterable[Word]) -> Marked:
+def mark(text: str, words: Iterable[Word]) -> tuple[tuple[int, int], ...]:
     spans: list[tuple[int, int]] = []
     for start, end in sorted((word.start, word.end) for word in words):
         if spans and not text[spans[-1][1] : start].strip():
             start = spans.pop()[0]
         spans.append((start, end))
-    return Marked(text=text, spans=tuple(spans))
+    return tuple(spans)
 
 
 def _words(text: str) -> Iterator[Word]:

@@ -65,26 +65,26 @@ def test_a_replacement_takes_over_only_when_it_becomes_valid():
         write(1, "add", "a", "Rent is 900"),
         write(2, "add", "b", "Rent is 950", supersedes="a", valid_from=day(9)),
     )
-    assert [known.find("a", day(n)).state for n in (5, 9)] == [State.LIVE, State.SUPERSEDED]
+    assert [known.with_id("a")[0].at(day(n)).state for n in (5, 9)] == [State.LIVE, State.SUPERSEDED]
 
 
 def test_what_a_complete_snapshot_lacks_is_gone_by_then_and_uncertain_before():
     known = history(write(1, "add", "a", "Keeps bees"), snapshot(5))
-    assert not known.find("a", day(3)).certain
-    assert known.find("a", day(5)).state is State.DELETED
-    assert not known.find("a", day(5)).version.requested
+    assert not known.with_id("a")[0].at(day(3)).certain
+    assert known.with_id("a")[0].at(day(5)).state is State.DELETED
+    assert not known.with_id("a")[0].at(day(5)).version.requested
 
 
 @pytest.mark.parametrize("fields", [{"complete": False}, {"trimmed": True}])
 def test_a_partial_snapshot_proves_no_absence(fields):
     known = history(write(1, "add", "a", "Keeps bees"), snapshot(5, **fields))
-    assert known.find("a", day(6)).state is State.LIVE
+    assert known.with_id("a")[0].at(day(6)).state is State.LIVE
     assert known.gap(day(6)) is Gap.NO_SNAPSHOT
 
 
 def test_an_expired_memory_left_out_of_a_snapshot_was_not_deleted():
     known = history(write(1, "add", "a", "On leave", valid_to=day(3)), snapshot(5))
-    assert known.find("a", day(6)).state is State.EXPIRED
+    assert known.with_id("a")[0].at(day(6)).state is State.EXPIRED
 
 
 def test_a_later_snapshot_dates_only_the_memories_that_carry_a_time():
@@ -94,8 +94,8 @@ def test_a_later_snapshot_dates_only_the_memories_that_carry_a_time():
 
 def test_a_listed_creation_time_does_not_backdate_a_later_wording():
     known = history(write(1, "add", "a", "Has one hive"), snapshot(9, listed("a", "Has four hives", 1)))
-    assert known.find("a", day(5)).text == "Has one hive"
-    assert not known.find("a", day(5)).certain
+    assert known.with_id("a")[0].at(day(5)).text == "Has one hive"
+    assert not known.with_id("a")[0].at(day(5)).certain
 
 
 def test_repeated_snapshots_add_no_versions():

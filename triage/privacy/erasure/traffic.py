@@ -38,7 +38,7 @@ def remove_conversations(job: Job, erasure: Erasure, subject: Subject) -> None:
     while page := list(subject.conversations.values_list("pk", flat=True)[:PAGE]):
         with holding(job):
             tombstones, going = begin_change(project).tombstones, project.conversations.filter(pk__in=page)
-            tombstones.add(erasure.pk, (name for one in _owned(going) for name in conversation_names(*one)))
+            tombstones.add(erasure.pk, _names(going))
             tombstones.add(erasure.pk, map(trace_name, _delete_traces(project, going)))
             deleted = going.delete()[1]
             erasure.count(**{noun: deleted.get(model._meta.label, 0) for model, noun in _NOUNS.items()})
@@ -56,14 +56,14 @@ def remove_latecomers(job: Job, work: storing.EraseLatecomers) -> None:
             going.delete()
 
 
-def _owned(conversations: QuerySet[Conversation]) -> Iterator[tuple[str, str, str]]:
+def _names(conversations: QuerySet[Conversation]) -> Iterator[Name]:
     for key, tenant, user in conversations.values_list("key", "tenant", "user__name"):
-        yield key, tenant, user or ""
+        yield from conversation_names(key, tenant, user or "")
 
 
 def _delete_traces(project: Project, conversations: QuerySet[Conversation]) -> list[str]:
     """Returns their ids. A trace may leave out the user or the tenant, which another event then gave."""
-    names = {name for one in _owned(conversations) for name in conversation_names(*one)}
+    names = set(_names(conversations))
     traces = project.traces.filter(conversation__in=conversations.values("key"))
     keys = [
         key
@@ -76,8 +76,7 @@ def _delete_traces(project: Project, conversations: QuerySet[Conversation]) -> l
 
 def names_of(subject: Subject) -> Iterator[Name]:
     """Of their conversations and traces."""
-    for one in _owned(subject.conversations):
-        yield from conversation_names(*one)
+    yield from _names(subject.conversations)
     yield from map(trace_name, subject.traces.values_list("key", flat=True))
 
 
