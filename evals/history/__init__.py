@@ -1,7 +1,7 @@
 """Any user's store at any moment, from the writes and snapshots that were reported."""
 
 from evals.history.folding import fold_store
-from evals.history.labels import Label, label_results
+from evals.history.labels import Label, label_results, owner_name
 from evals.history.memories import LATEST, Held, MemoryHistory, MemoryVersion, State
 from evals.history.records import SnapshotRecord, WriteRecord
 from evals.history.stores import Gap, History, StoreHistory
@@ -20,4 +20,5 @@ __all__ = [
     "WriteRecord",
     "fold_store",
     "label_results",
+    "owner_name",
 ]

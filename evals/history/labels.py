@@ -59,11 +59,16 @@ def label_results(
     return labels
 
 
+def owner_name(tenant: str, user: str) -> str:
+    """Stored evidence names a memory's owner like this, and erasure finds leaks by it."""
+    return " / ".join(filter(None, [tenant, user or "shared"]))
+
+
 def _other_owner(result: Mapping[str, Any], tenant: str, user: str) -> str:
     """An owner that either side leaves out proves nothing."""
     their_tenant, their_user = result.get("tenant", ""), result.get("user", "")
     if (tenant and their_tenant and their_tenant != tenant) or (user and their_user and their_user != user):
-        return " / ".join(filter(None, [their_tenant, their_user or "shared"]))
+        return owner_name(their_tenant, their_user)
     return ""
 
 

@@ -113,6 +113,9 @@ def test_a_second_flag_keeps_the_first_ones_words(project, reviewer):
     flag(answer=answer, member=reviewer, note="Offers meat", expected="vegetarian")
     signal = flag(answer=answer, member=reviewer, note="Again on Monday").signals.get()
     assert (signal.text, signal.expected) == ("Offers meat\nAgain on Monday", "vegetarian")
+    for note in ("Offers meat", "", "meat"):
+        signal = flag(answer=answer, member=reviewer, note=note).signals.get()
+    assert signal.text == "Offers meat\nAgain on Monday\nmeat"
 
 
 def test_any_answer_can_be_found_and_flagged_by_hand(project, reviewer, signed_in):

@@ -26,7 +26,8 @@ def flag(*, answer: Message, member: Member, note: str = "", expected: str = "")
 
     case = signal.case = Case.objects.select_for_update(no_key=True).get(answer=answer)
     for earlier in case.signals.filter(source=Source.MANUAL, rule=member.name):
-        signal.text = earlier.text if note in earlier.text else f"{earlier.text}\n{note}".strip()
+        is_repeat = f"\n{note}\n" in f"\n{earlier.text}\n"
+        signal.text = earlier.text if is_repeat else f"{earlier.text}\n{note}".strip()
         signal.expected = expected or earlier.expected
         earlier.delete()
     signal.save()

@@ -6,6 +6,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from evals.history import owner_name
 from triage.projects.models import Member, Project
 from triage.projects.texts import Text
 
@@ -168,7 +169,7 @@ class User(models.Model):
         indexes = [models.Index(fields=["project", "name"])]
 
     def __str__(self) -> str:
-        return " / ".join(filter(None, [self.tenant, self.name or "shared"]))
+        return owner_name(self.tenant, self.name)
 
     @property
     def is_shared(self) -> bool:

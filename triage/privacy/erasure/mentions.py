@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from evals.diagnosis.evidence import Evidence, Returned
+from evals.history import owner_name
 from triage.harvest.cases import describe
 from triage.harvest.models import Case, Measurement, Signal
 from triage.intake.changes import Change
@@ -47,7 +48,7 @@ def blank_leaks(subject: Subject, recall: Recall) -> list[Case] | None:
     texts = {result["text"] for result in leaked if "text" in result}
     ids = {result["id"] for result in leaked if "id" in result}
     named = [one for one in leaked if one.get("tenant") or one.get("user")]
-    owners = {" / ".join(filter(None, [one.get("tenant"), one.get("user") or "shared"])) for one in named}
+    owners = {owner_name(one.get("tenant", ""), one.get("user", "")) for one in named}
     ownerless = {(one.get("id", ""), one.get("text", "")) for one in leaked if one not in named}
     quotes = {*texts, *(text.rstrip(".。") for text in texts), *filter(is_unique, ids)}
     unquoted = unnamer(quotes)
