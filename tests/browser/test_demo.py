@@ -20,8 +20,8 @@ MAIN_PAGES += [
     "settings/members/",
 ]
 UNLINKED_PAGES = ["data/imports/1/undo/", "nowhere/"]
-AXE_OPTIONS = {
-    "dark": {"resultTypes": ["violations"], "runOnly": ["cat.color"]},  # Nothing else differs.
+AXE_OPTIONS = {  # The schemes differ only in colour.
+    "dark": {"resultTypes": ["violations"], "runOnly": ["color-contrast", "link-in-text-block"]},
     "light": {"resultTypes": ["violations"]},
 }
 

@@ -39,9 +39,14 @@ def in_each_session(instance, statement):
 
 
 @pytest.fixture
-def pooled(tmp_path, postgres_url):
-    """An empty database, whose own time zone is not ours."""
-    with Instance(tmp_path, postgres_url=postgres_url) as instance:
+def template(migrated):
+    return migrated
+
+
+@pytest.fixture
+def pooled(tmp_path, postgres_url, template):
+    """A database whose own time zone is not ours."""
+    with Instance(tmp_path, postgres_url=postgres_url, template=template) as instance:
         instance.sql(f"ALTER DATABASE {instance.database} SET timezone = 'Asia/Tokyo'")
         bouncer = instance.enter_context(PgBouncer(postgres_url))
         instance.env["BADCASE_DATABASE_URL"] = bouncer.url_of(instance.database)
@@ -49,6 +54,7 @@ def pooled(tmp_path, postgres_url):
         yield instance
 
 
+@pytest.mark.parametrize("template", [None], ids=["empty"])
 def test_commands_that_start_together_migrate_in_turn_and_leave_nothing_behind(pooled):
     def start_together():
         for command in [pooled.start("status") for _ in range(2)]:
