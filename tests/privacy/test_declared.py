@@ -2,7 +2,7 @@ import pytest
 from django.apps import apps
 from django.db import models
 
-from tests.privacy.test_erasure import erase, hers, leak
+from tests.support.erasing import erase, hers, leak
 from tests.support.events import message, send
 from tests.support.remains import tables_with
 from triage.harvest.models import Case

@@ -6,7 +6,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from evals.sets.files import build_set
-from tests.privacy.test_erasure import MARKS, case_of, erase, hers, leak
+from tests.support.erasing import MARKS, case_of, erase, hers, leak
 from tests.support.events import at, message, send, story, work
 from tests.support.files import json_lines
 from tests.support.remains import tables_with

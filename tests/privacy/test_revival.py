@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from django.test import Client
 
-from tests.privacy.test_erasure import MARKS, erase, hers, leak
 from tests.support.backups import back_up, restore
+from tests.support.erasing import MARKS, erase, hers, leak
 from tests.support.events import message, send, story, work
 from tests.support.instance import Instance
 from tests.support.remains import tables_with

@@ -14,7 +14,7 @@ from django.test import Client
 
 from tests.support.services import until
 from triage.jobs import leases, queue
-from triage.projects import accounts, audit_views
+from triage.projects import accounts, downloads
 from triage.projects.models import Member
 from triage.projects.settings import ProjectSettings
 from triage.site import logs
@@ -107,7 +107,7 @@ def test_celery_names_a_failed_task_and_not_its_arguments(log):
 def test_waitress_logs_a_download_that_breaks_off(
     transactional_db, project, admin, signed_in, log, monkeypatch
 ):
-    monkeypatch.setattr(audit_views, "_row", invalid)
+    monkeypatch.setattr(downloads, "cell", invalid)
     cookies = {name: morsel.value for name, morsel in signed_in(admin).cookies.items()}
     with socket.create_server(("127.0.0.1", 0)) as listener:
         server = server_on(listener, is_secure=False)
