@@ -50,18 +50,21 @@ def label_results(
         held = known if moment else None
         if known:
             name, text = name or known.id, text or known.text
-        inputs = history.ancestors(held, moment) if held and moment else ()
-        deleted = [one for one in inputs if one.state is State.DELETED]
-        deleted_input = max(deleted, key=lambda one: one.version.requested, default=None)
+        deleted_input = _deleted_input(held, history, moment) if held and moment else None
         label = Label(rank, name, text, held, deleted_input, owner)
         repeated = next((one.rank for one in labels[:_DUPLICATE_DEPTH] if _repeats(label, one)), None)
-        labels.append(label._replace(duplicate_of=repeated))
+        labels.append(label._replace(duplicate_of=repeated) if repeated else label)
     return labels
 
 
 def owner_name(tenant: str, user: str) -> str:
     """Stored evidence names a memory's owner like this, and erasure finds leaks by it."""
     return " / ".join(filter(None, [tenant, user or "shared"]))
+
+
+def _deleted_input(held: Held, history: History, moment: datetime) -> Held | None:
+    deleted = (one for one in history.ancestors(held, moment) if one.state is State.DELETED)
+    return max(deleted, key=lambda one: one.version.requested, default=None)
 
 
 def _other_owner(result: Mapping[str, Any], tenant: str, user: str) -> str:

@@ -20,7 +20,9 @@ def same(a: str, b: str) -> bool:
     """
     if max(len(a), len(b)) > _DOCUMENT:
         return a == b
-    fewer, more = sorted((_claims(a), _claims(b)), key=len)
+    fewer, more = _claims(a), _claims(b)
+    if len(fewer) > len(more):
+        fewer, more = more, fewer
     if not fewer:
         return fold(a) == fold(b)
     if not fewer <= more or len(fewer) < _LEAST_SHARED * len(more):

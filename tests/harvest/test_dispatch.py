@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.events import at, message, send, story, work
 from triage.harvest import dispatch, harvest
-from triage.harvest.dispatch import HarvestSome
+from triage.intake.holds import HarvestSome
 from triage.jobs import leases, sweeper
 from triage.privacy.undoing import request_undo
 

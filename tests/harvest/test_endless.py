@@ -34,6 +34,7 @@ OPENING = [
 @pytest.fixture(autouse=True)
 def _short_is_long(monkeypatch):
     monkeypatch.setattr(tails, "LONG", 60)
+    monkeypatch.setattr(said, "FEW", 20)
 
 
 @pytest.fixture
@@ -116,7 +117,7 @@ def test_order_and_batching_do_not_matter(project, seed, short_tails, monkeypatc
 
     piecemeal = harvested(project)
     monkeypatch.setattr(tails, "LONG", 10_000)
-    said._slot.cache_clear()
+    monkeypatch.setattr(said, "FEW", 10_000)
     HarvestAgain().enqueue(project)
     work(project)
     assert piecemeal == harvested(project)

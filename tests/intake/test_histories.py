@@ -65,7 +65,7 @@ def test_many_histories_are_read_ahead_and_each_is_as_if_read_alone(
     hoard = [write(6, "add", f"m{n}", f"Owns stamp {n}", "user3") for n in range(300)]
     send(project, [*(event for n in range(19) for event in life(f"user{n}")), *hoard, *SHARED], harvest=False)
     users = list(project.users.order_by("name"))
-    with django_assert_max_num_queries(1 + 2 * 5 + 3):  # The sharers, two batches, and the hoard.
+    with django_assert_max_num_queries(2 * 6 + 3):  # Two batches, and the hoard.
         histories = Histories(project, users)
         read = [histories.of(user) for user in users]
     assert [history.size(NOW) for history in read].count(305) == 1

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from tests.support.backups import repacked, restore, with_manifest
 from triage.harvest.cases import Alert
-from triage.harvest.dispatch import HarvestSome
 from triage.harvest.harvest import HarvestAgain
 from triage.harvest.sampling import DrawSamples
 from triage.importers.traces.expiry import ExpireTraces
 from triage.importers.uploads import ExpireUpload, ReadUpload
 from triage.intake.changes import Harvest
+from triage.intake.holds import HarvestSome
 from triage.intake.storing import EraseLatecomers, ReviseTraces
 from triage.jobs import leases
 from triage.jobs.models import Job

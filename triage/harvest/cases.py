@@ -10,7 +10,7 @@ from evals.hashing import hash64
 from evals.text import fold
 from triage.harvest.models import Case, Cases, Signal, Source
 from triage.harvest.traces import FAINT, GRAVE
-from triage.intake.bulk import pages
+from triage.intake.bulk import delete, pages
 from triage.intake.changes import Harvest
 from triage.intake.exchanges import Exchange
 from triage.intake.models import Conversation
@@ -44,7 +44,8 @@ def reconcile(project: Project, whole: Collection[int], answers: Sequence[Signal
     """
     in_tails = [found.exchange.answer.pk for found in answers if found.conversation.pk not in whole]
     known: dict[int, Case] = {}
-    for some in [Q(conversation__in=whole), *(Q(answer__in=page) for page in pages(in_tails))]:
+    wanted = [Q(conversation__in=page) for page in pages(whole)]
+    for some in wanted + [Q(answer__in=page) for page in pages(in_tails)]:
         stored = Case.objects.filter(some).order_by("pk").select_for_update(no_key=True)
         known |= {case.answer_id: case for case in stored.prefetch_related("signals__message")}
     new: list[Case] = []
@@ -72,8 +73,8 @@ def reconcile(project: Project, whole: Collection[int], answers: Sequence[Signal
             new_signals += found.signals
 
     # Those that are left are in conversations that turned out to be replay traffic.
-    Case.objects.filter(pk__in=[case.pk for case in known.values() if not case.touched]).delete()
-    Signal.objects.filter(pk__in=outdated).delete()
+    delete(Case, (case.pk for case in known.values() if not case.touched))
+    delete(Signal, outdated)
     Case.objects.bulk_create(kept, update_conflicts=True, unique_fields=["id"], update_fields=DESCRIBED)
     Case.objects.bulk_create(new)
     Signal.objects.bulk_create(new_signals)

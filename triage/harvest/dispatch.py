@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from django.conf import settings
@@ -10,11 +9,11 @@ from django.db.models import OuterRef, Q, Subquery
 
 from triage.harvest.models import Case
 from triage.harvest.strangers import follow_stores
-from triage.intake.changes import CASES_LANE, Harvest, Since, lock_log
+from triage.intake.changes import Harvest, Since, lock_log
+from triage.intake.holds import HarvestSome, Held
 from triage.intake.models import Listing, Message, User, Write
 from triage.jobs.leases import finish, holding
 from triage.jobs.models import Job
-from triage.jobs.queue import Work
 from triage.projects.models import Project
 
 CONVERSATIONS, CASES = 400, 100
@@ -26,31 +25,6 @@ HEAVY = 1000
 HEAVY_AT_ONCE = 4 if settings.EMBEDDED else 16
 
 
-@dataclass(frozen=True)
-class Held:
-    """What no other job is given meanwhile. A conversation is named too, since its user may change."""
-
-    users: list[int]
-    conversations: list[int]
-    is_heavy: bool
-
-
-class HarvestSome(Work):
-    """Harvests these conversations, and then makes the suggestions of their cases and of `cases`."""
-
-    kind, lane = "harvest some", CASES_LANE
-    conversations: list[int]
-    since: list[Since] = field(default_factory=list)
-    """For each conversation. With none, all are read whole."""
-    cases: list[int] = field(default_factory=list)
-    held: Held | None = None
-    """With none, the job runs alone."""
-
-    @property
-    def is_shared(self) -> bool:
-        return self.held is not None
-
-
 class _Waiting(NamedTuple):
     user: int | None
     conversation: int
@@ -60,40 +34,40 @@ class _Waiting(NamedTuple):
 
 def dispatch(job: Job, _: Harvest) -> None:
     follow_stores(job)
-    hand_on(job)
+    with holding(job):
+        hand_on(job)
 
 
 def hand_on(job: Job) -> None:
-    """Ends the job, and hands out what waits. Under the log's lock, nothing can fall between the two."""
+    """Within `holding`: ends the job and hands out what waits. The log's lock lets nothing fall between."""
     project = job.project
-    with holding(job):
-        lock_log(project)
-        finish(job)
-        out = HarvestSome.among(project.jobs.filter(is_shared=True))
-        held, passed_over = [work.held for work in out if work.held], set[int]()
-        while sum(not one.is_heavy for one in held) < AT_ONCE:
-            if not (waiting := _waiting(project, held, passed_over)):
-                break
-            heavy = _heavy({one.user for one in waiting if one.user})
-            for user in heavy:
-                if sum(one.is_heavy for one in held) < HEAVY_AT_ONCE:
-                    theirs = [one for one in waiting if one.user == user]
-                    held.append(_hand_out(project, theirs, is_heavy=True))
-                else:
-                    passed_over.add(user)
-            is_all = len(waiting) < min(CONVERSATIONS, CASES)
-            # A few can wait for the job that is at work, and then share one with those that come meanwhile.
-            can_wait = is_all and any(not one.is_heavy for one in held)
-            if not can_wait and (ordinary := [one for one in waiting if one.user not in heavy]):
-                held.append(_hand_out(project, ordinary, is_heavy=False))
-            if is_all:
-                break
+    lock_log(project)
+    finish(job)
+    out = HarvestSome.among(project.jobs.filter(is_shared=True))
+    held, passed_over = [work.held for work in out if work.held], set[int]()
+    while sum(not one.is_heavy for one in held) < AT_ONCE:
+        if not (waiting := _waiting(project, held, passed_over)):
+            break
+        heavy = _heavy({one.user for one in waiting if one.user})
+        for user in heavy:
+            if sum(one.is_heavy for one in held) < HEAVY_AT_ONCE:
+                theirs = [one for one in waiting if one.user == user]
+                held.append(_hand_out(project, theirs, is_heavy=True))
+            else:
+                passed_over.add(user)
+        is_all = len(waiting) < min(CONVERSATIONS, CASES)
+        # A few can wait for the job that is at work, and then share one with those that come meanwhile.
+        can_wait = is_all and any(not one.is_heavy for one in held)
+        if not can_wait and (ordinary := [one for one in waiting if one.user not in heavy]):
+            held.append(_hand_out(project, ordinary, is_heavy=False))
+        if is_all:
+            break
 
 
 def _waiting(project: Project, held: Sequence[Held], passed_over: Collection[int]) -> list[_Waiting]:
     users = {*passed_over, *(user for one in held for user in one.users)}
-    is_free = ~Q(conversation__user__in=users)
-    is_free &= ~Q(conversation__in=[pk for one in held for pk in one.conversations])
+    conversations = [pk for one in held for pk in one.conversations]
+    is_free = ~Q(conversation__user__in=users) & ~Q(conversation__in=conversations) if held else Q()
     columns = "conversation__user", "conversation"
     oldest = project.unharvested.filter(is_free).order_by("pk").values_list(*columns, *Since._fields)
     # A user's conversations go together, which leaves as many other users as possible to the next job.
@@ -118,7 +92,8 @@ def _hand_out(project: Project, waiting: Sequence[_Waiting], *, is_heavy: bool) 
     parts = {one.conversation: one.since for one in waiting if one.since}
     cases = [one.case for one in waiting if one.case]
     project.unharvested.filter(conversation__in=parts).delete()
-    Case.objects.filter(pk__in=cases).locked().update(stale=False)
+    if cases:
+        Case.objects.filter(pk__in=cases).locked().update(stale=False)
     users = sorted({one.user for one in waiting if one.user})
     held = Held(users, sorted({one.conversation for one in waiting}), is_heavy)
     HarvestSome(list(parts), list(parts.values()), cases, held).enqueue(project)

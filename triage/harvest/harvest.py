@@ -5,13 +5,13 @@ from datetime import datetime
 from functools import partial
 
 from triage.harvest.cases import reconcile
-from triage.harvest.dispatch import HarvestSome
 from triage.harvest.measuring import save_measurements
 from triage.harvest.moves import follow_moves
 from triage.harvest.sampling import request_samples, weeks_to_redraw
 from triage.harvest.signals import Examined, examine
 from triage.harvest.strangers import latest_revision, look_again, save_strangers
 from triage.intake.changes import CASES_LANE, WHOLE, begin_change
+from triage.intake.holds import HarvestSome
 from triage.intake.outdating import outdate
 from triage.jobs.isolation import isolate
 from triage.jobs.leases import holding
@@ -62,8 +62,9 @@ def has_unread(project: Project, *, started_before: datetime) -> bool:
 
 
 def _save(project: Project, batch: Sequence[Examined]) -> list[int]:
-    whole = [examined.conversation.pk for examined in batch if examined.is_whole]
-    follow_moves(whole)
+    whole = {examined.conversation.pk for examined in batch if examined.is_whole}
+    if whole:
+        follow_moves(whole)
     save_strangers(whole, [stranger for examined in batch for stranger in examined.strangers])
     changed = save_measurements(whole, [one for examined in batch for one in examined.measurements])
     users = {examined.conversation.pk: examined.conversation.user_id for examined in batch}

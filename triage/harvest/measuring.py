@@ -14,7 +14,7 @@ from evals.history import History, Label, State, label_results
 from triage.harvest import traces
 from triage.harvest.cases import lot
 from triage.harvest.models import Measurement
-from triage.intake.bulk import insert, pages
+from triage.intake.bulk import delete, insert, pages
 from triage.intake.exchanges import Exchange
 from triage.intake.histories import load_history
 from triage.intake.models import Conversation, Event, Recall
@@ -114,7 +114,7 @@ def save_measurements(whole: Collection[int], measurements: Sequence[Measurement
 
     It writes only what differs, and returns the changed ones.
     """
-    replaced = [Q(conversation__in=whole)]
+    replaced = [Q(conversation__in=page) for page in pages(whole)]
     for page in pages(one for one in measurements if one.conversation_id not in whole):
         replaced += [
             Q(answer__in={one.answer_id for one in page}),
@@ -132,6 +132,6 @@ def save_measurements(whole: Collection[int], measurements: Sequence[Measurement
             del stored[key]
         else:
             new.append(measurement)
-    Measurement.objects.filter(pk__in=[measurement.pk for measurement in stored.values()]).delete()
+    delete(Measurement, (measurement.pk for measurement in stored.values()))
     insert(Measurement, map(vars, new))
     return [*new, *stored.values()]

@@ -18,7 +18,7 @@ from triage.harvest.strangers import find_strangers
 from triage.intake.bulk import pages
 from triage.intake.changes import EDIT_WINDOW, Since
 from triage.intake.exchanges import Exchange, Transcript
-from triage.intake.histories import load_recalled
+from triage.intake.histories import load_recalled, sharers_of
 from triage.intake.models import Conversation, Recall, StoredResult, User
 from triage.intake.storing import horizon_of
 from triage.intake.tails import ANSWERS_BEFORE, load_tails
@@ -131,12 +131,11 @@ def _histories(
 ) -> dict[int | None, History]:
     """Of the recalled memories only, for each user of whose store anything was reported."""
     results: dict[User, list[StoredResult]] = defaultdict(list)
-    tenants = {conversation.tenant for conversation in conversations}
-    sharing = set(project.users.filter(name="", tenant__in=tenants).values_list("tenant", flat=True))
+    sharing = sharers_of(project, (one.user for one in conversations if one.user and not one.user.revision))
     for conversation in conversations:
         transcript, user = transcripts[conversation.pk], conversation.user
         if user and (user.revision or user.tenant in sharing):
             served = [recall for exchange in transcript.exchanges for recall in exchange.recalls]
             for recall in served + transcript.stray_recalls:
                 results[user] += recall.results or []
-    return {user.pk: history for user, history in load_recalled(project, results).items()} if results else {}
+    return {user.pk: history for user, history in load_recalled(project, results).items()}

@@ -70,7 +70,8 @@ def name_owners(transcripts: Mapping[int, Transcript]) -> None:
 
 def save_strangers(whole: Collection[int], strangers: Sequence[Stranger]) -> None:
     """A conversation that was not read `whole` keeps its others."""
-    Stranger.objects.filter(conversation__in=whole).delete()
+    for page in pages(whole):
+        Stranger.objects.filter(conversation__in=page).delete()
     for pk, found in groupby(strangers, attrgetter("conversation_id")):
         for page in () if pk in whole else pages(one.mark for one in found):
             Stranger.objects.filter(conversation=pk, mark__in=page).delete()

@@ -19,7 +19,7 @@ from triage.importers.spoken import as_spoken
 from triage.importers.traces import staging, twins
 from triage.importers.traces.spans import Span, mask
 from triage.intake import events, storing
-from triage.intake.changes import BATCH, Harvest
+from triage.intake.changes import BATCH, Harvest, begin_change
 from triage.intake.identity import Identified, Occurrences, identify
 from triage.intake.masking import Masker
 from triage.intake.models import Import, Rejection
@@ -191,7 +191,11 @@ def _adopt(origin: Import, name: str, receipt: Receipt) -> None:
 def _store(origin: Import, batch: Sequence[Item], recent: Sequence[int], wait: timedelta) -> Receipt:
     """Spans go to their traces, which make the events."""
     good = [item for item in batch if isinstance(item, Identified)]
-    outcome = storing.store(origin=origin, batch=good, recent=recent, wait=wait) if good else Receipt()
+    outcome = Receipt()
+    if good:
+        outcome = storing.store(
+            begin_change(origin.project, wait=wait), origin=origin, batch=good, recent=recent
+        )
     if outcome.accepted:
         twins.revise_earlier_traces(origin.project, (item.event for item in good))
     if spans := [item for item in batch if isinstance(item, Record)]:

@@ -1,4 +1,4 @@
-"""Inserts rows by the thousand. Models and `bulk_create` would take a third of an import's time."""
+"""Works on rows by the thousand. Models and `bulk_create` would take a third of an import's time."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
@@ -21,11 +21,17 @@ def pages(values: Iterable[T], size: int = 2000) -> Iterator[list[T]]:
         yield page
 
 
+def delete(model: type[models.Model], pks: Iterable[int]) -> None:
+    for page in pages(pks):
+        model._base_manager.filter(pk__in=page).delete()
+
+
 def insert(model: type[models.Model], rows: Iterable[Columns]) -> None:
     """In the caller's transaction. A value that is left out is the field's default."""
-    fields = [field for field in model._meta.concrete_fields if not field.primary_key]
-    if not (values := list(_values(rows, fields))):
+    if not (rows := list(rows)):
         return
+    fields = [field for field in model._meta.concrete_fields if not field.primary_key]
+    values = _values(rows, fields)
     quote = connection.ops.quote_name
     table = f"{quote(model._meta.db_table)} ({', '.join(quote(str(field.column)) for field in fields)})"
     with connection.cursor() as cursor:
@@ -34,7 +40,7 @@ def insert(model: type[models.Model], rows: Iterable[Columns]) -> None:
                 for row in values:
                     copy.write_row(row)
         else:
-            cursor.executemany(f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(fields))})", values)
+            cursor.executemany(f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(fields))})", [*values])
 
 
 def _values(rows: Iterable[Columns], fields: "list[models.Field[Any, Any]]") -> Iterator[list[Any]]:

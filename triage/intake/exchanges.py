@@ -123,7 +123,7 @@ def kinds_of_event(prompts: bool) -> Sequence[type[Spoken]]:
 def load_transcripts(conversation_pks: Collection[int], *, prompts: bool = False) -> dict[int, Transcript]:
     """One query for each type of event, however many conversations."""
     events: dict[int, list[Spoken]] = defaultdict(list)
-    for model in kinds_of_event(prompts):
+    for model in kinds_of_event(prompts) if conversation_pks else ():
         for event in model.objects.filter(conversation__in=conversation_pks):
             events[event.conversation_id].append(event)
     return {pk: transcribe(events[pk]) for pk in conversation_pks}

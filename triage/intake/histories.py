@@ -38,6 +38,12 @@ def load_history(project: Project, user: User) -> History:
     return History(own, next(iter(parts.values()), None), project.settings.every_write_reported)
 
 
+def sharers_of(project: Project, users: Iterable[User]) -> dict[str, User]:
+    """By tenant, the owner of its shared memories, if it has reported any."""
+    tenants = {user.tenant for user in users if user.tenant}
+    return {one.tenant: one for one in project.users.filter(name="", tenant__in=tenants)} if tenants else {}
+
+
 @lru_cache(maxsize=16)
 def _whole_store(created: datetime, owner: int, revision: int, *, shared: bool) -> StoreHistory:
     """The project's creation time is in the key because a new database uses the same pks again."""
@@ -54,7 +60,7 @@ class Histories:
     def __init__(self, project: Project, users: Sequence[User]) -> None:
         self._project, self._users = project, users
         self._places = {user.pk: place for place, user in enumerate(users)}
-        self._sharers = {owner.tenant: owner for owner in project.users.filter(name="")}
+        self._sharers: dict[str, User] = {}
         self._ahead = range(0)
         self._small: dict[int, StoreHistory] = {}
 
@@ -72,7 +78,10 @@ class Histories:
         return _whole_store(self._project.created, owner.pk, owner.revision, shared=owner.is_shared)
 
     def _read(self, users: Sequence[User]) -> None:
-        owners = {*users, *filter(None, (self._sharers.get(user.tenant) for user in users))}
+        self._sharers, self._small = sharers_of(self._project, users), {}
+        owners = [owner for owner in {*users, *self._sharers.values()} if owner.revision]
+        if len(self._users) == 1 or not owners:  # One user's stores may be cached.
+            return
         sizes = Counter[int]()
         for table in (Write.objects, Listing.objects):
             sizes.update(dict(table.filter(user__in=owners).values_list("user").annotate(Count("pk"))))
@@ -89,10 +98,7 @@ def load_recalled(
 
     It is enough for `label_results`. It says nothing true about a store's size or its other memories.
     """
-    tenants = {user.tenant for user in results if user.tenant}
-    shared = dict(
-        User.objects.filter(project=project, name="", tenant__in=tenants).values_list("tenant", "pk")
-    )
+    shared = {tenant: owner.pk for tenant, owner in sharers_of(project, results).items()}
     tenant_of = {user.pk: shared[user.tenant] for user in results if user.tenant in shared}
     wanted: Wanted = {
         (user.pk, result.get("id") or fingerprint(result.get("text", "")))
@@ -134,17 +140,13 @@ class _Rows:
     def read(self, *conditions: Q) -> list[tuple[int, WriteRecord]]:
         """Apart, each condition has an index. Joined by OR, they would read all of an owner's rows."""
         records = []
-        writes = [
-            Write.objects.filter(one).values_list("user", "pk", *WriteRecord._fields) for one in conditions
-        ]
-        for owner, pk, *fields in writes[0].union(*writes[1:], all=True):
-            self.writes[owner][pk] = record = WriteRecord(*fields)
-            records.append((owner, record))
-        columns = ("user", "pk", *_LISTING_FIELDS)
-        listed = [Listing.objects.filter(one).values_list(*columns) for one in conditions]
-        for owner, pk, *fields in listed[0].union(*listed[1:], all=True):
-            self.listings[owner][pk] = record = WriteRecord(*fields)
-            records.append((owner, record))
+        tables = [(Write, WriteRecord._fields, self.writes), (Listing, _LISTING_FIELDS, self.listings)]
+        for model, columns, kept in tables if self.snapshots else tables[:1]:
+            rows = model._base_manager.values_list("user", "pk", *columns)
+            first, *others = map(rows.filter, conditions)
+            for owner, pk, *fields in first.union(*others, all=True):
+                kept[owner][pk] = record = WriteRecord(*fields)
+                records.append((owner, record))
         return records
 
     def read_only(self, wanted: Wanted) -> list[tuple[int, WriteRecord]]:
@@ -152,11 +154,10 @@ class _Rows:
         for batch in pages(sorted(wanted, key=lambda pair: pair[0]), _BATCH):
             owned = Q(user__in={owner for owner, _ in batch})
             names = {key for _, key in batch if isinstance(key, str)}
-            records += self.read(
-                owned & Q(memory__in=names),
-                owned & Q(supersedes__in=names) & ~Q(supersedes=""),
-                owned & Q(fingerprint__in={key for _, key in batch if isinstance(key, int)}),
-            )
+            conditions = [Q(memory__in=names), Q(supersedes__in=names) & ~Q(supersedes="")] if names else []
+            if texts := {key for _, key in batch if isinstance(key, int)}:
+                conditions.append(Q(fingerprint__in=texts))
+            records += self.read(*(owned & one for one in conditions))
         return records
 
     def events(self, owner: int) -> Iterator[WriteRecord | SnapshotRecord]:

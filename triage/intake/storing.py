@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import reduce
 from operator import or_
 from typing import NamedTuple
@@ -101,18 +101,16 @@ class Receipt:
             self.rejected.append(Rejected(item.line, reason, item.file))
 
 
-@transaction.atomic
 def store(
+    change: Change,
     *,
     origin: Import,
     batch: Sequence[Identified],
     recent: Sequence[int] = (),
-    wait: timedelta = timedelta(),
     is_alike: IsAlike = lambda item, pk: False,
 ) -> Receipt:
-    """Stores up to BATCH events. `wait` puts harvest off, for a file that has more to come."""
+    """Stores up to BATCH events, in a change that stores no others."""
     project, outcome = origin.project, Receipt()
-    change = begin_change(project, wait=wait)
     tombstones = change.tombstones
     owners = Owners(origin, [item.event for item in batch], tombstones, recent)
 

@@ -5,10 +5,11 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from functools import cache, partial
+from functools import partial
 
 from django.db import Error, connection, transaction
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import BooleanField, QuerySet
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from evals.hashing import hash64
@@ -32,30 +33,37 @@ class LeaseLost(Exception):
     """The job was given to another worker, whose result will count instead."""
 
 
-@cache
-def lane_is_taken() -> Q:
-    """Shared jobs also wait behind one that needs the lane to itself, or it might never get its turn."""
-    rivals = Job.objects.filter(project=OuterRef("project"), lane=OuterRef("lane")).exclude(lane="")
-    is_running, is_ahead = Q(state=Job.State.RUNNING), Q(state=Job.State.PENDING, due__lt=OuterRef("due"))
-    return Q(Exists(rivals.filter(is_running)), is_shared=False) | Q(
-        Exists(rivals.filter(is_running | is_ahead, is_shared=False)), is_shared=True
-    )
+# As text, because building this with the ORM took longer than a small job does.
+LANE_IS_FREE = RawSQL(
+    """NOT EXISTS (
+        SELECT 1 FROM jobs_job rival
+        WHERE rival.project_id = jobs_job.project_id AND rival.lane = jobs_job.lane AND rival.lane <> '' AND (
+            rival.state = 'running' AND NOT (rival.is_shared AND jobs_job.is_shared)
+            OR rival.state = 'pending' AND rival.due < jobs_job.due
+                AND jobs_job.is_shared AND NOT rival.is_shared
+        )
+    )""",
+    [],
+    BooleanField(),
+)
+"""Shared jobs also wait behind one that needs the lane to itself, or it might never get its turn."""
 
 
 def claim(job_id: int, *, by_worker: bool = False) -> Job | None:
     now = timezone.now()
     waiting = Job.objects.filter(pk=job_id, state=Job.State.PENDING, due__lte=now)
-    lease = {"state": Job.State.RUNNING, "due": now + LEASE, "attempt": F("attempt") + 1}
     with transaction.atomic():
         # The lane is looked at once the row is ours, and by one claim at a time.
-        if not (place := waiting.select_for_update().values_list("project", "lane").first()):
+        if not (job := waiting.select_related("project").select_for_update(of=["self"]).first()):
             return None
-        if place[1] and connection.vendor == "postgresql":
+        if job.lane and connection.vendor == "postgresql":
             with connection.cursor() as cursor:
-                cursor.execute("SELECT pg_advisory_xact_lock(%s)", [hash64("lane", *place)])
-        if not waiting.filter(~lane_is_taken()).update(**lease, by_worker=by_worker):
+                cursor.execute("SELECT pg_advisory_xact_lock(%s)", [hash64("lane", job.project_id, job.lane)])
+        lease = {"state": Job.State.RUNNING, "due": now + LEASE, "attempt": job.attempt + 1}
+        if not Job.objects.filter(LANE_IS_FREE, pk=job_id).update(**lease, by_worker=by_worker):
             return None
-        return Job.objects.select_related("project").get(pk=job_id)
+        vars(job).update(lease, by_worker=by_worker)
+        return job
 
 
 def run(job_id: int, *, by_worker: bool = False) -> bool:

@@ -20,7 +20,7 @@ GRACE = timedelta(seconds=5)
 
 def startable() -> QuerySet[Job]:
     """Jobs that are due and whose lane is free, oldest first."""
-    due = Job.objects.filter(~leases.lane_is_taken(), state=Job.State.PENDING, due__lte=timezone.now())
+    due = Job.objects.filter(leases.LANE_IS_FREE, state=Job.State.PENDING, due__lte=timezone.now())
     return due.order_by("due", "pk")
 
 
@@ -70,10 +70,10 @@ def drain(project: Project, *, kinds: Collection[type[Work]] = ()) -> None:
     """Does the project's jobs in this process, beside any workers, until none is due or running."""
     mine = Q(project=project, kind__in=[work.kind for work in kinds]) if kinds else Q(project=project)
     while True:
-        requeue_overdue()
         job_id = startable().filter(mine).values_list("pk", flat=True).first()
         if job_id is None or not leases.run(job_id):
             owed = Q(state=Job.State.RUNNING) | Q(state=Job.State.PENDING, due__lte=timezone.now())
             if not Job.objects.filter(mine, owed).exists():
                 return
+            requeue_overdue()
             time.sleep(0.05)

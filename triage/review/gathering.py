@@ -20,13 +20,13 @@ from triage.harvest.models import Case, Signal, Source
 from triage.harvest.strangers import name_owners
 from triage.intake.changes import WHOLE, Since
 from triage.intake.exchanges import Transcript, in_order
-from triage.intake.histories import load_history
+from triage.intake.histories import Histories
 from triage.intake.models import Message, Prompt, User
 from triage.intake.passages import texts_of
 from triage.intake.tails import TURNS_BEFORE, load_tails
 from triage.projects.models import Project
 from triage.reading.replies import reader_of
-from triage.review.said import said_by, stamps_of, utterance
+from triage.review.said import Sayings, utterance
 
 _UNCHANGED = Choice()
 _BATCH = 200
@@ -74,13 +74,15 @@ def situations_of(cases: Sequence[Case], choice: Choice = _UNCHANGED) -> Iterato
     if any(case.urgent for case in cases):
         name_owners(transcripts)
     keys = dict(project.conversations.filter(pk__in=transcripts).values_list("pk", "key"))
-    users = User.objects.in_bulk({case.user_id for case in cases if case.user_id})
-    stamps = stamps_of(users)
+    in_turn = dict.fromkeys(case.user_id for case in cases if case.user_id)
+    users = User.objects.in_bulk(in_turn)
+    histories = Histories(project, [users[pk] for pk in in_turn if pk in users])
+    sayings = Sayings(project, users)
     for user_id, theirs in groupby(cases, lambda case: case.user_id or 0):
         past: dict[str, Any] = {}
         if user := users.get(user_id):
-            past = {"tenant": user.tenant, "user": user.name, "history": load_history(project, user)}
-            past["said"] = said_by(project, user.pk, stamps[user.pk])
+            past = {"tenant": user.tenant, "user": user.name, "history": histories.of(user)}
+            past["said"] = sayings.of(user.pk)
         for case in theirs:
             transcript, key = transcripts[case.conversation_id], keys[case.conversation_id]
             situation = _situation(case, transcript, key, signals[case.pk])

@@ -1,10 +1,11 @@
-"""All that a user has said. It is kept for the last few users, so that only their new messages are read."""
+"""All that a user has said. A long history is kept for a while, so that only its new messages are read."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Count, F, Sum
 
@@ -13,6 +14,9 @@ from evals.reading.situation import Utterance, Utterances
 from triage.importers.traces.assembly import QUESTION
 from triage.intake.models import Message
 from triage.projects.models import Project
+
+FEW = 200
+"""A user with no more messages than this is read afresh each time."""
 
 
 class Stamp(NamedTuple):
@@ -29,21 +33,29 @@ class _Read:
     said: Utterances = field(default_factory=Utterances)
 
 
-def stamps_of(users: Collection[int]) -> dict[int, Stamp]:
-    theirs = Message.objects.filter(conversation__user__in=users).values_list("conversation__user")
-    sums = theirs.annotate(Count("place"), checksum=Sum(F("place") + F("conversation")))
-    return dict.fromkeys(users, Stamp()) | {user: Stamp(count, int(total)) for user, count, total in sums}
+class Sayings:
+    """What each of these users has said. Those who have said little are read at once, in one query."""
 
+    def __init__(self, project: Project, users: Collection[int]) -> None:
+        theirs = Message.objects.filter(conversation__user__in=users).values_list("conversation__user")
+        sums = theirs.annotate(Count("place"), checksum=Sum(F("place") + F("conversation")))
+        self._project = project
+        self._stamps = {user: Stamp(count, int(total)) for user, count, total in sums if count > FEW}
+        self._few: dict[int, list[Utterance]] = defaultdict(list)
+        for row in _messages(conversation__user__in={*users} - self._stamps.keys(), role=Message.Role.USER):
+            self._few[row.user].append(utterance(row, row.conversation_key))
 
-def said_by(project: Project, user: int, stamp: Stamp) -> Utterances:
-    slot = _slot(project.created, user)
-    read = before = slot[0]
-    if read.stamp != stamp:
-        read = _read_on(user, before)
-    if read.stamp != stamp and before.stamp.messages:  # Some have gone, or come from another user.
-        read = _read_on(user, _Read())
-    slot[0] = read
-    return read.said
+    def of(self, user: int) -> Utterances:
+        if not (stamp := self._stamps.get(user)):
+            return _with(Utterances(), self._few[user])
+        slot = _slot(self._project.created, user)
+        read = before = slot[0]
+        if read.stamp != stamp:
+            read = _read_on(user, before)
+        if read.stamp != stamp and before.stamp.messages:  # Some have gone, or come from another user.
+            read = _read_on(user, _Read())
+        slot[0] = read
+        return read.said
 
 
 @lru_cache(maxsize=16)
@@ -52,19 +64,24 @@ def _slot(created: datetime, user: int) -> list[_Read]:
     return [_Read()]
 
 
+def _messages(**lookups: Any) -> Iterable[Any]:
+    found = Message.objects.filter(**lookups).defer("metadata")
+    return found.annotate(user=F("conversation__user"), conversation_key=F("conversation__key"))
+
+
 def _read_on(user: int, before: _Read) -> _Read:
-    rows = Message.objects.filter(conversation__user=user, place__gt=before.last_place)
     new, (messages, checksum), last_place = list[Utterance](), before.stamp, before.last_place
-    for row in rows.annotate(conversation_key=F("conversation__key")).defer("metadata"):
+    for row in _messages(conversation__user=user, place__gt=before.last_place):
         messages, checksum = messages + 1, checksum + row.place + row.conversation_id
         last_place = max(last_place, row.place)
         if row.role == Message.Role.USER:
             new.append(utterance(row, row.conversation_key))
-    said = _with(before.said, sorted(new, key=_order)) if new else before.said
-    return _Read(Stamp(messages, checksum), last_place, said)
+    return _Read(Stamp(messages, checksum), last_place, _with(before.said, new))
 
 
 def _with(earlier: Utterances, new: list[Utterance]) -> Utterances:
+    if not (new := sorted(new, key=_order)):
+        return earlier
     said = [*earlier.items, *new]
     follows = not earlier.items or _order(earlier.items[-1]) < _order(new[0])
     if not follows:

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from django.utils import timezone
 
 from triage.harvest.cases import suggest_again
-from triage.harvest.dispatch import CASES, HarvestSome, hand_on
+from triage.harvest.dispatch import CASES, hand_on
 from triage.harvest.harvest import harvest
 from triage.harvest.models import Case, Source
 from triage.intake.bulk import pages
 from triage.intake.changes import CASES_LANE, Harvest
+from triage.intake.holds import HarvestSome
 from triage.jobs.isolation import isolate
 from triage.jobs.leases import holding
 from triage.jobs.models import Job
@@ -55,7 +56,8 @@ def harvest_and_suggest(job: Job, work: HarvestSome) -> None:
                     Case.objects.filter(pk__in=rest).locked().update(stale=True)
                 hand_on(job)
                 return
-    hand_on(job)
+    with holding(job):
+        hand_on(job)
 
 
 def suggestion_of(case: Case) -> Suggestion:

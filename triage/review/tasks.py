@@ -1,4 +1,4 @@
-from triage.harvest.dispatch import HarvestSome
+from triage.intake.holds import HarvestSome
 from triage.reading.backlog import AskModel
 from triage.review import model_reading, review_states, suggestions
 

@@ -22,6 +22,7 @@ from tests.support.traces import (
 from triage.importers.traces import neighbours
 from triage.importers.traces.spans import turn
 from triage.intake.models import Feedback, Message, Write
+from triage.jobs import leases
 from triage.projects.projects import project_named
 from triage.reports.status import status_of
 from triage.review.review_states import save_draft
@@ -128,6 +129,25 @@ def test_history_stands_in_for_a_missing_trace_until_it_comes(project, sender):
     post(sender, first)
     assert said(project) == {"s1": TALK[:4]}
     assert project.cases.get(source="correction").answer.key == hex_id("t0")
+
+
+@pytest.mark.parametrize("is_its_own", [True, False])
+def test_a_late_span_waits_only_for_the_harvest_of_its_own_conversation(project, sender, is_its_own):
+    *children, root = session()[0]
+    post(sender, children)
+    if not is_its_own:
+        work(project)
+        send(project, [message("other", "user", "Hello", user="jo")], harvest=False)
+    assert leases.run(project.jobs.get(kind="harvest").pk)
+    running = leases.claim(project.jobs.get(kind="harvest some").pk)
+    post(sender, [root])
+    assert project.jobs.filter(kind="revise traces").exists() == is_its_own
+    assert ("s1" in said(project)) != is_its_own
+
+    leases.perform_claimed(running.pk, running.attempt)
+    work(project)
+    assert said(project)["s1"] == TALK[:2]
+    assert not project.conversations.filter(key=hex_id("t0")).exists()
 
 
 def test_nothing_is_taken_back_under_a_running_harvest_and_the_work_is_pending(project, sender):

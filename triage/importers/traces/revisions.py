@@ -1,6 +1,6 @@
 """Brings the event log into line with the events that some traces give now."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -11,7 +11,8 @@ from triage.importers.traces.retraction import Stub, retract
 from triage.importers.traces.waiting import is_waiting
 from triage.intake import events, storing
 from triage.intake.bulk import pages
-from triage.intake.changes import BATCH, CASES_LANE, Change
+from triage.intake.changes import BATCH, Change, begin_change
+from triage.intake.holds import are_free
 from triage.intake.identity import Identified, Occurrences, identify
 from triage.intake.masking import Masker
 from triage.intake.models import Import, Trace
@@ -36,7 +37,7 @@ class Revision:
             made = {key: self._identified(here, tally) for key, here in placed.items()}
         had = {key: {Stub(*stub) for stub in rows[key].events} for key in made}
         changed = [key for key in made if had[key] - made[key].keys()]
-        if changed and not self._may_retract():
+        if changed and not self._may_retract(stub for key in changed for stub in had[key]):
             self._put_off(changed)
             self.put_off = set(changed)
             for key in changed:
@@ -49,10 +50,9 @@ class Revision:
             rows[key].events = [list(stub) for stub in items]
         retracted = retract(self.change, outdated) if outdated else 0
         is_alike = partial(differs_only_in_masking, Masker(project.settings))
-        for batch in pages(new, BATCH):
-            self.outcome.add(
-                storing.store(origin=self.origin, batch=batch, wait=self.change.wait, is_alike=is_alike)
-            )
+        for number, batch in enumerate(pages(new, BATCH)):
+            change = begin_change(project, wait=self.change.wait) if number else self.change
+            self.outcome.add(storing.store(change, origin=self.origin, batch=batch, is_alike=is_alike))
         self.outcome.accepted = max(0, self.outcome.accepted - retracted)
         return self.outcome
 
@@ -68,14 +68,10 @@ class Revision:
                 return
         ReviseTraces(traces).enqueue(project)
 
-    def _may_retract(self) -> bool:
-        """Not under a running harvest, which would go on to write about rows that are gone."""
-        lane = self.origin.project.jobs.filter(lane=CASES_LANE)
-        running = lane.filter(state=Job.State.RUNNING)
-        if self.is_in_lane or running.exists():
-            return self.is_in_lane
-        list(lane.filter(state=Job.State.PENDING).select_for_update())  # None starts until we commit.
-        return not running.exists()
+    def _may_retract(self, stubs: Iterable[Stub]) -> bool:
+        """Not under a harvest of their conversations, which would go on to write about rows that are gone."""
+        project, keys = self.origin.project, {stub.conversation for stub in stubs}
+        return self.is_in_lane or are_free(project, project.conversations.filter(key__in=keys))
 
     def _identified(self, here: Placed, tally: Occurrences) -> dict[Stub, Identified]:
         record, user, made = self.arrived.get(here.trace, Record(0)), self.origin.default_user, {}

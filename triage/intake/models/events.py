@@ -1,10 +1,12 @@
 """Stored events, with the users and conversations that they belong to."""
 
+from collections.abc import Collection
 from datetime import datetime
-from typing import Any, NotRequired, TypedDict
+from typing import Any, NotRequired, Self, TypedDict
 
 from django.db import models
 from django.db.models import Q
+from django.db.models.base import ModelState
 
 from evals.history import owner_name
 from triage.intake.models.ids import ID_LENGTH, FoldedIds
@@ -82,6 +84,14 @@ class Event(models.Model):
 
     class Meta:
         abstract = True
+
+    @classmethod
+    def from_db(cls, db: str | None, field_names: Collection[str], values: Collection[Any], **_: Any) -> Self:
+        """Harvest loads these by the thousand, and a model's `__init__` takes longer than reading its row."""
+        event = cls.__new__(cls)
+        vars(event).update(zip(field_names, values, strict=True), _state=ModelState())
+        event._state.adding, event._state.db = False, db
+        return event
 
     @property
     def moment(self) -> datetime:
