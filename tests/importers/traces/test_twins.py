@@ -3,8 +3,8 @@
 import pytest
 
 from tests.support.events import at, message, work
-from tests.support.traces import evaluation, exchange, log, memory, post, said, span, transcripts
-from triage.intake.models import Recall, Write
+from tests.support.traces import evaluation, exchange, hex_id, log, memory, post, said, span, transcripts
+from triage.intake.models import Message, Recall, Write
 
 TURNS = ["I am vegan", "Noted", "Dinner?", "Noted"]
 
@@ -82,3 +82,44 @@ def test_the_same_words_from_another_user_or_at_another_time_are_kept(project, d
     deliver(reported(1, *TURNS[:2]), exchange("t1", TURNS[:1], TURNS[1], session="s2", **differs))
     assert said(project) == {"s1": TURNS[:2], "s2": TURNS[:2]}
     assert Recall.objects.count() == 2
+
+
+@pytest.mark.parametrize("order", ["ab2", "2ba"])
+@pytest.mark.parametrize(
+    ("words", "session", "start"),
+    [
+        (["yes", "Booked"], "s1", 7),
+        (["yes", "Booked"], "s2", -20),
+        (["yes", "Noted"], "s1", 20),
+        (["yes", "Noted"], "", -20),
+        (["no", "Noted"], "s1", 20),
+    ],
+    ids=str,
+)
+def test_a_like_turn_within_the_minute_is_another_turn(project, deliver, order, start, session, words):
+    parts = {
+        "a": reported(1, "yes", "Noted"),
+        "b": exchange("t1", ["yes"], "Noted"),
+        "2": exchange("t2", words[:1], words[1], start=start, session=session),
+    }
+    deliver(*(parts[name] for name in order))
+    assert sorted(text for some in said(project).values() for text in some) == sorted(
+        ["yes", "Noted", *words]
+    )
+    assert Recall.objects.count() == 2
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(("answer", "kept"), [("Booked", {"s2": ["yes", "Booked"]}), ("**Noted**", {})])
+def test_at_the_same_time_in_another_conversation_the_answer_tells(project, deliver, order, answer, kept):
+    deliver(*[reported(1, "yes", "Noted"), exchange("t1", ["yes"], answer, session="s2")][::order])
+    assert said(project) == {"s1": ["yes", "Noted"]} | kept
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("first", ["Booked", "Noted"])
+def test_a_turn_that_is_reported_afterwards_replaces_only_the_last_like_it(project, deliver, order, first):
+    told = [one | {"time": at(0, 50)} for one in reported(1, "yes", "Noted")]
+    deliver(*[told, exchange("t1", ["yes"], first) + exchange("t2", ["yes"], "Noted", start=20)][::order])
+    assert said(project) == {"s1": ["yes", first, "yes", "Noted"]}
+    assert Message.objects.filter(key=hex_id("t1")).exists()

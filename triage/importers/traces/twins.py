@@ -25,6 +25,8 @@ CLIENT = "client-"
 _ASKS = "-q"
 """The client's id for a question is its answer's, and then this."""
 NEAR = timedelta(minutes=1)
+_MOMENTS = timedelta(seconds=3)
+"""Too short for a user to read an answer and repeat themselves."""
 _LONGEST_TRACE = timedelta(minutes=15)
 _ROUND = re.compile(r"(.*?)(/q|/h\d+)?", re.DOTALL)
 
@@ -35,6 +37,7 @@ class _Turn:
 
     id: str
     owner: Owner
+    names_conversation: bool
     texts: dict[str, str] = field(default_factory=dict)
     times: list[datetime] = field(default_factory=list)
 
@@ -44,6 +47,14 @@ class _Turn:
 
     def shared_texts(self, other: "_Turn") -> int:
         return sum(other.texts.get(role) == text for role, text in self.texts.items())
+
+    def differs(self, other: "_Turn", role: str) -> bool:
+        """An app may wrap or cut a text, and a missing one says nothing."""
+        ours, theirs = self.texts.get(role, ""), other.texts.get(role, "")
+        return ours not in theirs and theirs not in ours
+
+    def gap(self, other: "_Turn") -> timedelta:
+        return max(min(other.times) - max(self.times), min(self.times) - max(other.times), timedelta())
 
 
 def leave_out_repeats(project: Project, placed: Collection[Placed]) -> None:
@@ -55,8 +66,8 @@ def leave_out_repeats(project: Project, placed: Collection[Placed]) -> None:
     window = min(times) - NEAR, max(times) + NEAR
     rounds = {here.trace: list(_rounds(here)) for here in placed}
     reported = _reported(project, [one for some in rounds.values() for one in some], window)
-    twins = {one.id: twin for some in rounds.values() for one in some if (twin := _twin(one, reported))}
     own = {one.id: one for some in rounds.values() for one in some}
+    twins = _twins(own.values(), reported)
     for here in placed:
         here.events = [event for event in here.events if not _is_repeat(event, own, twins)]
         _readdress(here, [twins[one.id] for one in rounds[here.trace] if one.id in twins], twins)
@@ -67,12 +78,14 @@ def leave_out_repeats(project: Project, placed: Collection[Placed]) -> None:
 
 def _rounds(here: Placed) -> Iterable[_Turn]:
     found: dict[str, _Turn] = {}
+    is_named = not here.follows and here.owner.conversation != here.trace
     for event in here.events:
         if event["type"] == "message" and event["time"]:
             name, part = _round_of(event["id"])
             if part in ("", QUESTION):
                 owner = Owner(event["conversation"], event["user"], event["tenant"])
-                found.setdefault(name, _Turn(name, owner)).add(event["role"], event["text"], event["time"])
+                turn = found.setdefault(name, _Turn(name, owner, is_named))
+                turn.add(event["role"], event["text"], event["time"])
     return found.values()
 
 
@@ -104,26 +117,45 @@ def _reported(project: Project, rounds: Sequence[_Turn], window: tuple[datetime,
         for message in sent.filter(conversation__in=some).select_related("conversation__user"):
             name, where = message.key.removesuffix(_ASKS), message.conversation
             owner = Owner(where.key, where.user.name if where.user else "", where.tenant)
-            turns.setdefault(name, _Turn(name, owner)).add(message.role, message.text, message.moment)
+            turn = turns.setdefault(name, _Turn(name, owner, not where.key.startswith(CLIENT)))
+            turn.add(message.role, message.text, message.moment)
     return list(turns.values())
 
 
-def _twin(traced: _Turn, reported: Sequence[_Turn]) -> _Turn | None:
-    """A trace that names its owner must share a text or lie within the turn. Any other must share both."""
-    ranked = []
-    start, end = min(traced.times), max(traced.times)
-    for turn in reported:
-        theirs, ours = turn.owner, traced.owner
-        if (ours.user and ours.user != theirs.user) or (
-            ours.tenant and theirs.tenant not in ("", ours.tenant)
-        ):
-            continue
-        first, last = min(turn.times), max(turn.times)
-        apart, shared = max(first - start, end - last, timedelta()), traced.shared_texts(turn)
-        is_named = ours.user or ours.conversation == theirs.conversation
-        if apart <= NEAR and (shared == 2 or (is_named and (shared or not apart))):
-            ranked.append(((bool(apart), -shared, apart, turn.id), turn))
-    return min(ranked, key=lambda pair: pair[0])[1] if ranked else None
+def _twins(rounds: Iterable[_Turn], reported: Sequence[_Turn]) -> dict[str, _Turn]:
+    """A turn may hold several calls of the model. Of those outside it, only the nearest can be the turn."""
+    pairs = []
+    for one in rounds:
+        if same := [turn for turn in reported if _may_be(one, turn)]:
+            twin = min(same, key=lambda t: (bool(one.gap(t)), -one.shared_texts(t), one.gap(t), t.id))
+            pairs.append((one, twin))
+    twins, taken = {}, set()
+    for one, twin in sorted(pairs, key=lambda pair: (pair[0].gap(pair[1]), pair[0].id)):
+        if twin.id not in taken or not one.gap(twin):
+            twins[one.id] = twin
+        if one.shared_texts(twin):
+            taken.add(twin.id)
+    return twins
+
+
+def _may_be(traced: _Turn, turn: _Turn) -> bool:
+    """Words alone do not tell, since users repeat themselves and so do assistants."""
+    theirs, ours = turn.owner, traced.owner
+    if (ours.user and ours.user != theirs.user) or (ours.tenant and theirs.tenant not in ("", ours.tenant)):
+        return False
+    gap, shared = traced.gap(turn), traced.shared_texts(turn)
+    if not (ours.user or ours.conversation == theirs.conversation or shared == 2):
+        return False
+    are_named = traced.names_conversation and turn.names_conversation
+    is_elsewhere = are_named and ours.conversation != theirs.conversation
+    if not gap:
+        return not (is_elsewhere and traced.differs(turn, "assistant"))
+    if not shared or traced.differs(turn, "user") or traced.differs(turn, "assistant"):
+        return False
+    # The client's times say little if it has no answer yet, or was told of the turn afterwards, all at once.
+    first, last = min(turn.times), max(turn.times)
+    is_loose = "assistant" not in turn.texts if min(traced.times) > last else last - first < _MOMENTS
+    return gap <= (NEAR if is_loose and not is_elsewhere else _MOMENTS)
 
 
 def _is_repeat(event: Event, own: dict[str, _Turn], twins: dict[str, _Turn]) -> bool:
