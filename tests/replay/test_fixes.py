@@ -8,10 +8,12 @@ from tests.evals.toy import MOVED
 from tests.support.events import send, story, work
 from tests.support.tabs import Tab
 from tests.support.verdicts import judge
+from triage.operations.configuring import configure
 from triage.privacy.erasure import request_erasure, subject_of
 from triage.replay.drafts import add_case
 from triage.replay.sets import import_set, put_case, remove_case
 from triage.replay.targets import Reach, register_target
+from triage.review.verdicts import undo_verdict
 
 HOME = "/p/default/"
 PILE = {"cause": "below_cutoff", "week": "2026-W21"}
@@ -91,6 +93,27 @@ def test_a_fix_holds_its_piles_attributed_cases_as_open_tests(project, client, f
 def test_a_pile_that_is_none_is_refused(project, client, change, message):
     assert message in client.post(f"{HOME}fixes/new/", PILE | change, follow=True).text
     assert not project.fixes.exists()
+
+
+def test_a_case_that_is_open_again_is_on_no_page_for_the_blind(
+    project, signed_in, admin, reviewer, fix, replay
+):
+    assert (replay("before"), replay("after", "newest=true")) == ("reproduced", "unverified")
+    case = fix.cases.get(user__name="jo")
+    configure(project=project, changes={"reviews_per_case": 2})
+    undo_verdict(verdict=case.verdicts.get())
+    judge(case, admin)
+    key, tests = fix.tests().get(case=case).key, fix.set.get_absolute_url()
+    signed_in(admin).post(f"{tests}rename/", {"replacements": "dinner = supper"})
+    for url in (fix.get_absolute_url(), fix.after.get_absolute_url(), tests, f"{tests}diff/"):
+        blind = signed_in(reviewer).get(url).text
+        assert (key in blind, f"/cases/{case.pk}/" in blind, "open again" in blind) == (False, False, True), (
+            url
+        )
+        assert key in signed_in(admin).get(url).text
+    editor = f"{tests}case/?id={key}"
+    assert "Give your verdict on it first" in signed_in(reviewer).get(editor, follow=True).text
+    assert "below_cutoff" in signed_in(admin).get(editor).text
 
 
 def test_a_change_that_breaks_another_case_is_not_verified_and_a_sound_one_is(project, client, fix, replay):

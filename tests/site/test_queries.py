@@ -33,7 +33,7 @@ MORE = {
     "cases/<int:pk>/same-fact/": 14,
     "cases/<int:pk>/same-question/": 14,
     "cases/<int:pk>/": 35,
-    "fixes/<int:pk>/": 24,
+    "fixes/<int:pk>/": 26,
     "replays/new/": 15,
     "replays/runs/<int:pk>/": 19,
     "data/": 26,

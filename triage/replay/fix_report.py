@@ -11,11 +11,14 @@ from evals.runs.checks import labelled
 from evals.runs.rates import PASSES_TO_CLEAR, standing_of
 from evals.runs.results import CaseResult, Outcome
 from triage.harvest.models import Case
+from triage.projects.models import Member
+from triage.replay.blindness import withheld_tests
 from triage.replay.decisions import ReadAnswer, answers_to_read
 from triage.replay.fixes import proof_of
 from triage.replay.fixes.proof import Obstacle, differences
 from triage.replay.models import Fix, Run
 from triage.replay.run_report import rows_of, squeezed
+from triage.review.records import withheld_among
 
 _HARMED_SHOWN = 20
 ADVICE = {
@@ -68,7 +71,8 @@ class CaseRow:
         return bool(old and new) and not old & new
 
 
-def fix_report(fix: Fix) -> dict[str, Any]:
+def fix_report(fix: Fix, member: Member) -> dict[str, Any]:
+    hidden, hidden_keys = withheld_among(fix.cases.all(), member), withheld_tests(fix.set_id, member)
     keys = {test.case_id: test.key for test in fix.tests()}
     tests = fix.set.cases
     refusals = dict(fix.drafts.values_list("case", "refusal"))
@@ -78,7 +82,7 @@ def fix_report(fix: Fix) -> dict[str, Any]:
     # With the target down, nothing is known against any test.
     obstacles = {} if fix.verified or outage else proof_of(fix).obstacles
     lines = []
-    for case in fix.cases.select_related("question", "user").order_by("pk"):
+    for case in fix.cases.exclude(pk__in=hidden).select_related("question", "user").order_by("pk"):
         if (key := keys.get(case.pk, "")) in tests:
             checks, problem = tuple(labelled(tests[key].expect)), obstacles.get(key, "")
             lines.append(CaseRow(case, key, checks, before.get(key), after.get(key), problem))
@@ -86,11 +90,12 @@ def fix_report(fix: Fix) -> dict[str, Any]:
             lines.append(CaseRow(case, problem="Its test was removed from the set, so nothing guards it."))
         else:
             lines.append(_untested(case, refusals.get(case.pk)))
-    ran = set(ended.results.values_list("key", flat=True)) if ended else set()
+    ran = set(ended.results.values_list("key", flat=True)) - hidden_keys if ended else set()
     harmed = [key for key in obstacles if key not in keys.values() and key in ran][:_HARMED_SHOWN]
     kinds = set(obstacles.values())
     return {
         "lines": lines,
+        "withheld": len(hidden),
         "tested": len(keys),
         "untested": sum(not line.key for line in lines),
         "has_undrafted": any(not line.key and line.case.pk not in refusals for line in lines),

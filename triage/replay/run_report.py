@@ -13,6 +13,8 @@ from evals.runs import results
 from evals.runs.comparison import Comparison
 from evals.runs.summaries.narration import sections, verdict_in_words
 from evals.runs.tradeoffs import ScorecardRow, scores
+from triage.projects.models import Member
+from triage.replay.blindness import withheld_tests
 from triage.replay.decisions import ReadAnswer, answers_to_read
 from triage.replay.models import RegressionCase, Run
 from triage.replay.runs import record_of
@@ -42,10 +44,12 @@ class Section:
     rows: list[ResultRow]
 
 
-def report_of(run: Run, *, page: str | None) -> dict[str, Any]:
+def report_of(run: Run, *, page: str | None, member: Member | None = None) -> dict[str, Any]:
     comparison = Comparison.model_validate(run.comparison) if run.comparison else None
     by_case = {row.key: row.content for row in run.results.all()}
-    grouped = sections([by_case[case.id] for case in run.version.content.cases], comparison)
+    hidden = withheld_tests(run.version.set_id, member) & by_case.keys()
+    ordered = [by_case[case.id] for case in run.version.content.cases if case.id not in hidden]
+    grouped = sections(ordered, comparison)
     listed = [(title, one.id) for title, some in grouped.items() for one in some]
     shown = Paginator(listed, _ROWS_A_PAGE).get_page(page)
     rows = rows_of(run, list(shown))
@@ -58,6 +62,7 @@ def report_of(run: Run, *, page: str | None) -> dict[str, Any]:
         "comparison": comparison,
         "verdict": verdict_in_words(comparison) if comparison else "",
         "page": shown,
+        "withheld": len(hidden),
         "changes": [part for part in parts if part.title in _CHANGES],
         "others": [part for part in parts if part.title not in _CHANGES],
         "squeezed": squeezed(run),

@@ -86,7 +86,7 @@ def fix_detail(request: ProjectRequest, pk: int) -> HttpResponse:
             context["problem"] = str(refusal)
     context |= {
         "cause": causes_of(request.project).get(fix.cause),
-        "report": fix_report(fix),
+        "report": fix_report(fix, request.member),
         "tries": listed_runs(request.project).filter(fix=fix).exclude(pk__in=[fix.before_id, fix.after_id]),
         "address": request.build_absolute_uri("/").rstrip("/"),
     }

@@ -76,7 +76,7 @@ def run_detail(request: ProjectRequest, pk: int) -> HttpResponse:
     relapses = [test.case.status for test in failing_again(run) if test.case]
     context = {
         "run": run,
-        "report": report_of(run, page=request.GET.get("page")),
+        "report": report_of(run, page=request.GET.get("page"), member=request.member),
         "regressed": relapses.count("regressed"),
         "failing_again": relapses.count("fixed"),
     }

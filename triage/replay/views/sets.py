@@ -20,6 +20,7 @@ from triage.projects.access import ProjectRequest, back, project_view
 from triage.projects.downloads import text_download
 from triage.projects.models import Role
 from triage.replay.auditing import record_set
+from triage.replay.blindness import withheld_tests
 from triage.replay.drafts import DEFAULT_SET, add_case
 from triage.replay.editing import EditConflict, Excerpt, edit_case, remove_shown_case
 from triage.replay.forms import CaseForm
@@ -51,7 +52,9 @@ def _shown(request: ProjectRequest, pk: int) -> tuple[Set, Version | None, sets.
 @project_view(Role.VIEWER)
 def set_detail(request: ProjectRequest, pk: int) -> HttpResponse:
     stored, version, content = _shown(request, pk)
-    page = Paginator(content.cases, 50).get_page(request.GET.get("page"))
+    hidden = withheld_tests(stored.pk, request.member)
+    cases = [case for case in content.cases if case.id not in hidden]
+    page = Paginator(cases, 50).get_page(request.GET.get("page"))
     origins = dict(stored.origins.filter(key__in=[case.id for case in page]).values_list("key", "case"))
     versions = list(stored.versions.defer("document").select_related("member"))
     own = next((each for each in versions if not each.uploaded), None)
@@ -63,6 +66,7 @@ def set_detail(request: ProjectRequest, pk: int) -> HttpResponse:
         "own": own,
         "is_frozen": own and own.hash == stored.hash,
         "page": page,
+        "withheld": len(content.cases) - len(cases),
         "rows": [(case, labelled(case.expect), origins.get(case.id)) for case in page],
     }
     return render(request, "replay/set.html", context)
@@ -78,12 +82,16 @@ def set_diff(request: ProjectRequest, pk: int) -> HttpResponse:
     old = (stored.versions.filter(number=int(since)) if since.isdecimal() else earlier).first()
     if old is None:
         raise Refused("There is no such earlier version to compare with.")
+    hidden, changes = withheld_tests(stored.pk, request.member), diff_sets(old.content, content)
+    named = [(change, change.part.partition(" ")[2]) for change in changes]
+    shown = [change for change, name in named if name not in hidden]
     context = {
         "set": stored,
         "version": version,
         "old": old,
         "numbers": stored.versions.values_list("number", flat=True),
-        "page": Paginator(diff_sets(old.content, content), 50).get_page(request.GET.get("page")),
+        "page": Paginator(shown, 50).get_page(request.GET.get("page")),
+        "withheld": len(hidden & {name for _, name in named}),
     }
     return render(request, "replay/diff.html", context)
 
@@ -99,6 +107,8 @@ def set_case(request: ProjectRequest, pk: int) -> HttpResponse:
     """One case with its stores; with no `id`, a new one."""
     stored, version, content = _shown(request, pk)
     key = request.GET.get("id", "")
+    if key in withheld_tests(stored.pk, request.member):
+        raise Refused("Review is blind, and this test's case is open again. Give your verdict on it first.")
     current, is_post = Excerpt.of(content, key), request.method == "POST"
     if is_post and version:
         raise Refused("A version never changes. Edit the set, and freeze it again.")
