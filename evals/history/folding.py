@@ -7,6 +7,9 @@ from evals.history.memories import EARLIEST, LATEST, MemoryHistory, MemoryVersio
 from evals.history.records import SnapshotRecord, WriteRecord
 from evals.history.stores import StoreHistory
 
+_PLACEHOLDER = "client-unlisted"
+"""The client lists this to say that the user has memories which it cannot list. It is none itself."""
+
 
 def fold_store(events: Iterable[WriteRecord | SnapshotRecord], *, shared: bool = False) -> StoreHistory:
     fold = _Fold(StoreHistory(shared=shared))
@@ -75,6 +78,9 @@ class _Fold:
             self.store.whole_since = min(self.store.whole_since, snapshot.time)
 
     def _list(self, record: WriteRecord, time: datetime) -> None:
+        if record.memory == _PLACEHOLDER:
+            self.store.partial_since = min(self.store.partial_since, time)
+            return
         memory = self._memory(record.memory)
         last = memory.versions[-1] if memory.versions else None
         known = max(memory.last_seen, self.last_complete)

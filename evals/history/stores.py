@@ -28,6 +28,7 @@ class StoreHistory:
     by_text: dict[int, list[MemoryHistory]] = field(default_factory=dict)
     refusals: list[WriteRecord] = field(default_factory=list)  # Rejected writes and no-ops, in order.
     whole_since: datetime = LATEST  # The first complete snapshot whose later writes are reported.
+    partial_since: datetime = LATEST  # From then on, it has memories that are never reported.
 
     def size(self, moment: datetime) -> int:
         if moment == LATEST:
@@ -39,6 +40,8 @@ class StoreHistory:
 
     def hides_text(self, moment: datetime) -> bool:
         """Whether a live memory's text was cut short or never sent."""
+        if self.partial_since <= moment and self.partial_since != LATEST:
+            return True
         held = filter(None, (memory.at(moment) for memory in self._ever_hidden))
         return any(one.state is State.LIVE and _is_hidden(one.version.content) for one in held)
 

@@ -210,3 +210,13 @@ def test_a_summary_rewritten_after_the_deletion_is_clean():
         write(4, "update", "b", "Rows"),
     )
     assert [labels(known, {"id": "b"}, n=n)[0].survives_deletion for n in (3, 4)] == [True, False]
+
+
+def test_the_clients_placeholder_leaves_a_gap_and_is_no_memory():
+    placeholder = snapshot(
+        2, listed("client-unlisted", "(Kept)", unlisted=True), complete=False, trimmed=True
+    )
+    known = history(snapshot(0, listed("car", "Drives a van")), placeholder, snapshot(4))
+    assert [known.size(moment) for moment in (day(1), day(3), day(5), LATEST)] == [1, 1, 0, 0]
+    assert list(states(known, 3)) == ["car"]
+    assert [known.gap(day(n)) for n in (1, 3, 5)] == [None, Gap.TRIMMED, Gap.TRIMMED]
