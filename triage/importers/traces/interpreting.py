@@ -119,6 +119,8 @@ def _best_accounts(tree: Tree, kind: str) -> list[Span]:
         for outer in tree.above(inner):
             if outer.kind == kind and (inner.weak or outer.weak):
                 outdone.add((inner if _worth(outer) >= _worth(inner) else outer).id)
+                if kind == "search" and any(one.events[0].get("filtered") for one in (inner, outer)):
+                    inner.events[0]["filtered"] = outer.events[0]["filtered"] = True
     return [span for span in spans if span.id not in outdone]
 
 

@@ -8,10 +8,16 @@ from triage.importers.libraries.generic import records_in, refused
 from triage.importers.libraries.shape import Fields, MemoryCall
 from triage.importers.traces import dialogue
 from triage.importers.traces.conventions.calls import SpanCall
+from triage.importers.traces.filters import is_filtered, narrows
 from triage.importers.traces.messages import python_literal, tool_output
 from triage.importers.traces.spans import RawSpan, Span
 from triage.intake.payloads import Attributes, as_dict, as_id, at, decoded, first, first_text, number
 from triage.projects.settings import ProjectSettings
+
+_VECTOR_FILTERS = {
+    *("db.chroma.query.where", "db.chroma.query.where_document"),
+    *("db.milvus.query.filter", "db.milvus.search.filter", "pinecone.query.filter"),
+}
 
 
 def unwrap_tool(raw: RawSpan, call: SpanCall) -> RawSpan:
@@ -64,6 +70,8 @@ def read_search(
         "latency_ms": (span.end - span.start) / 1e6 if raw.start and raw.end else None,
         "error": raw.error or first_text(raw.attributes, "error.type"),
         "trimmed": raw.dropped or (count or 0) > len(found.get("results", [])),
+        "filtered": is_filtered(arguments)
+        or any(narrows(raw.attributes[name]) for name in _VECTOR_FILTERS if name in raw.attributes),
     }
     recall = {name: value for name, value in recall.items() if value}
     span.kind, span.weak = "search", bool(call.weak) or span.role == "tool"
