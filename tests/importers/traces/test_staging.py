@@ -19,6 +19,7 @@ from tests.support.traces import (
     span,
     transcripts,
 )
+from tests.support.verdicts import judge
 from triage.importers.traces import neighbours
 from triage.importers.traces.spans import turn
 from triage.intake.models import Feedback, Message, Write
@@ -306,6 +307,47 @@ def test_a_trace_that_comes_days_late_replaces_what_a_history_told_of_it(project
     answers = [one.answer.key for one in transcripts(project)["s1"].exchanges]
     assert answers == [hex_id(f"t{number}") for number in range(5)]
     assert project.cases.get(source="correction").answer.key == hex_id("t0")
+
+
+@pytest.mark.parametrize("late", [[[0]], [[0, 1]], [[1], [0]]], ids=str)
+def test_late_traces_that_name_no_conversation_are_stored_once(project, sender, late):
+    traces = session("")
+    post(sender, [one for trace in traces[sum(map(len, late)) :] for one in trace])
+    for batch in late:
+        age(project, days=2)
+        post(sender, [one for number in batch for one in traces[number]])
+    post(sender, traces[0])
+    assert list(said(project).values()) == [TALK]
+    assert project.cases.get(source="correction").answer.key == hex_id("t0")
+
+
+def test_a_late_trace_that_only_has_the_same_answer_stays_apart(project, sender):
+    post(sender, session("")[1])
+    age(project, days=2)
+    post(sender, exchange("other", ["Anything fast?"], TALK[1], session=""))
+    assert said(project) == {hex_id("t1"): TALK[:4], hex_id("other"): ["Anything fast?", TALK[1]]}
+
+
+@pytest.mark.parametrize("is_harvesting", [False, True])
+@pytest.mark.parametrize("late", [[0], [1, 0]], ids=str)
+@pytest.mark.parametrize("days", [0, 2], ids=["at once", "sealed"])
+@pytest.mark.parametrize("name", ["s1", ""])
+def test_a_late_trace_keeps_the_case_that_was_judged_on_its_copy(
+    project, sender, reviewer, name, days, late, is_harvesting
+):
+    traces = session(name)
+    post(sender, [one for trace in traces[len(late) :] for one in trace])
+    work(project)
+    verdict = judge(project.cases.get(source="correction"), reviewer)
+    for number in late:
+        age(project, days=days)
+        with harvesting(project) if is_harvesting else nullcontext():
+            post(sender, traces[number])
+        assert list(said(project).values()) == [TALK]
+    case = project.cases.get(source="correction")
+    assert (case.verdicts.get(), case.answer.key, case.question.text) == (verdict, hex_id("t0"), TALK[0])
+    assert case.time == case.answer.time
+    assert len(transcripts(project).popitem()[1].exchanges[0].recalls) == 1
 
 
 def test_a_late_trace_takes_nothing_of_another_users_history(project, sender):

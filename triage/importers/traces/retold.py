@@ -1,17 +1,26 @@
 """A trace that comes late may find that a later one's history has already told of its turns.
 
-While the later one has its spans, it is simply read again. This is for when they have expired.
+While the later one has its spans, it is simply read again. This is for when they have expired, and for
+an answer that must stay because a member has worked on its case.
 """
 
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
-from triage.importers.traces.assembly import Placed
+from django.utils import timezone
+
+from triage.importers.traces.assembly import Event, Placed
+from triage.importers.traces.expiry import SPANS_KEPT
+from triage.importers.traces.interpreting import Interpreted
 from triage.importers.traces.retraction import Stub
-from triage.importers.traces.spans import turn
+from triage.importers.traces.spans import TraceTurn, nanoseconds_at, turn
+from triage.intake import events
+from triage.intake.identity import Occurrences, identify
 from triage.intake.models import Message, Trace
+from triage.intake.storing import horizon_of
 from triage.projects.models import Project
 
 _FROM_A_HISTORY = re.compile(r".+/h\d+")
@@ -21,6 +30,59 @@ class _Retold(NamedTuple):
     seq: int
     mark: int
     stub: Stub
+    pk: int
+
+
+def join_followers(
+    project: Project,
+    traces_read: Sequence[Interpreted],
+    placed: Mapping[str, Placed],
+    rows: Mapping[str, Trace],
+) -> None:
+    """An unnamed conversation moves to the late trace that starts it. If it cannot, the trace joins it."""
+    joins = {
+        here.owner.conversation: key
+        for key, here in placed.items()
+        if here.follows and here.ending and rows[key].conversation == key != here.owner.conversation
+    }
+    if joins:
+        cases = project.cases.filter(conversation__key__in=joins.values()).worked_on()
+        staying = set(cases.values_list("conversation__key", flat=True))
+        joins = {new: old for new, old in joins.items() if old in staying}
+    joins |= _sealed_followers(project, traces_read, placed, rows)
+    for here in placed.values() if joins else ():
+        if joined := joins.get(here.owner.conversation):
+            here.owner = here.owner._replace(conversation=joined)
+
+
+def _sealed_followers(
+    project: Project,
+    traces_read: Sequence[Interpreted],
+    placed: Mapping[str, Placed],
+    rows: Mapping[str, Trace],
+) -> dict[str, str]:
+    """Many answers are alike, so the follower must have retold the question too."""
+    long_ago = nanoseconds_at(timezone.now() - SPANS_KEPT)
+    late: dict[int | None, list[tuple[Placed, TraceTurn | None]]] = defaultdict(list)
+    for one in traces_read:
+        if (here := placed[one.trace]).ending and one.start < long_ago and one.rounds[-1:]:
+            late[here.ending].append((here, one.rounds[-1].question))
+    if not late:
+        return {}
+    joins = {}
+    followers = project.traces.filter(sealed=True, follows__in=late).order_by("-start")
+    for key, start, where, follows in followers.values_list("key", "start", "conversation", "follows"):
+        its = Message.objects.filter(conversation__project=project, conversation__key=where, key=f"{key}/h2")
+        asked = {turn(role, text).mark for role, text in its.values_list("role", "text")}
+        before = [
+            here
+            for here, question in late[follows]
+            if here.start < start
+            and (rows[here.trace].conversation == where or (question and question.mark in asked))
+        ]
+        if before:
+            joins[max(before, key=lambda here: here.start).owner.conversation] = where
+    return joins
 
 
 def take_over(project: Project, placed: Mapping[str, Placed], rows: Mapping[str, Trace]) -> None:
@@ -43,15 +105,16 @@ def take_over(project: Project, placed: Mapping[str, Placed], rows: Mapping[str,
         key__contains="/h",
         seq__isnull=False,
     ).values_list(
-        *("key", "identity", "content_hash", "seq", "role", "text"),
+        *("pk", "key", "identity", "content_hash", "seq", "role", "text"),
         *("conversation__key", "conversation__tenant", "conversation__user__name"),
     )
     read_again = {stub.identity for stubs in had.values() for stub in stubs}
     retold: dict[str, list[_Retold]] = defaultdict(list)
-    for id, identity, content_hash, seq, role, text, where, tenant, user in later.order_by("seq"):
-        if _FROM_A_HISTORY.fullmatch(id) and identity not in read_again:
+    for pk, id, identity, content_hash, seq, role, text, where, tenant, user in later.order_by("seq"):
+        if _FROM_A_HISTORY.fullmatch(id):
             stub = Stub("message", identity, content_hash, where, tenant, user or "")
-            retold[where].append(_Retold(seq, turn(role, text).mark, stub))
+            retold[where].append(_Retold(seq, turn(role, text).mark, stub, pk))
+    originals: dict[int, tuple[Event, Trace]] = {}
     for key, said in told.items():
         last, theirs = said[-1], retold[said[-1]["conversation"]]
         if not theirs:
@@ -62,9 +125,30 @@ def take_over(project: Project, placed: Mapping[str, Placed], rows: Mapping[str,
             if one.seq > last["seq"]
             and (one.stub.user == last["user"] or not (one.stub.user and last["user"]))
         ]
-        for one in _repeats([turn(event["role"], event["text"]).mark for event in said], after):
+        repeats = _repeats([turn(event["role"], event["text"]).mark for event in said], after)
+        for one, event in zip(repeats, said[len(said) - len(repeats) :], strict=True):
             theirs.remove(one)
-            rows[key].events.append(list(one.stub))
+            originals[one.pk] = event, rows[key]
+            if one.stub.identity not in read_again:
+                rows[key].events.append(list(one.stub))
+    if not originals:
+        return
+    for pk in project.cases.filter(answer__in=originals).worked_on().values_list("answer", flat=True):
+        _turn_into(project, Message.objects.get(pk=pk), *originals[pk])
+
+
+def _turn_into(project: Project, copy: Message, original: Event, row: Trace) -> None:
+    """The copy keeps its row, and so its case, and becomes the message that the late trace gave."""
+    if (horizon := horizon_of(project)) and original["time"] < horizon:
+        return
+    with suppress(events.BadRecord), Occurrences() as tally:
+        item = identify(event := events.parse(original), tally, 0, "")
+        if not Message.objects.filter(conversation=copy.conversation_id, identity=item.identity).exists():
+            copy.key, copy.identity, copy.content_hash = event.id, item.identity, item.content_hash
+            copy.time, copy.seq, copy.release = event.time, event.seq, original["release"]
+            copy.save()
+            owner = original["conversation"], event.tenant, event.user
+            row.events.append(list(Stub("message", item.identity, item.content_hash, *owner)))
 
 
 def _repeats(marks: list[int], later: Sequence[_Retold]) -> Sequence[_Retold]:

@@ -86,6 +86,7 @@ def _revise(revision: Revision, rows: dict[str, Trace], kept: Kept) -> Receipt:
         rows[row.key] = row
         traces_read.append(interpret(row.key, _with_seal(row, kept[row.key].values())))
     placed = assembly.place(map(assembly.marks_of, traces_read), others)
+    retold.join_followers(project, traces_read, placed, rows)
     known = neighbours.messages_around(project, traces_read, placed, rows.values())
     assembly.assemble(traces_read, placed, known)
     for interpreted in traces_read:
