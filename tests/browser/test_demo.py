@@ -65,6 +65,11 @@ def test_the_demos_main_pages_have_no_serious_accessibility_fault_and_the_queue_
     assert faults == []
 
 
+def test_the_menu_offers_a_project_for_ones_own_data(demo, page):
+    page.goto(f"{demo.url}/p/_demo/")
+    expect(page.locator("header a[href='/p/default/']")).to_have_count(1)
+
+
 def test_a_job_that_ends_while_a_link_loads_does_not_call_the_visitor_back(demo, page):
     page.goto(f"{demo.url}/p/_demo/")
     polls = []

@@ -46,11 +46,10 @@ def serve(
     url = address.announce(host, listener.getsockname()[1])
     database.prepare()
     owner = instance_owner()
+    project = projects_of(owner).first() or project_named("default")
     if demo:
         err.print("Preparing the demo: twelve weeks of conversations…")
         project = import_module("triage.operations.demo.seed").seed_demo()  # Slow to import, so only here.
-    else:
-        project = projects_of(owner).first() or project_named("default")
     if settings.EMBEDDED:
         embedded.supervise()
     else:
