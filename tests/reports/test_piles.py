@@ -4,9 +4,11 @@ import pytest
 
 from tests.support.events import at, message, send, story
 from tests.support.verdicts import judge
+from triage.cli import reports as commands
 from triage.jobs.leases import claim as claim_job
 from triage.operations.configuring import configure
 from triage.projects.weeks import parse_week, week_name
+from triage.replay.sets import locked_set
 from triage.reports.digest import Markdown, digest_of
 from triage.reports.past import count_out
 from triage.reports.periods import Period
@@ -49,6 +51,32 @@ def test_piles_rank_confirmed_memory_faults_and_keep_suggestions_apart(project, 
     assert "In 2 of the 7 cases reviewed, it was in the prompt and was ignored." in page
     assert "cannot tell it from the second pile" in page
     assert "Review more cases" in page
+
+
+def test_a_pile_whose_fix_is_verified_is_not_the_next_to_fix(project, reviewer, signed_in, capsys):
+    complaints(project, reviewer, ["ignored", "ignored", "not_written"])
+    client, core = signed_in(reviewer), locked_set(project, "core")
+
+    def advice():
+        commands.piles()
+        page = client.get("/p/default/").text
+        lead = page.partition('aria-label="What to do next"')[2].partition("</section>")[0]
+        return lead, capsys.readouterr().out
+
+    project.fixes.create(cause="ignored", set=core, state="verified")
+    lead, printed = advice()
+    assert 'name="cause" value="not_written"' in lead
+    assert "Its fix is verified.\nNext, for not_written" in printed
+
+    project.fixes.create(cause="not_written", set=core, state="verified")
+    lead, printed = advice()
+    assert "Fix this next" not in lead
+    assert "No pile is left to fix" in printed
+
+    project.fixes.filter(cause="ignored").update(state="regressed")
+    lead, printed = advice()
+    assert "Open its fix: regressed" in lead
+    assert "Next: Change the prompt" in printed
 
 
 def test_suggestions_and_none_causes_name_no_next_piece_of_work(project, reviewer):

@@ -18,6 +18,7 @@ from triage.reports.health.gauges import show
 from triage.reports.health.report import health_of
 from triage.reports.periods import Period, newest_week
 from triage.reports.piles import count_piles
+from triage.reports.scopes import first_unverified, latest_fixes
 from triage.review.filters import CaseFilter
 
 Week = Annotated[str, typer.Option(help="Such as 2026-W51. Default: the newest case's, up to today.")]
@@ -57,7 +58,11 @@ def piles(
         out.print(table)
     if counted.never_reached:
         out.print(f"Never reached the model, so extraction or retrieval: {counted.never_reached:,}.")
-    if counted.next:
+    to_fix = first_unverified(counted, latest_fixes(project, monday or (since and since.date())))
+    if to_fix is not counted.next:
+        rest = f"Next, for {to_fix.cause.key}: {to_fix.cause.fix}" if to_fix else "No pile is left to fix."
+        out.print(f"{counted.headline} Its fix is verified.\n{rest}")
+    elif counted.next:
         out.print(f"{counted.headline}\nNext: {counted.next.cause.fix}")
         if counted.rival:
             out.print(f"This sample cannot tell it from {counted.rival.cause.key}. Review more to be sure.")

@@ -11,7 +11,7 @@ from triage.projects.weeks import week_name
 from triage.replay.fixes import start_fix
 from triage.replay.models import Fix
 from triage.reports.periods import Period, newest_week
-from triage.reports.piles import count_piles
+from triage.reports.piles import Pile, Piles, count_piles
 from triage.review.causes import causes_of
 from triage.review.filters import CaseFilter
 from triage.review.models import Cause
@@ -70,3 +70,9 @@ def latest_fixes(project: Project, first: date | None) -> dict[str, Fix]:
     """Each cause's latest fix, unless it was verified before the period: then this pile has outlived it."""
     recent = project.fixes.exclude(verified__lt=project.midnight(first or date.min))
     return {fix.cause: fix for fix in recent.order_by("pk")}
+
+
+def first_unverified(piles: Piles, fixes: dict[str, Fix]) -> Pile | None:
+    """A pile keeps its rank once its fix is verified, but is no longer the one to work on."""
+    done = {cause for cause, fix in fixes.items() if fix.state == Fix.State.VERIFIED}
+    return next((pile for pile in piles.work if pile.cause.key not in done), None)

@@ -26,7 +26,7 @@ from triage.reports.periods import Period, newest_week, newest_week_of_traffic, 
 from triage.reports.piles import Pile, count_piles
 from triage.reports.rates import RateChange
 from triage.reports.releases import ReleasePiles, choose_pair
-from triage.reports.scopes import SLICES, latest_fixes, scope_of
+from triage.reports.scopes import SLICES, first_unverified, latest_fixes, scope_of
 from triage.reports.shipping import shipped_with_outcomes
 from triage.reports.traffic import traffic_of
 from triage.reports.trends import release_marks, trends_of, weeks_up_to
@@ -77,6 +77,7 @@ def this_week(request: ProjectRequest) -> HttpResponse:
     piles, traffic = count_piles(now), traffic_of(now)
     earlier = count_piles(Period.of(filters, first - length, last - length), confirmed_only=True)
     examples, fixes = _examples(now.cases), latest_fixes(project, first)
+    to_fix = first_unverified(piles, fixes)
 
     shipped = shipped_with_outcomes(project)[:SHIPPED]
     causes = causes_of(project) if shipped else {}
@@ -113,6 +114,7 @@ def this_week(request: ProjectRequest) -> HttpResponse:
         "unfiltered": Period.whole(project, first, last).past_cases.count() if filters.chosen else 0,
         "has_before": bool(earlier.reviewed),
         "top": next((row for row in rows if row.pile is piles.next), None),
+        "to_fix": next((row for row in rows if row.pile is to_fix), None),
         "work": [row for row in rows if row.pile.is_work and row.pile.confirmed],
         "others": [row for row in rows if not (row.pile.is_work and row.pile.confirmed)],
         "traffic": traffic,
