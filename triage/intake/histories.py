@@ -142,9 +142,11 @@ class _Rows:
         records = []
         tables = [(Write, WriteRecord._fields, self.writes), (Listing, _LISTING_FIELDS, self.listings)]
         for model, columns, kept in tables if self.snapshots else tables[:1]:
-            rows = model._base_manager.values_list("user", "pk", *columns)
-            first, *others = map(rows.filter, conditions)
-            for owner, pk, *fields in first.union(*others, all=True):
+            rows = model._base_manager
+            first, *others = (rows.filter(one) for one in conditions)
+            if others:
+                first = rows.filter(pk__in=first.values("pk").union(*(one.values("pk") for one in others)))
+            for owner, pk, *fields in first.values_list("user", "pk", *columns):
                 kept[owner][pk] = record = WriteRecord(*fields)
                 records.append((owner, record))
         return records

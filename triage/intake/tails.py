@@ -72,16 +72,13 @@ class _Tail:
         return Message.objects.filter(conversation=self.conversation)
 
     def _start(self, back: int) -> int | None:
-        """The place of the message that was stored so many before the first event that changed."""
-        places = [self.since.place]
-        for table in self._tables() if self.since.time else ():
-            places += table.filter(time__gte=self.since.time).values_list("place", flat=True)
-        earlier = self._messages().filter(place__lt=min(places)).order_by("-place")
+        """The place of the message that was stored so many before the change."""
+        earlier = self._messages().filter(place__lt=self.since.place).order_by("-place")
         return earlier.values_list("place", flat=True)[back : back + 1].first()
 
     def _from(self, start: int) -> Transcript | None:
         rows = [row for table in self._tables() for row in table.filter(place__gte=start)]
-        if not (cut := self._cut(start, rows)):
+        if not (cut := self._cut(start, rows)) or (self.since.time and self.since.time <= cut):
             return None
         ordered = timed(rows)
         early = [row for time, row in ordered if time <= cut]
