@@ -8,8 +8,7 @@ from datetime import timedelta
 from functools import partial
 
 from django.db import Error, connection, transaction
-from django.db.models import BooleanField, QuerySet
-from django.db.models.expressions import RawSQL
+from django.db.models import BooleanField, Func, QuerySet
 from django.utils import timezone
 
 from evals.hashing import hash64
@@ -34,17 +33,16 @@ class LeaseLost(Exception):
 
 
 # As text, because building this with the ORM took longer than a small job does.
-LANE_IS_FREE = RawSQL(
-    """NOT EXISTS (
-        SELECT 1 FROM jobs_job rival
-        WHERE rival.project_id = jobs_job.project_id AND rival.lane = jobs_job.lane AND rival.lane <> '' AND (
-            rival.state = 'running' AND NOT (rival.is_shared AND jobs_job.is_shared)
-            OR rival.state = 'pending' AND rival.due < jobs_job.due
-                AND jobs_job.is_shared AND NOT rival.is_shared
+LANE_IS_FREE = Func(
+    "pk",
+    output_field=BooleanField(),
+    template="""NOT EXISTS (
+        SELECT 1 FROM jobs_job job JOIN jobs_job rival USING (project_id, lane)
+        WHERE job.id = %(expressions)s AND lane <> '' AND (
+            rival.state = 'running' AND NOT (rival.is_shared AND job.is_shared)
+            OR rival.state = 'pending' AND rival.due < job.due AND job.is_shared AND NOT rival.is_shared
         )
     )""",
-    [],
-    BooleanField(),
 )
 """Shared jobs also wait behind one that needs the lane to itself, or it might never get its turn."""
 
