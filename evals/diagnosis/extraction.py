@@ -6,7 +6,7 @@ from evals.history import Gap, Held, State
 
 _GAPS = {
     Gap.NO_SNAPSHOT: (
-        "No complete snapshot from before the answer is followed by its writes.",
+        "Nothing lists all that it held before the answer, with every write since.",
         "A complete snapshot from before the answer and every later write, or the setting that every write"
         " is reported.",
     ),

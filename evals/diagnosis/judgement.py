@@ -27,6 +27,9 @@ def check_judgement(lookup: Lookup, slot: Slot) -> StepResult:
     if respect.draws_on_it:
         reason = f"The answer drew on {memory} and got it wrong."
         return failed("misread", "Used, but wrongly", reason, sure=False)
+    if respect.says is Says.YES:
+        reason = f"The answer seems to follow {memory}, and yet the user corrected it."
+        return failed("misread", "Used, yet corrected", reason, sure=False)
     return failed(
         "ignored", "In the prompt, and unused", f"The prompt held {memory}, and the answer ignored it."
     )

@@ -118,9 +118,10 @@ class Checker:
             case "listing", Wanted() as wanted if seen.listing:
                 return self._in_store(wanted, seen.listing, wish)
             case "results", Wanted() as wanted:
-                return self._in_results(wanted, seen.results or (), wish)
+                found = self._in_results(wanted, seen.results or (), wish)
+                return _within(seen.overran, found) if wish else found
             case "results", str(source):
-                return self._cited(source, seen.results or ())
+                return _within(seen.overran, self._cited(source, seen.results or ()))
             case "writes", ExpectedWrite() | None as write:
                 return self._written(write, seen.writes or ())
             case "answer", Wanted() as wanted:
@@ -206,6 +207,14 @@ class Checker:
     def _phrases(self, wanted: Wanted) -> tuple[str, ...]:
         seed = self.seeds.get(wanted.id or "")
         return (seed.text,) if seed else wanted.phrases
+
+
+def _within(k: int | None, found: _Finding) -> _Finding:
+    """Or a search could pass by returning its whole store."""
+    if k and found.ranks and found.ranks[0] > k:
+        detail = f"only at rank {found.ranks[0]}: the target returned more than the {k} asked for"
+        return _Finding(False, detail, found.ranks)
+    return found
 
 
 def quoted(text: str) -> str:

@@ -105,6 +105,8 @@ class Observer:
         )
         latency_ms = round((time.perf_counter() - started) * 1000, 2)
         self._seen.update(results=self._in_our_ids(results), latency_ms=latency_ms)
+        if len(results) > self.k:
+            self._seen["overran"] = self.k
 
     def _ask(self) -> None:
         need(self.target, "answer")

@@ -1,13 +1,19 @@
 """What is the fact, who said it, which texts hold it, and does the answer respect it?"""
 
 from dataclasses import replace
+from functools import cached_property
 from importlib.resources import files
+from itertools import islice
 from typing import Any, Literal
 
 from evals.history import WriteRecord
 from evals.reading.model.dossier import MOST_OF_A_TEXT, Dossier
 from evals.reading.model.quotes import Reply, find_quote, reply_as
 from evals.reading.reader import CLEARLY_HOLDS, HOLDS, UNDECIDED, Holding, Respect, Says, Sought
+from evals.reading.rules.claims import Claim, make_claim
+from evals.reading.rules.index import library_of
+from evals.reading.rules.matching import compare
+from evals.reading.rules.prompts import instructs, statements_in
 from evals.reading.shapes import Difference, Fact, Origin, Stance
 from evals.reading.situation import Entry, Utterance
 
@@ -65,15 +71,29 @@ class PartReader:
         return self._dossier.entries
 
     def holds(self, text: str, *, source: Utterance | None, cited: bool) -> Holding:
-        unlisted = Holding(
-            text, same_topic=Says.NO, strength=0 if text in self._read or not text else UNDECIDED
-        )
-        return self._fits.get(text, unlisted)
+        if fit := self._fits.get(text):
+            return fit
+        is_ruled_out = not text or (text in self._read and not self._has_its_words(text))
+        return Holding(text, same_topic=Says.NO, strength=0 if is_ruled_out else UNDECIDED)
 
     def in_prompt(self, prompt: str, template: str) -> list[Holding]:
-        rest = Holding("Some of the prompt was too long for the model to read.", strength=UNDECIDED)
-        fits = self._in_prompt if self._dossier.has_whole_prompt else [*self._in_prompt, rest]
+        fits = [*self._in_prompt]
+        if not self._dossier.has_whole_prompt:
+            fits.append(Holding("Some of the prompt was too long for the model to read.", strength=UNDECIDED))
+        elif not fits:
+            lines = (one for one in statements_in(prompt) if not instructs(one) and self._has_its_words(one))
+            fits += (Holding(line, strength=UNDECIDED) for line in islice(lines, 1))
         return sorted(fits, key=lambda fit: (fit.holds, fit.strength), reverse=True)
+
+    def _has_its_words(self, text: str) -> bool:
+        """That the model passed over such a text does not show that it lacks the fact."""
+        fit = compare(self._claim, text) if self._part.fact else None
+        return bool(fit and fit.holds and fit.is_clear)
+
+    @cached_property
+    def _claim(self) -> Claim:
+        situation = self._dossier.situation
+        return make_claim(self._part.fact[:_LONGEST_FACT], situation, library_of(situation))
 
     def is_news(self, write: WriteRecord) -> bool:
         return write.text in self._newer

@@ -1,6 +1,8 @@
 import pytest
 
 from evals.errors import SetError
+from evals.runs.rejudging import verified
+from evals.runs.runner import Watched
 from evals.text import mentions
 from tests.evals.toy import Direct, Toy, one_case, run_set
 
@@ -59,6 +61,22 @@ def test_a_malformed_reply_is_an_error_and_not_an_empty_result(reply):
     toy = Toy()
     toy.search = lambda: reply
     assert outcome(one_case("not_recalled: [Porto]"), Direct(toy)) == "error"
+
+
+@pytest.mark.parametrize(
+    ("expect", "expected"),
+    [
+        ("recalled: [Porto]", "passed"),
+        ("recalled: [Ghent]", "failed"),
+        ("sources: [u2]", "failed"),
+        ("not_recalled: [Ghent]", "failed"),
+    ],
+)
+def test_a_result_beyond_k_counts_against_a_target_and_never_for_it(expect, expected):
+    toy = Toy()
+    toy.search = lambda: [{"id": "m1", "text": "Lives in Porto"}, {"id": "m2", "text": "Lives in Ghent"}]
+    run = run_set(one_case(expect, more="k: 1,"), Direct(toy))
+    assert [run.results[0].outcome, verified(run, Watched())[0].outcome] == [expected] * 2
 
 
 def test_an_incomplete_list_cannot_show_absence():

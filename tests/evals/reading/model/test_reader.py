@@ -71,11 +71,28 @@ HOLDS = (PLANTS, "holds", "plant-based")
             part(("prompt", *HOLDS[1:])),
             ("ignored", True),
         ),
+        (case(PLANTS, returned=[PLANTS]), part(HOLDS, answer="respects"), ("misread", False)),
         (case(OBOE), part(said=[]), ("never_stated", False)),
     ],
 )
 def test_the_stage_follows_from_the_record_and_what_the_model_quoted(situation, said, expected):
     assert outcome(read(situation, said)) == expected
+
+
+@pytest.mark.parametrize("returned", ["Is vegan", OBOE])
+def test_a_text_in_the_facts_own_words_is_not_surely_absent_because_the_model_left_it_out(returned):
+    assert not read(case("Is vegan", OBOE, returned=[returned]), part()).suggestion.sure
+
+
+@pytest.mark.parametrize(("line", "reached"), [("- Is vegan", None), ("- Is tall", False)])
+def test_nor_is_such_a_line_of_the_prompt(line, reached):
+    evidence = read(case(OBOE, prompt=Prompted(f"Be kind.\n{line}")), part())
+    assert evidence.suggestion.reached_prompt is reached
+
+
+def test_an_instruction_or_a_denial_in_the_facts_words_casts_no_doubt():
+    situation = case("Is not vegan", prompt=Prompted("Offer vegan dishes when asked."))
+    assert outcome(read(situation, part())) == ("not_written", True)
 
 
 def test_the_quotes_are_marked_and_the_reader_is_named():
