@@ -1,5 +1,7 @@
 """How a project's harvest is divided among jobs."""
 
+from unittest.mock import patch
+
 import pytest
 
 from tests.support.events import at, message, send, story, work
@@ -19,7 +21,8 @@ def _small(monkeypatch):
 
 def hand_out(project):
     """Returns the jobs by their users' names."""
-    assert leases.run(project.jobs.get(kind="harvest").pk)
+    with patch.object(dispatch, "turn_into", return_value=False):
+        assert leases.run(project.jobs.get(kind="harvest").pk)
     names = dict(project.users.values_list("pk", "name"))
     return {
         " ".join(sorted(names[pk] for pk in job.payload["held"]["users"])): job
@@ -36,6 +39,16 @@ def test_jobs_have_different_users_and_run_side_by_side(project):
     jobs = hand_out(project)
     assert list(jobs) == ["a b", "c d", "e f"]
     assert all(leases.claim(job.pk) for job in jobs.values())
+
+
+@pytest.mark.parametrize("has_killed_a_worker", [False, True])
+def test_the_job_that_hands_out_does_a_share_unless_that_might_kill_its_worker(project, has_killed_a_worker):
+    if has_killed_a_worker:
+        project.jobs.create(kind=HarvestSome.kind, state="failed", lapses=leases.MOST_LAPSES)
+    send(project, story("ines"), harvest=False)
+    assert leases.run(project.jobs.get(kind="harvest").pk, by_worker=True)
+    assert project.cases.exists() != has_killed_a_worker
+    assert project.jobs.filter(kind=HarvestSome.kind, state="pending").exists() == has_killed_a_worker
 
 
 def test_a_heavy_user_holds_up_nobody_and_their_own_news_waits_for_their_job(project):

@@ -6,6 +6,7 @@ from tests.support.erasing import erase, hers, leak
 from tests.support.events import message, send
 from tests.support.remains import tables_with
 from triage.harvest.models import Case
+from triage.intake import masking
 from triage.intake.models import Conversation, Import, Message, Recall, User
 from triage.privacy.erasure.declared import link
 from triage.projects.texts import Text
@@ -37,9 +38,13 @@ def test_an_erasure_can_reach_each_field_by_its_rule(text):
         assert any(link(model, owner) for owner in REACHED_FROM[text]), f"{model.__name__}.{name}"
 
 
+UNCACHED = masking.declared_names.__wrapped__
+
+
 def declare(monkeypatch, text, attribute):
     monkeypatch.setitem(vars(attribute.field), "holds", None)  # So that it is taken back afterwards.
     text(attribute.field)
+    monkeypatch.setattr(masking, "declared_names", UNCACHED)
 
 
 def test_declaring_a_field_is_enough_to_have_it_masked(project, monkeypatch):

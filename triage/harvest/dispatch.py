@@ -1,7 +1,7 @@
 """Divides what waits to be harvested or suggested among jobs. No two of them have the same user."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from django.conf import settings
@@ -11,8 +11,8 @@ from triage.harvest.models import Case
 from triage.harvest.strangers import follow_stores
 from triage.intake.changes import Harvest, Since, lock_log
 from triage.intake.holds import HarvestSome, Held
-from triage.intake.models import Listing, Message, User, Write
-from triage.jobs.leases import finish, holding
+from triage.intake.models import Listing, Message, Unharvested, User, Write
+from triage.jobs.leases import finish, holding, turn_into
 from triage.jobs.models import Job
 from triage.projects.models import Project
 
@@ -33,17 +33,30 @@ class _Waiting(NamedTuple):
 
 
 def dispatch(job: Job, _: Harvest) -> None:
+    """It does one share itself, which saves a live turn the start of a second job."""
     follow_stores(job)
     with holding(job):
-        hand_on(job)
+        lock_log(job.project)
+        shares = list(_shares(job.project))
+        if shares and turn_into(job, shares[-1]):
+            shares.pop()
+        else:
+            finish(job)
+        for work in shares:
+            work.enqueue(job.project)
 
 
 def hand_on(job: Job) -> None:
     """Within `holding`: ends the job and hands out what waits. The log's lock lets nothing fall between."""
-    project = job.project
-    lock_log(project)
+    lock_log(job.project)
     finish(job)
-    out = HarvestSome.among(project.jobs.filter(is_shared=True))
+    for work in _shares(job.project):
+        work.enqueue(job.project)
+
+
+def _shares(project: Project) -> Iterator[HarvestSome]:
+    """Each has to become a job in this transaction, since nothing else then records what it is owed."""
+    out = HarvestSome.among(Job.objects.filter(project=project, is_shared=True))
     held, passed_over = [work.held for work in out if work.held], set[int]()
     while sum(not one.is_heavy for one in held) < AT_ONCE:
         if not (waiting := _waiting(project, held, passed_over)):
@@ -51,15 +64,14 @@ def hand_on(job: Job) -> None:
         heavy = _heavy({one.user for one in waiting if one.user})
         for user in heavy:
             if sum(one.is_heavy for one in held) < HEAVY_AT_ONCE:
-                theirs = [one for one in waiting if one.user == user]
-                held.append(_hand_out(project, theirs, is_heavy=True))
+                yield _take([one for one in waiting if one.user == user], held, is_heavy=True)
             else:
                 passed_over.add(user)
         is_all = len(waiting) < min(CONVERSATIONS, CASES)
         # A few can wait for the job that is at work, and then share one with those that come meanwhile.
         can_wait = is_all and any(not one.is_heavy for one in held)
         if not can_wait and (ordinary := [one for one in waiting if one.user not in heavy]):
-            held.append(_hand_out(project, ordinary, is_heavy=False))
+            yield _take(ordinary, held, is_heavy=False)
         if is_all:
             break
 
@@ -87,14 +99,12 @@ def _heavy(users: Iterable[int]) -> list[int]:
     return list(found.filter(is_heavy).values_list("pk", flat=True))
 
 
-def _hand_out(project: Project, waiting: Sequence[_Waiting], *, is_heavy: bool) -> Held:
-    """From here on the job's row is the record of what is owed."""
+def _take(waiting: Sequence[_Waiting], held: list[Held], *, is_heavy: bool) -> HarvestSome:
+    """They no longer wait, and are added to `held`."""
     parts = {one.conversation: one.since for one in waiting if one.since}
-    cases = [one.case for one in waiting if one.case]
-    project.unharvested.filter(conversation__in=parts).delete()
-    if cases:
+    Unharvested.objects.filter(conversation__in=parts).delete()
+    if cases := [one.case for one in waiting if one.case]:
         Case.objects.filter(pk__in=cases).locked().update(stale=False)
     users = sorted({one.user for one in waiting if one.user})
-    held = Held(users, sorted({one.conversation for one in waiting}), is_heavy)
-    HarvestSome(list(parts), list(parts.values()), cases, held).enqueue(project)
-    return held
+    held.append(Held(users, sorted({one.conversation for one in waiting}), is_heavy))
+    return HarvestSome(list(parts), list(parts.values()), cases, held[-1])

@@ -116,10 +116,8 @@ def save_measurements(whole: Collection[int], measurements: Sequence[Measurement
     """
     replaced = [Q(conversation__in=page) for page in pages(whole)]
     for page in pages(one for one in measurements if one.conversation_id not in whole):
-        replaced += [
-            Q(answer__in={one.answer_id for one in page}),
-            Q(recall__in={one.recall_id for one in page}),
-        ]
+        answers, recalls = {one.answer_id for one in page}, {one.recall_id for one in page}
+        replaced.append(Q(answer__in=answers) | Q(recall__in=recalls))
     stored = {
         (each.answer_id, each.recall_id): each
         for some in replaced

@@ -84,11 +84,14 @@ def latest_revision(project: Project) -> int:
 
 def follow_stores(job: Job) -> None:
     """One user's write can show that a recall of another's was a leak."""
-    project, latest = job.project, latest_revision(job.project)
-    cursor = Cursor.objects.get_or_create(project=project)[0]
-    if latest > cursor.stores:
-        _read_again(job, Stranger.objects.filter(conversation__project=project), after=cursor.stores)
-        Cursor.objects.filter(project=project, stores__lt=latest).update(stores=latest)
+    project = job.project
+    revisions = EventLog.objects.filter(project=project).values_list("revision", "project__cursor__stores")
+    for latest, reached in revisions:
+        if reached is None:
+            Cursor.objects.get_or_create(project=project)
+        if latest > (reached or 0):
+            _read_again(job, Stranger.objects.filter(conversation__project=project), after=reached or 0)
+            Cursor.objects.filter(project=project, stores__lt=latest).update(stores=latest)
 
 
 def look_again(job: Job, conversations: Collection[int], *, after: int) -> None:

@@ -6,6 +6,7 @@ A tail's answers are just as they are in the whole transcript. Where that cannot
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 from itertools import takewhile
 
 from django.db.models import OuterRef, QuerySet, Subquery
@@ -63,21 +64,24 @@ class _Tail:
             back *= 4
         return None
 
+    @cached_property
     def _tables(self) -> list[QuerySet[Spoken]]:
+        """Messages come first."""
         return [
             model.objects.filter(conversation=self.conversation) for model in kinds_of_event(self.prompts)
         ]
 
+    @cached_property
     def _messages(self) -> QuerySet[Message]:
         return Message.objects.filter(conversation=self.conversation)
 
     def _start(self, back: int) -> int | None:
         """The place of the message that was stored so many before the change."""
-        earlier = self._messages().filter(place__lt=self.since.place).order_by("-place")
+        earlier = self._messages.filter(place__lt=self.since.place).order_by("-place")
         return earlier.values_list("place", flat=True)[back : back + 1].first()
 
     def _from(self, start: int) -> Transcript | None:
-        rows = [row for table in self._tables() for row in table.filter(place__gte=start)]
+        rows = [row for table in self._tables for row in table.filter(place__gte=start)]
         if not (cut := self._cut(start, rows)) or (self.since.time and self.since.time <= cut):
             return None
         ordered = timed(rows)
@@ -88,13 +92,13 @@ class _Tail:
         tail = assemble([*self._sent_ahead(events), *events])
         if (first := self._first_borne_on(tail, events)) is None:
             return None
-        skipped = self._messages().filter(place__lt=start).count()
+        skipped = self._messages.filter(place__lt=start).count()
         return replace(tail, first=first, skipped=skipped + sum(isinstance(one, Message) for one in early))
 
     def _cut(self, start: int, rows: Sequence[Spoken]) -> datetime | None:
         """Every event that is later than this was read, and its order is known."""
         times: list[datetime | None] = []
-        for table in self._tables():
+        for table in self._tables:
             # Written with `exclude`, so that SQLite goes by the index of times.
             unread = table.exclude(place__gte=start).filter(time__isnull=False).order_by("-time")
             times += unread.values_list("time", flat=True)[:1]
@@ -111,7 +115,7 @@ class _Tail:
         """The earlier events that name one of these answers."""
         answers = (one.public_id for one in events if isinstance(one, Message) and one.role == "assistant")
         for page in pages(answers):
-            for table in self._tables()[1:]:
+            for table in self._tables[1:]:
                 have = {one.pk for one in events if isinstance(one, table.model)}
                 naming = table.filter(answer__in=page).exclude(answer="")
                 if lacking := set(naming.values_list("pk", flat=True)) - have:
@@ -144,6 +148,6 @@ class _Tail:
         """Whether any of them may be further back, as opposed to not having come yet."""
         if any(name.startswith(Message.UNNAMED) for name in answers):
             return True
-        stored = self._messages().filter(role=Message.Role.ASSISTANT)
+        stored = self._messages.filter(role=Message.Role.ASSISTANT)
         identities = (hash64("id", name) for name in answers)
         return any(stored.filter(identity__in=page).exists() for page in pages(identities))

@@ -73,7 +73,7 @@ def run(job_id: int, *, by_worker: bool = False) -> bool:
     if job is None:
         return False
     with _renewing(job):
-        if by_worker and outlast(partial(_is_suspect, job)):
+        if by_worker and outlast(partial(_is_suspect, job.project, job.kind)):
             status = apart.run_child(apart.__name__, job.pk, job.attempt)
             # This changes nothing if the child lived to finish the job or to give it back.
             _record(job, partial(release, job, error=f"Its process ended with status {status}."))
@@ -102,14 +102,16 @@ def perform_claimed(job_id: int, attempt: int) -> None:
         _perform(job)
 
 
-def _is_suspect(job: Job) -> bool:
-    """A worker died while it held this job, or one like it. Which of its jobs killed it, nobody knows."""
-    return Job.objects.filter(project=job.project, kind=job.kind, lapses__gt=0).exists()
+def _is_suspect(project: Project, kind: str) -> bool:
+    """A worker died while it held such a job. Which of its jobs killed it, nobody knows."""
+    return Job.objects.filter(project=project, kind=kind, lapses__gt=0).exists()
 
 
 def _perform(job: Job) -> None:
     try:
-        HANDLERS[job.kind](job)
+        HANDLERS[kind := job.kind](job)
+        if job.kind != kind:
+            HANDLERS[job.kind](job)
     except LeaseLost:
         logger.warning("Job %s (%s) outlived its lease.", job.pk, job.kind)
     except Exception as error:
@@ -146,6 +148,15 @@ def finish(job: Job) -> None:
     """Within `holding`, for a job that hands its work on in the same transaction."""
     _held(job).delete()
     job.is_finished = True
+
+
+def turn_into(job: Job, work: Work) -> bool:
+    """Within `holding`: if it may, a shared job goes on with other shared work once its handler returns."""
+    if not job.is_shared or (job.by_worker and _is_suspect(job.project, work.kind)):
+        return False
+    job.kind, job.payload, job.key = work.kind, work.payload, ""
+    job.save(update_fields=["kind", "payload", "key"])
+    return True
 
 
 def release(job: Job, *, error: str) -> None:

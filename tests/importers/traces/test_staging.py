@@ -20,8 +20,10 @@ from tests.support.traces import (
     transcripts,
 )
 from tests.support.verdicts import judge
+from triage.harvest.dispatch import dispatch
 from triage.importers.traces import neighbours
 from triage.importers.traces.spans import turn
+from triage.intake.changes import Harvest
 from triage.intake.models import Feedback, Message, Write
 from triage.jobs import leases
 from triage.projects.projects import project_named
@@ -139,11 +141,11 @@ def test_a_late_span_waits_only_for_the_harvest_of_its_own_conversation(project,
     if not is_its_own:
         work(project)
         send(project, [message("other", "user", "Hello", user="jo")], harvest=False)
-    assert leases.run(project.jobs.get(kind="harvest").pk)
-    running = leases.claim(project.jobs.get(kind="harvest some").pk)
+    running = leases.claim(project.jobs.get(kind="harvest").pk)
+    dispatch(running, Harvest())
     post(sender, [root])
     assert project.jobs.filter(kind="revise traces").exists() == is_its_own
-    assert ("s1" in said(project)) != is_its_own
+    assert project.conversations.filter(key="s1").exists() != is_its_own
 
     leases.perform_claimed(running.pk, running.attempt)
     work(project)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from triage.importers.repeats.earlier import Earlier
@@ -19,6 +20,11 @@ class Address(NamedTuple):
 class Scope(NamedTuple):
     pk: int
     address: Address
+    ended: datetime | None = None
+
+    def may_have(self, time: datetime | None) -> bool:
+        """Live traffic is nearly always later than all that its conversation holds."""
+        return not (time and self.ended and time > self.ended)
 
 
 def addresses_of(events: Sequence[Event]) -> list[Address]:
@@ -42,10 +48,10 @@ def scopes_at(addresses: Sequence[Address], earlier: Earlier) -> dict[Address, l
     others: set[int] = set()
     for page in pages({key for keys, _, _ in spelled.values() for key in keys} - {""}):
         found = project.conversations.filter(key__in=page)
-        for pk, key, tenant, user, is_given in found.values_list(
-            "pk", "key", "tenant", "user__name", "is_given"
+        for pk, key, tenant, user, is_given, ended in found.values_list(
+            "pk", "key", "tenant", "user__name", "is_given", "ended"
         ):
-            stored[key][user or ""].append(Scope(pk, Address(key, tenant, user or "")))
+            stored[key][user or ""].append(Scope(pk, Address(key, tenant, user or ""), ended))
             if is_given and given and user != given:
                 others.add(pk)
     for page in pages(

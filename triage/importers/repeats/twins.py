@@ -110,7 +110,7 @@ class Twins:
 
     def _sought(self, item: Identified, address: Address, scopes: list[Scope]) -> _Sought:
         model, times = rows.model_for(item.event), {item.event.time, *self._earlier.times(item.event.time)}
-        places = [_Place(model, scope.pk, time) for scope in scopes for time in times]
+        places = [_Place(model, scope.pk, time) for scope in scopes for time in filter(scope.may_have, times)]
         return _Sought(item, model, address, scopes, places)
 
     def _load(self, sought: Collection[_Sought]) -> None:

@@ -6,7 +6,7 @@ No pattern backtracks without bound, so time is linear in the text.
 import json
 import re
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from triage.intake.masking import looks
@@ -58,6 +58,13 @@ def secretless(value: Any) -> Any:
     return Masker(_USUAL).data(value)
 
 
+@cache
+def declared_names() -> tuple[set[str], set[str]]:
+    """Those that are free-form, and all that hold text. A snapshot's memories are rows, and so no field."""
+    names = {field.name for text in (Text.SENT, Text.ECHO) for field in text.fields()}
+    return {field.name for field in Text.ECHO.fields() if field.is_json}, names | {"memories"}
+
+
 class Masker:
     def __init__(self, settings: ProjectSettings) -> None:
         self._hides_secrets = settings.mask_secrets
@@ -65,17 +72,9 @@ class Masker:
             [without_secrets, without_cards] if settings.mask_secrets else []
         )
         self._steps += [without_emails] * settings.mask_emails + [without_phones] * settings.mask_phones
+        self._free_form, self._names = declared_names()
         # A text is masked for its id and again for its event, and a log of requests repeats its history.
         self.text = lru_cache(1024)(self._text)
-
-    @cached_property
-    def _free_form(self) -> set[str]:
-        return {field.name for field in Text.ECHO.fields() if field.is_json}
-
-    @cached_property
-    def _names(self) -> set[str]:
-        """A snapshot's memories are rows of their own, and so no field of it."""
-        return {"memories", *(field.name for text in (Text.SENT, Text.ECHO) for field in text.fields())}
 
     def _text(self, text: str) -> str:
         for step in self._steps:
