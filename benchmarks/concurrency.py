@@ -2,28 +2,32 @@
 
     python -m benchmarks.concurrency
 
-A run is timed from being queued to its stored scorecard.
+A run is timed from being queued, through the API, to its stored scorecard.
 """
 
-import json
 import time
 from datetime import datetime
 from tempfile import TemporaryDirectory
 
 from benchmarks import idle
 from tests.support.instance import Instance
-from tests.support.services import Postgres
+from tests.support.services import Postgres, until
 
 WAIT = 0.05
 
 
 def replay_seconds(instance: Instance, *, cases: int, stores: int, concurrency: int, wait: float) -> float:
-    file, out = idle.write_set(instance.folder, cases=cases, stores=stores), instance.folder / "run.json"
+    file = idle.write_set(instance.folder, cases=cases, stores=stores)
     instance.run("set", "import", file)
-    options = ["--concurrency", concurrency, "--option", f"wait={wait}", "--out", out]
-    instance.run("replay", file.stem, "--target", idle.ADDRESS, *options)
-    run = json.loads(out.read_text())
-    return (datetime.fromisoformat(run["finished"]) - datetime.fromisoformat(run["started"])).total_seconds()
+    api, name = instance.api("--member", "owner"), f"idle-{concurrency}"
+    if name not in [one["name"] for one in api.get("/api/v1/targets").json()["items"]]:
+        instance.run("target", "add", name, idle.ADDRESS, "--concurrency", concurrency)
+    order = {"set": file.stem, "target": name, "options": {"wait": wait}}
+    pk = api.post("/api/v1/replays", json=order).raise_for_status().json()["id"]
+    times = f"SELECT created, finished FROM replay_run WHERE id = {pk} AND gate = 'pass'"
+    until(lambda: instance.sql(times), seconds=600, pause=0.5)
+    created, finished = (datetime.fromisoformat(str(one)) for one in instance.sql(times)[0])
+    return (finished - created).total_seconds()
 
 
 def report(title: str, instance: Instance, cases: int, stores: int, concurrency: int) -> float:

@@ -51,6 +51,14 @@ def test_the_job_that_hands_out_does_a_share_unless_that_might_kill_its_worker(p
     assert project.jobs.filter(kind=HarvestSome.kind, state="pending").exists() == has_killed_a_worker
 
 
+def test_a_new_conversation_with_no_user_goes_last_since_its_owner_may_be_in_the_next_request(project):
+    send(project, [*talk("ines", 2), message("cut", "user", "Hm", user="", time=at())], harvest=False)
+    job = hand_out(project)["ines"]
+    assert project.unharvested.get().conversation.key == "cut"
+    assert leases.run(job.pk)
+    assert not project.unharvested.exists()
+
+
 def test_a_heavy_user_holds_up_nobody_and_their_own_news_waits_for_their_job(project):
     send(project, [*talk("max", 20), *story("ines")], harvest=False)
     jobs = hand_out(project)

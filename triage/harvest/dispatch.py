@@ -9,7 +9,7 @@ from django.db.models import OuterRef, Q, Subquery
 
 from triage.harvest.models import Case
 from triage.harvest.strangers import follow_stores
-from triage.intake.changes import Harvest, Since, lock_log
+from triage.intake.changes import BATCH, Harvest, Since, lock_log
 from triage.intake.holds import HarvestSome, Held
 from triage.intake.models import Listing, Message, Unharvested, User, Write
 from triage.jobs.leases import finish, holding, turn_into
@@ -31,13 +31,16 @@ class _Waiting(NamedTuple):
     since: Since | None = None
     case: int | None = None
 
+    def may_be_cut(self, revision: int) -> bool:
+        """A trace's root, which names the user, often comes a request later, and takes its events back."""
+        return not self.user and self.since is not None and self.since.place == revision * BATCH
+
 
 def dispatch(job: Job, _: Harvest) -> None:
     """It does one share itself, which saves a live turn the start of a second job."""
     follow_stores(job)
     with holding(job):
-        lock_log(job.project)
-        shares = list(_shares(job.project))
+        shares = list(_shares(job.project, lock_log(job.project).revision))
         if shares and turn_into(job, shares[-1]):
             shares.pop()
         else:
@@ -48,13 +51,13 @@ def dispatch(job: Job, _: Harvest) -> None:
 
 def hand_on(job: Job) -> None:
     """Within `holding`: ends the job and hands out what waits. The log's lock lets nothing fall between."""
-    lock_log(job.project)
+    revision = lock_log(job.project).revision
     finish(job)
-    for work in _shares(job.project):
+    for work in _shares(job.project, revision):
         work.enqueue(job.project)
 
 
-def _shares(project: Project) -> Iterator[HarvestSome]:
+def _shares(project: Project, revision: int) -> Iterator[HarvestSome]:
     """Each has to become a job in this transaction, since nothing else then records what it is owed."""
     out = HarvestSome.among(Job.objects.filter(project=project, is_shared=True))
     held, passed_over = [work.held for work in out if work.held], set[int]()
@@ -71,7 +74,8 @@ def _shares(project: Project) -> Iterator[HarvestSome]:
         # A few can wait for the job that is at work, and then share one with those that come meanwhile.
         can_wait = is_all and any(not one.is_heavy for one in held)
         if not can_wait and (ordinary := [one for one in waiting if one.user not in heavy]):
-            yield _take(ordinary, held, is_heavy=False)
+            settled = [one for one in ordinary if not one.may_be_cut(revision)]
+            yield _take(settled or ordinary, held, is_heavy=False)
         if is_all:
             break
 

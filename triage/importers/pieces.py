@@ -13,7 +13,7 @@ from triage.importers.bodies import TooLarge
 from triage.importers.limits import MIB, MOST_BODY_BYTES, MOST_SPANS
 from triage.importers.records import Unreadable
 
-PIECE_BYTES = 4 * MIB
+PIECE_BYTES = 8 * MIB
 NOT_PROTOBUF = "The body is not an OTLP protobuf request for this route."
 TOO_MANY = f"The limit is {MOST_SPANS:,} spans or log records in a request. Send smaller batches."
 

@@ -9,6 +9,9 @@ from typing import Any, TypeVar
 
 from django.db import connection, models
 
+_EPOCH_IN_UTC = datetime(1970, 1, 1, tzinfo=UTC)
+_EPOCH = _EPOCH_IN_UTC.replace(tzinfo=None)
+
 T = TypeVar("T")
 Columns = Mapping[str, Any]
 """A row's values by attribute, such as `origin_id`. An unsaved instance's `vars` will do."""
@@ -30,7 +33,7 @@ def insert(model: type[models.Model], rows: Iterable[Columns]) -> None:
     """In the caller's transaction. A value that is left out is the field's default."""
     if not (rows := list(rows)):
         return
-    fields = [field for field in model._meta.concrete_fields if not field.primary_key]
+    fields = [field for field in model._meta.concrete_fields if field is not model._meta.auto_field]
     values = _values(rows, fields)
     quote = connection.ops.quote_name
     table = f"{quote(model._meta.db_table)} ({', '.join(quote(str(field.column)) for field in fields)})"
@@ -67,5 +70,5 @@ def _adapter(field: "models.Field[Any, Any]") -> Callable[[Any], Any] | None:
 
 
 def _in_utc(moment: datetime) -> str:
-    """As Django stores a time in SQLite."""
-    return moment.astimezone(UTC).isoformat(" ").removesuffix("+00:00")
+    """As Django stores a time in SQLite. A time with no zone is written much faster."""
+    return (_EPOCH + (moment - _EPOCH_IN_UTC)).isoformat(" ")

@@ -1,12 +1,11 @@
 """The users and conversations that a harvest job has to itself. Their events must stay while it runs."""
 
-from collections.abc import Collection
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from triage.intake.changes import CASES_LANE, Since
-from triage.intake.models import Conversation
 from triage.jobs.models import Job
 from triage.jobs.queue import Work
 from triage.projects.models import Project
@@ -37,18 +36,12 @@ class HarvestSome(Work):
         return self.held is not None
 
 
-def are_free(project: Project, conversations: QuerySet[Conversation]) -> bool:
-    """Whether no job is at work on these or on their users. If so, none starts on them before we commit.
+def are_free(project: Project, conversations: Iterable[int]) -> bool:
+    """Whether no job is at work on these. If so, none starts on them before we commit.
 
     Call it under the event log's lock, which keeps the lane's other shared jobs out.
     """
     jobs = project.jobs.filter(Q(is_shared=False) | Q(kind=HarvestSome.kind), lane=CASES_LANE)
-    owners = list(conversations.values_list("pk", "user"))
     list(jobs.filter(state=Job.State.PENDING).select_for_update().values_list("pk"))
-    running = jobs.filter(state=Job.State.RUNNING).values_list("is_shared", "payload__held")
-    return not any(not is_shared or _holds_any(Held(**held), owners) for is_shared, held in running)
-
-
-def _holds_any(held: Held, owners: Collection[tuple[int, int | None]]) -> bool:
-    users, conversations = set(held.users), set(held.conversations)
-    return any(pk in conversations or user in users for pk, user in owners)
+    running = jobs.filter(state=Job.State.RUNNING).values_list("is_shared", "payload__held__conversations")
+    return all(is_shared and set(held).isdisjoint(conversations) for is_shared, held in running)

@@ -26,6 +26,8 @@ _EXCEL_CELL = 32_767
 
 def storable(text: str) -> str:
     """PostgreSQL refuses NUL, and half a surrogate pair cannot be encoded at all."""
+    if text.isascii():
+        return text.replace("\0", "\ufffd")
     return text if text.isprintable() else _UNSTORABLE.sub("\ufffd", text)
 
 

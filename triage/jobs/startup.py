@@ -33,6 +33,6 @@ def load(module: str) -> ModuleType:
     set_up_django()
     loaded = import_module(module)
     gc.freeze()
-    gc.set_threshold(20_000)  # At the default of 700, collecting takes a tenth of an import's time.
+    gc.set_threshold(50_000)  # At the default of 700, collecting takes a tenth of an import's time.
     gc.enable()
     return loaded

@@ -5,12 +5,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
+from django.db import transaction
 from django.db.models import QuerySet
 
 from evals.errors import TargetError
 from evals.runs.scopes import drop_all
 from evals.targets import Target
-from triage.intake.bulk import pages
+from triage.intake.bulk import insert, pages
 from triage.jobs.models import Job
 from triage.projects import models
 from triage.replay.models import Run, Scope
@@ -30,7 +31,8 @@ class StoredScopeLog:
 
     def record(self, scopes: Collection[str]) -> None:
         owner = {"run_id": self.run and self.run.pk, "target_id": self.target and self.target.pk}
-        Scope.objects.bulk_create(Scope(name=name, part=self.part, **owner) for name in scopes)
+        with transaction.atomic():
+            insert(Scope, ({"name": name, "part": self.part, **owner} for name in scopes))
 
     def release(self, scopes: Collection[str]) -> None:
         _forget(scopes)

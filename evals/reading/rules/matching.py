@@ -28,8 +28,8 @@ def compare(
 ) -> Holding:
     """`source` is the user's statement of the fact, if the text was written from it or just after it."""
     whole, item = read(text), best_item(claim, text)
-    overlap = claim.overlap(item)
-    fit = _judge(claim, item, overlap, source, cited, similarity)
+    overlap, own = claim.overlap(item), own_words(claim, item)
+    fit = _judge(claim, item, overlap, own, source, cited, similarity)
     solid = [word for word, _ in overlap.pairs if not word.light]
     has_news = any(not claim.question.has(word, claim.fact) for word in solid)
     lacks = [word for word in overlap.missing if not (word.light or claim.question.has(word, claim.fact))]
@@ -43,19 +43,19 @@ def compare(
         mentions=overlap.share >= 0.5,
         shares_words=bool(solid),
         same_topic=Says.YES if ours & theirs else Says.NO if ours and theirs else Says.CANNOT_TELL,
-        doubtful=is_strewn or _is_doubtful(claim, item, overlap),
+        doubtful=is_strewn or _is_doubtful(claim, item, overlap, own),
         fits_question=all(word.kind is not Kind.NAME for word in lacks)
         and claim.on_topic(item) >= CLEARLY_HOLDS,
         is_near=has_news and (source is not None or claim.on_topic(whole) >= 0.5),
     )
 
 
-def _is_doubtful(claim: Claim, text: Wording, overlap: Overlap) -> bool:
+def _is_doubtful(claim: Claim, text: Wording, overlap: Overlap, own: list[Word]) -> bool:
     """A figure has two readings, or all that matches is a date, which many memories carry as a stamp."""
     is_reread = any(a.or_else != b.or_else for a, b in overlap.pairs)
     if is_reread or any(is_moot(word, text) for word in overlap.missing):
         return True
-    if not claim.fragment and _is_governed(claim, text, overlap):
+    if not claim.fragment and _is_governed(text, overlap, own):
         return True
     only_dates = all(word.kind is Kind.DATE or word.light for word, _ in overlap.pairs)
     if (
@@ -67,11 +67,11 @@ def _is_doubtful(claim: Claim, text: Wording, overlap: Overlap) -> bool:
     return claim.fact.is_question or (only_dates and claim.on_topic(text) < CLEARLY_HOLDS)
 
 
-def _is_governed(claim: Claim, text: Wording, overlap: Overlap) -> bool:
+def _is_governed(text: Wording, overlap: Overlap, own: list[Word]) -> bool:
     """In "is saving to open a shop", a verb that the fact lacks decides whether it is so."""
     first = next((theirs for ours, theirs in overlap.pairs if not ours.light), None)
-    own = (word for word in own_words(claim, text) if first and word.clause == first.clause)
-    return any(first and word.end < first.start and text.text.startswith(" to ", word.end) for word in own)
+    before = (word for word in own if first and word.clause == first.clause and word.end < first.start)
+    return any(text.text.startswith(" to ", word.end) for word in before)
 
 
 def compare_across_languages(claim: Claim, text: str, *, source: str | None) -> Holding:
@@ -103,10 +103,15 @@ def _contradicts(conflict: Difference | None, overlap: Overlap) -> bool:
 
 
 def _judge(
-    claim: Claim, wording: Wording, overlap: Overlap, source: str | None, cited: bool, similarity: float
+    claim: Claim,
+    wording: Wording,
+    overlap: Overlap,
+    own: list[Word],
+    source: str | None,
+    cited: bool,
+    similarity: float,
 ) -> Holding:
     strength = _strength(claim, wording, overlap, cited=cited)
-    own = own_words(claim, wording)
     shares_topic = bool(claim.fact.topics & wording.topics)
     solid = [ours for ours, _ in overlap.pairs if not ours.light]
     conflict = find_conflict(claim, wording, overlap)

@@ -16,6 +16,7 @@ _SENTENCE = re.compile(r"(?:[^.!?。！？\n]|(?<=\b[DM]r)\.|(?<=\bSt)\.|\.(?=\w
 _QUESTION = re.compile(r"[?？]\W*$|[吗呢]\W*$")
 _COPULA = re.compile(r"\b(?:is|are)\b")
 _TWO_READINGS = re.compile(r"(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.]\d{4}|[1-9]\d{0,2}\.\d{3}")
+_DETAILS = (Kind.NAME, Kind.NUMBER, Kind.DATE)
 _DAYS_AWAY = {"yesterday": -1, "tomorrow": 1}
 _FIRST_PERSON = re.compile(r"\b(?:i|my|we|our|im|mi|soy|ich|meine?|je|mon|ma|eu|meu|minha)\b|[我私]", re.I)
 
@@ -31,7 +32,7 @@ class Word(NamedTuple):
 
     @property
     def detail(self) -> bool:
-        return self.kind in (Kind.NAME, Kind.NUMBER, Kind.DATE) and self.key not in vocabulary.LIGHT
+        return self.kind in _DETAILS and self.key not in vocabulary.LIGHT
 
     @property
     def light(self) -> bool:
@@ -42,6 +43,7 @@ class Word(NamedTuple):
         return family(self.key)
 
 
+@lru_cache(maxsize=65536)
 def family(key: str) -> str:
     return key[:_FAMILY] if key.isalpha() else key
 
@@ -104,6 +106,8 @@ class Wording:
 
     def find(self, word: Word, source: "Wording") -> tuple[float, Word | None]:
         """How surely this text has a word of another, from 0 to 1, and as which of its own."""
+        if not self.words:
+            return 0.0, None
         if found := self.by_key.get(word.key):
             return (self._character_credit(word, source) if word.kind is Kind.CHARACTER else 1.0), found
         if found := self.by_key.get(word.or_else) or self._by_other_key.get(word.key):
@@ -115,7 +119,7 @@ class Wording:
         for key in implying.get(word.key, ()):
             if key in self.by_key and bool(self.by_key[key].against) != bool(word.against):
                 return 0.8, self.by_key[key]._replace(against=word.against)
-        kin = self._by_family.get(word.family)
+        kin = self._by_family.get(family(word.key))
         if not kin or word.detail:
             return 0.0, None
         if kin.key.startswith(word.key[:-1]) or word.key.startswith(kin.key[:-1]):

@@ -71,7 +71,8 @@ class Revision:
     def _may_retract(self, stubs: Iterable[Stub]) -> bool:
         """Not under a harvest of their conversations, which would go on to write about rows that are gone."""
         project, keys = self.origin.project, {stub.conversation for stub in stubs}
-        return self.is_in_lane or are_free(project, project.conversations.filter(key__in=keys))
+        conversations = project.conversations.filter(key__in=keys).values_list("pk", flat=True)
+        return self.is_in_lane or are_free(project, conversations)
 
     def _identified(self, here: Placed, tally: Occurrences) -> dict[Stub, Identified]:
         record, user, made = self.arrived.get(here.trace, Record(0)), self.origin.default_user, {}
