@@ -43,5 +43,8 @@ def are_free(project: Project, conversations: Iterable[int]) -> bool:
     """
     jobs = project.jobs.filter(Q(is_shared=False) | Q(kind=HarvestSome.kind), lane=CASES_LANE)
     list(jobs.filter(state=Job.State.PENDING).select_for_update().values_list("pk"))
-    running = jobs.filter(state=Job.State.RUNNING).values_list("is_shared", "payload__held__conversations")
-    return all(is_shared and set(held).isdisjoint(conversations) for is_shared, held in running)
+    running = jobs.filter(state=Job.State.RUNNING).values_list("is_shared", "payload")
+    return all(
+        is_shared and set(work["held"]["conversations"]).isdisjoint(conversations)
+        for is_shared, work in running
+    )
