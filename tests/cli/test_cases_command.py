@@ -40,6 +40,7 @@ def test_the_filters_choose_the_cases_and_each_has_its_fact(project, run):
         assert all("vegetarian" in case["fact"] and case["fact_stance"] == "stated" for case in found)
         assert project.acts.first().detail == f"{len(users)} by a command"
     assert "No case matches" in run("--urgent").stderr
+    assert "There is no cause nope. Choose from: not_written" in run("--cause", "nope").stderr
 
 
 def test_a_filter_that_makes_no_sense_lists_nothing(run):

@@ -10,6 +10,7 @@ from triage.cli.terminal import AsJson, err, out, print_json
 from triage.harvest.models import Case, Source
 from triage.intake.values import storable
 from triage.projects import audit
+from triage.review.causes import causes_of
 from triage.review.filters import ORDERS, CaseFilter
 from triage.review.models import Stage
 from triage.review.records import case_records
@@ -60,6 +61,9 @@ def cases(
     if not (as_json or count):
         advice = f"No case in {project} yet. Bring in chats with: badcase import FILE"
         err.print("No case matches those filters." if project.cases.exists() else advice)
+        known = causes_of(project)
+        for unknown in sorted({cause, suggested} - {"", *known}):
+            err.print(f"There is no cause {unknown}. Choose from: {', '.join(known)}.")
     for case in case_records(found, None):
         if as_json:
             print_json(case)

@@ -7,6 +7,7 @@ import pytest
 from tests.support.events import send, story, work
 from tests.support.spans import KIND, events
 from tests.support.traces import chat, post, span
+from triage.intake.models import Recall
 
 FOUND = json.dumps([{"id": "m0", "text": "Plays the oboe"}])
 
@@ -31,6 +32,16 @@ def test_why_a_filtered_search_missed_the_fact_is_not_sure(project, with_token, 
     work(project)
     suggestion = project.cases.get().suggestion
     assert (suggestion.cause, suggestion.sure) == ("below_cutoff", is_sure)
+
+
+def test_a_search_that_was_stored_without_the_mark_is_no_new_one(project, with_token, monkeypatch):
+    sender, spans = with_token(), [search({"run_id": "r1"})]
+    with monkeypatch.context() as earlier:
+        earlier.setattr("triage.importers.traces.operations.is_filtered", lambda arguments: False)
+        post(sender, spans)
+    project.traces.all().delete()
+    post(sender, spans)
+    assert Recall.objects.count() == 1
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,9 @@ from triage.intake import rows
 from triage.intake.identity import Identified
 from triage.intake.masking import Masker
 
+_READ_SINCE = {"filtered"}
+"""A row that an earlier release made of the same span may lack these."""
+
 
 def differs_only_in_masking(masker: Masker, item: Identified, pk: int) -> bool:
     """Of the stored row with its id. Masked once more, that hides all that either side does."""
@@ -14,5 +17,5 @@ def differs_only_in_masking(masker: Masker, item: Identified, pk: int) -> bool:
     stored, sent = masker.record(row), rows.columns_for(item.event)
     return all(
         fits(stored[name], sent[name], lambda text: [text], is_free=name == "metadata")
-        for name in (stored.keys() & sent.keys()) - rows.DERIVED
+        for name in (stored.keys() & sent.keys()) - rows.DERIVED - _READ_SINCE
     )
