@@ -8,7 +8,7 @@ from django.test import Client
 from tests.support import traces
 from tests.support.events import START, at, message, send, story
 from tests.support.furnished import furnish
-from triage.harvest.models import Ruling
+from triage.harvest.models import Ruling, Stranger
 from triage.importers.uploads import accept_upload
 from triage.jobs.sweeper import drain
 from triage.notifications.models import ChannelState
@@ -44,6 +44,8 @@ def fill():
     ]
     send(project, [*said, {"type": "message"}, *story("soon erased")], harvest=False)
     send(project, said, harvest=False)
+    prompt = {"type": "prompt", "conversation": "多语", "user": "李雷", "time": at(1), "text": "请简短回答。"}
+    send(project, [prompt], harvest=False)
     rows["conversations"] = project.conversations.get(key="多语")
     traces.post(
         Client(headers={"Authorization": f"Bearer {token}"}), traces.exchange("t", ["Γεια"], "Γεια σου")
@@ -63,6 +65,8 @@ def fill():
     rows["review"].review_states.create(
         member=reviewer, draft={"note": "要再看看"}, skipped=START + timedelta(days=20)
     )
+    project.decisions.create(result=run.results.first(), digest="d" * 64, meets=True, member=reviewer)
+    Stranger.objects.create(conversation=case.conversation, mark=1)
     Ruling.objects.create(message=case.question, is_correction=False)
     project.replies.create(key="k", message=case.answer, content='{"parts": []}')
     project.unread.create(conversation=case.conversation, priority=3, time=START, due=None)
