@@ -1,6 +1,6 @@
 """The users and conversations that a harvest job has to itself. Their events must stay while it runs."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from django.db.models import Q
@@ -36,7 +36,7 @@ class HarvestSome(Work):
         return self.held is not None
 
 
-def are_free(project: Project, conversations: Iterable[int]) -> bool:
+def are_free(project: Project, conversations: Collection[int]) -> bool:
     """Whether no job is at work on these. If so, none starts on them before we commit.
 
     Call it under the event log's lock, which keeps the lane's other shared jobs out.

@@ -119,7 +119,7 @@ class Wording:
         for key in implying.get(word.key, ()):
             if key in self.by_key and bool(self.by_key[key].against) != bool(word.against):
                 return 0.8, self.by_key[key]._replace(against=word.against)
-        kin = self._by_family.get(family(word.key))
+        kin = self._by_family.get(word.family)
         if not kin or word.detail:
             return 0.0, None
         if kin.key.startswith(word.key[:-1]) or word.key.startswith(kin.key[:-1]):
