@@ -12,7 +12,8 @@ import psutil
 
 from benchmarks.concurrency import replay_seconds
 from tests.support.instance import Instance
-from tests.support.services import Postgres, free_port, until
+from tests.support.ports import free_port
+from tests.support.services import Postgres, until
 
 # Timed like ours: the set is stored already, and imports are left out. It checks nothing, where we do.
 EXPERIMENT = """

@@ -5,7 +5,7 @@ import socket
 import httpx
 import pytest
 
-from tests.support.services import free_port
+from tests.support.ports import free_port
 
 
 def refusal(instance, *arguments):

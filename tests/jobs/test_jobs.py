@@ -9,7 +9,7 @@ from celery import Celery
 from django.db import connection, transaction
 from django.utils import timezone
 
-from tests.support.services import free_port
+from tests.support.ports import free_port
 from triage.jobs import leases, queue, sweeper
 from triage.jobs.isolation import isolate
 from triage.jobs.models import Job

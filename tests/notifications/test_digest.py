@@ -7,7 +7,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from tests.support.events import at, message, send, story, work
-from tests.support.services import free_port, until
+from tests.support.ports import free_port
+from tests.support.services import until
 from tests.support.verdicts import judge
 from triage.jobs import leases
 from triage.jobs.sweeper import drain

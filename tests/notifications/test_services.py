@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from evals.errors import Refused
-from tests.support.services import free_port
+from tests.support.ports import free_port
 from triage.jobs import leases
 from triage.jobs.sweeper import drain
 from triage.notifications import failures

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from tests.evals.toy import MOVED
-from tests.support.services import free_port, until
+from tests.support.ports import free_port
+from tests.support.services import until
 
 TOY = "--target", "toy.py:Toy"
 

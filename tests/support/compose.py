@@ -13,7 +13,8 @@ import psycopg
 import yaml
 from psycopg import sql
 
-from tests.support.services import Postgres, Redis, free_port, until
+from tests.support.ports import free_port
+from tests.support.services import Postgres, Redis, until
 
 ROOT = Path(__file__).resolve().parents[2]
 

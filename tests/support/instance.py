@@ -15,7 +15,8 @@ import httpx
 import psycopg
 
 from tests.support.forks import Fork, run_fork
-from tests.support.services import Redis, free_port, until
+from tests.support.ports import free_port
+from tests.support.services import Redis, until
 
 
 class Instance(ExitStack):

@@ -3,7 +3,6 @@
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 import time
@@ -13,14 +12,11 @@ from urllib.parse import urlsplit
 import psycopg
 import redis
 
+from tests.support.ports import free_port
+
 
 class Missing(Exception):
     """A program that some tests need is not installed."""
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def until(condition, *, seconds=60, ignore=(), pause=0.05):

@@ -13,7 +13,8 @@ import pytest
 from tests.support.embeddings import json_server
 from tests.support.instance import settled
 from tests.support.manual import ROOT, blocks, page
-from tests.support.services import free_port, until
+from tests.support.ports import free_port
+from tests.support.services import until
 
 pytestmark = pytest.mark.one_mode
 

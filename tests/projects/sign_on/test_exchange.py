@@ -13,7 +13,7 @@ from django.contrib.sessions.models import Session
 from django.test import Client
 from joserfc.jwk import RSAKey
 
-from tests.support.services import free_port
+from tests.support.ports import free_port
 from triage.projects import oidc
 from triage.projects.models import Identity
 from triage.site.logs import Formatter

@@ -2,7 +2,7 @@ import pytest
 
 from evals.reading.model.chat import ChatError, ChatModel, Completion, ModelDown, Request, Unreachable
 from tests.support.model import scripted_model
-from tests.support.services import free_port
+from tests.support.ports import free_port
 
 ASKED = Request("Reply with JSON.", {"text": "Hello"})
 
