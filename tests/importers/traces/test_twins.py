@@ -1,5 +1,7 @@
 """A conversation that comes both from the client and in traces."""
 
+from itertools import permutations
+
 import pytest
 
 from tests.support.events import at, message, work
@@ -66,9 +68,32 @@ def test_it_is_kept_once_with_the_traces_thumb(project, deliver, order, owner):
     assert [len(one.feedback) for one in transcripts(project)["s1"].exchanges] == [0, 1]
 
 
+@pytest.mark.parametrize("order", ["12ab", "1a2b", "b2a1"])
+@pytest.mark.parametrize("session", ["s1", "other"])
+@pytest.mark.parametrize("skew", [-45, -10, 10, 45])
+def test_a_trace_by_another_clock_is_still_its_own_turn(project, deliver, order, session, skew):
+    """Ten seconds put each trace within the other turn."""
+    parts = {
+        "1": reported(1, *TURNS[:2]),
+        "2": reported(2, *TURNS[2:], start=10),
+        "a": exchange("t1", TURNS[:1], TURNS[1], start=skew, session=session),
+        "b": exchange("t2", TURNS[:3], TURNS[3], start=10 + skew, session=session),
+    }
+    thumb = [log("gen_ai.evaluation.result", evaluation(0), trace="t1", time=90)]
+    deliver(*(parts[name] for name in order), thumb)
+    assert said(project) == {"s1": TURNS}
+    assert [len(one.feedback) for one in transcripts(project)["s1"].exchanges] == [1, 0]
+
+
 def test_other_words_within_the_turn_are_the_same_turn(project, deliver):
     deliver(reported(1, *TURNS[:2]), exchange("t1", ["Rewrite: vegan"], "**Noted**"))
     assert said(project) == {"s1": TURNS[:2]}
+
+
+def test_a_question_alone_does_not_draw_a_trace_out_of_the_turn_that_it_is_in(project, deliver):
+    unanswered = reported(2, "yes", "", start=20)[:1]
+    deliver(reported(1, "yes", "Noted") + unanswered, exchange("t1", ["yes"], "A draft"))
+    assert said(project) == {"s1": ["yes", "Noted", "yes"]}
 
 
 def test_a_trace_supplies_an_answer_that_the_client_did_not_report(project, deliver):
@@ -84,7 +109,7 @@ def test_the_same_words_from_another_user_or_at_another_time_are_kept(project, d
     assert Recall.objects.count() == 2
 
 
-@pytest.mark.parametrize("order", ["ab2", "2ba"])
+@pytest.mark.parametrize("order", ["".join(order) for order in permutations("ab2")])
 @pytest.mark.parametrize(
     ("words", "session", "start"),
     [

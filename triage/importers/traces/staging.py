@@ -94,7 +94,8 @@ def _revise(revision: Revision, rows: dict[str, Trace], kept: Kept) -> Receipt:
             assembly.shorten_histories(interpreted, known.get(interpreted.owner.conversation, []))
 
     name_owners(project, placed.values())
-    twins.leave_out_repeats(project, placed.values())
+    if (rivals := twins.leave_out_repeats(project, placed.values())) and not revision.is_in_lane:
+        ReviseTraces(rivals).enqueue(project)
     retold.take_over(project, placed, rows)
     outcome = revision.store(placed, rows)
     for key, row in rows.items():

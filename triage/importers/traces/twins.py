@@ -25,8 +25,7 @@ CLIENT = "client-"
 _ASKS = "-q"
 """The client's id for a question is its answer's, and then this."""
 NEAR = timedelta(minutes=1)
-_MOMENTS = timedelta(seconds=3)
-"""Too short for a user to read an answer and repeat themselves."""
+"""A gateway that traces has a clock of its own, and an app may tell the client of a turn afterwards."""
 _LONGEST_TRACE = timedelta(minutes=15)
 _ROUND = re.compile(r"(.*?)(/q|/h\d+)?", re.DOTALL)
 
@@ -40,6 +39,8 @@ class _Turn:
     names_conversation: bool
     texts: dict[str, str] = field(default_factory=dict)
     times: list[datetime] = field(default_factory=list)
+    traces: set[str] = field(default_factory=set)
+    """A round's own trace, or the stored traces that were taken for a client's turn."""
 
     def add(self, role: str, text: str, time: datetime) -> None:
         self.texts[role] = text.strip()
@@ -53,27 +54,38 @@ class _Turn:
         ours, theirs = self.texts.get(role, ""), other.texts.get(role, "")
         return ours not in theirs and theirs not in ours
 
+    def agrees(self, other: "_Turn") -> bool:
+        return bool(self.shared_texts(other)) and not any(self.differs(other, role) for role in self.texts)
+
     def gap(self, other: "_Turn") -> timedelta:
         return max(min(other.times) - max(self.times), min(self.times) - max(other.times), timedelta())
 
 
-def leave_out_repeats(project: Project, placed: Collection[Placed]) -> None:
-    """In place."""
+def leave_out_repeats(project: Project, placed: Collection[Placed]) -> list[str]:
+    """In place. Returns the traces that vie for one turn and were not read together, as they must be."""
     times = [event["time"] for here in placed for event in here.events if event["time"]]
     live = project.imports.filter(source=Import.Source.API, name__startswith="/api/v1/events")
     if not times or not live.exists():
-        return
+        return []
     window = min(times) - NEAR, max(times) + NEAR
     rounds = {here.trace: list(_rounds(here)) for here in placed}
     reported = _reported(project, [one for some in rounds.values() for one in some], window)
     own = {one.id: one for some in rounds.values() for one in some}
-    twins = _twins(own.values(), reported)
+    _note_traces(project, reported, window)
+    pairs = [(one, turn) for one in own.values() for turn in reported if _may_be(one, turn)]
+    twins = _twins(pairs, rounds.keys())
     for here in placed:
         here.events = [event for event in here.events if not _is_repeat(event, own, twins)]
         _readdress(here, [twins[one.id] for one in rounds[here.trace] if one.id in twins], twins)
     # A trace that has an exchange of its own tells of a turn that the client did not see.
     beside = [here for here in placed if all(one.id in twins for one in rounds[here.trace])]
     _leave_out_memory_calls(project, beside, window)
+    rivals = [
+        one.traces | turn.traces
+        for one, turn in pairs
+        if one.shared_texts(turn) and twins.get(one.id, turn) is turn and turn.traces - rounds.keys()
+    ]
+    return sorted(set().union(*rivals))
 
 
 def _rounds(here: Placed) -> Iterable[_Turn]:
@@ -84,7 +96,7 @@ def _rounds(here: Placed) -> Iterable[_Turn]:
             name, part = _round_of(event["id"])
             if part in ("", QUESTION):
                 owner = Owner(event["conversation"], event["user"], event["tenant"])
-                turn = found.setdefault(name, _Turn(name, owner, is_named))
+                turn = found.setdefault(name, _Turn(name, owner, is_named, traces={here.trace}))
                 turn.add(event["role"], event["text"], event["time"])
     return found.values()
 
@@ -122,20 +134,39 @@ def _reported(project: Project, rounds: Sequence[_Turn], window: tuple[datetime,
     return list(turns.values())
 
 
-def _twins(rounds: Iterable[_Turn], reported: Sequence[_Turn]) -> dict[str, _Turn]:
-    """A turn may hold several calls of the model. Of those outside it, only the nearest can be the turn."""
-    pairs = []
-    for one in rounds:
-        if same := [turn for turn in reported if _may_be(one, turn)]:
-            twin = min(same, key=lambda t: (bool(one.gap(t)), -one.shared_texts(t), one.gap(t), t.id))
-            pairs.append((one, twin))
-    twins, taken = {}, set()
-    for one, twin in sorted(pairs, key=lambda pair: (pair[0].gap(pair[1]), pair[0].id)):
-        if twin.id not in taken or not one.gap(twin):
-            twins[one.id] = twin
-        if one.shared_texts(twin):
-            taken.add(twin.id)
+def _note_traces(project: Project, reported: Sequence[_Turn], window: tuple[datetime, datetime]) -> None:
+    turns = {turn.id: turn for turn in reported}
+    for page in pages(reported, 200):
+        taken = project.traces.filter(
+            conversation__in={turn.owner.conversation for turn in page},
+            user__in={turn.owner.user for turn in page},
+            start__range=_starts_near(window),
+            answer__in=[turn.id for turn in page],
+        )
+        for trace, answer in taken.values_list("key", "answer"):
+            turns[answer].traces.add(trace)
+
+
+def _starts_near(window: tuple[datetime, datetime]) -> tuple[int, int]:
+    return nanoseconds_at(window[0] - NEAR - _LONGEST_TRACE), nanoseconds_at(window[1] + NEAR)
+
+
+def _twins(pairs: Iterable[tuple[_Turn, _Turn]], being_read: Collection[str]) -> dict[str, _Turn]:
+    """A turn may hold several calls of the model. Of those outside it, only the likeliest can be the turn."""
+    twins, taken = dict[str, _Turn](), set[str]()
+    for one, turn in sorted(pairs, key=lambda pair: _unlikeness(*pair)):
+        is_held = not one.traces & turn.traces and turn.traces.difference(being_read)
+        if one.id not in twins and not (one.gap(turn) and (turn.id in taken or is_held)):
+            twins[one.id] = turn
+            if one.shared_texts(turn):
+                taken.add(turn.id)
     return twins
+
+
+def _unlikeness(one: _Turn, turn: _Turn) -> tuple[bool, bool, int, timedelta, str, str]:
+    """Words come first, since by another clock a trace can fall within the turn before or after its own."""
+    gap, is_alike = one.gap(turn), one.agrees(turn) and len(one.texts) == len(turn.texts) == 2
+    return not is_alike, bool(gap), -one.shared_texts(turn), gap, one.id, turn.id
 
 
 def _may_be(traced: _Turn, turn: _Turn) -> bool:
@@ -146,16 +177,10 @@ def _may_be(traced: _Turn, turn: _Turn) -> bool:
     gap, shared = traced.gap(turn), traced.shared_texts(turn)
     if not (ours.user or ours.conversation == theirs.conversation or shared == 2):
         return False
+    if gap:
+        return gap <= NEAR and traced.agrees(turn)
     are_named = traced.names_conversation and turn.names_conversation
-    is_elsewhere = are_named and ours.conversation != theirs.conversation
-    if not gap:
-        return not (is_elsewhere and traced.differs(turn, "assistant"))
-    if not shared or traced.differs(turn, "user") or traced.differs(turn, "assistant"):
-        return False
-    # The client's times say little if it has no answer yet, or was told of the turn afterwards, all at once.
-    first, last = min(turn.times), max(turn.times)
-    is_loose = "assistant" not in turn.texts if min(traced.times) > last else last - first < _MOMENTS
-    return gap <= (NEAR if is_loose and not is_elsewhere else _MOMENTS)
+    return not (are_named and ours.conversation != theirs.conversation and traced.differs(turn, "assistant"))
 
 
 def _is_repeat(event: Event, own: dict[str, _Turn], twins: dict[str, _Turn]) -> bool:
@@ -215,8 +240,7 @@ def revise_earlier_traces(project: Project, arrived: Iterable[events.Event]) -> 
     if not (times := [event.time for event in sent if event.time]):
         return
     window = min(times) - NEAR, max(times) + NEAR
-    span = nanoseconds_at(window[0] - _LONGEST_TRACE), nanoseconds_at(window[1])
-    near = project.traces.filter(touched__gte=window[0], start__range=span).exclude(spans="")
+    near = project.traces.filter(touched__gte=window[0], start__range=_starts_near(window)).exclude(spans="")
     if not near.exists():
         return
     messages = [event for event in sent if isinstance(event, events.MessageEvent)]
