@@ -140,6 +140,7 @@ def _absent(lookup: Lookup) -> StepResult:
         reason = "The fact was not seen in memory, but the store at that moment is only partly known."
         return unknown("The store is only partly known", reason, explain_store(stored)[1])
     near = any(one.fit.may_paraphrase for one in stored.sightings)
+    near |= bool(lookup.prompt and lookup.prompt.may_have_it)
     was_said = lookup.sought.source or lookup.sought.is_fragment  # A fragment is often reworded.
     sure = stored.whole and bool(was_said) and not (near or stored.undated or stored.unread)
     older = [one.fit for one in stored.sightings if one.present and _is_older_value(one, lookup)]

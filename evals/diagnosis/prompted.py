@@ -27,6 +27,10 @@ class InPrompt:
     near: list[Holding] = field(default_factory=list)
     has_history: bool = True
 
+    @property
+    def may_have_it(self) -> bool:
+        return any(fit.says is Says.CANNOT_TELL for fit in self.near)
+
     def shown(self) -> PromptSummary:
         held = self.holder.fit if self.holder else None
         lines = [PromptLine(text=held.text, spans=held.spans, holds=True)] if held else []

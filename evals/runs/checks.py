@@ -11,6 +11,7 @@ from evals.reading.model.chat import ChatError
 from evals.runs.answers import brings_up, gives, is_empty
 from evals.runs.facts import holds_fact
 from evals.runs.facts.rivals import answers_otherwise
+from evals.runs.glued import Splitter
 from evals.runs.results import CheckResult, Observation, Outcome
 from evals.runs.rubrics import RubricJudge
 from evals.sets import Case, Expect, ExpectedWrite, Memory, Wanted
@@ -119,7 +120,7 @@ class Checker:
                 return self._in_store(wanted, seen.listing, wish)
             case "results", Wanted() as wanted:
                 found = self._in_results(wanted, seen.results or (), wish)
-                return _within(seen.overran, found) if wish else found
+                return self._among_the_first(seen, wanted, found) if wish else found
             case "results", str(source):
                 return _within(seen.overran, self._cited(source, seen.results or ()))
             case "writes", ExpectedWrite() | None as write:
@@ -164,6 +165,18 @@ class Checker:
         if not ranks:
             return _Finding(not wish, f"not among the {len(results)} returned")
         return _Finding(wish, f"returned at rank {ranks[0]}: {quoted(results[ranks[0] - 1].text)}", ranks)
+
+    def _among_the_first(self, seen: Observation, wanted: Wanted, found: _Finding) -> _Finding:
+        k, found = seen.overran, _within(seen.overran, found)
+        if not (k and found.holds):
+            return found
+        splitter = Splitter(self.seeds.values())
+        for result in (seen.results or ())[:k]:
+            memories = splitter.memories_in(result.text)
+            first = result.model_copy(update={"text": "\n".join(memories[:k])})
+            if self._is(first if len(memories) > k else result, wanted, True):
+                return found
+        return _Finding(False, f"only in a result that joins more memories than the {k} asked for")
 
     def _cited(self, source: str, results: Sequence[Found]) -> _Finding:
         cited = [self._sources_of(found) for found in results]

@@ -7,6 +7,7 @@ from typing import Any
 
 from evals.errors import TargetError
 from evals.runs.checks import evidence_needed
+from evals.runs.glued import Splitter
 from evals.runs.results import Observation, Outcome, Unobserved
 from evals.sets import Case, Store
 from evals.targets.protocol import Found, ReportedWrite, StoreListing, Target
@@ -36,6 +37,7 @@ class Scratch:
     """A store's copy on the target. If `gap` is set, the copy could not be made."""
 
     scope: str
+    splitter: Splitter
     their_ids: dict[str, str] = field(default_factory=dict)
     writes: tuple[ReportedWrite, ...] | None = None
     listing: StoreListing | None = None
@@ -43,7 +45,7 @@ class Scratch:
 
 
 def prepare(target: Target, scope: str, store: Store, forget: Sequence[str] = ()) -> Scratch:
-    scratch = Scratch(scope)
+    scratch = Scratch(scope, Splitter(store.seeds))
 
     def fill() -> None:
         for operation, needed in (("seed", store.seeds), ("ingest", store.messages), ("forget", forget)):
@@ -105,7 +107,8 @@ class Observer:
         )
         latency_ms = round((time.perf_counter() - started) * 1000, 2)
         self._seen.update(results=self._in_our_ids(results), latency_ms=latency_ms)
-        if len(results) > self.k:
+        glued = (len(self.scratch.splitter.memories_in(found.text)) for found in results)
+        if max([len(results), *glued]) > self.k:
             self._seen["overran"] = self.k
 
     def _ask(self) -> None:

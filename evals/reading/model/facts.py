@@ -73,7 +73,7 @@ class PartReader:
     def holds(self, text: str, *, source: Utterance | None, cited: bool) -> Holding:
         if fit := self._fits.get(text):
             return fit
-        is_ruled_out = not text or (text in self._read and not self._has_its_words(text))
+        is_ruled_out = not text or (text in self._read and not self._comes_near(text, source, cited))
         return Holding(text, same_topic=Says.NO, strength=0 if is_ruled_out else UNDECIDED)
 
     def in_prompt(self, prompt: str, template: str) -> list[Holding]:
@@ -81,14 +81,16 @@ class PartReader:
         if not self._dossier.has_whole_prompt:
             fits.append(Holding("Some of the prompt was too long for the model to read.", strength=UNDECIDED))
         elif not fits:
-            lines = (one for one in statements_in(prompt) if not instructs(one) and self._has_its_words(one))
+            lines = (one for one in statements_in(prompt) if not instructs(one) and self._comes_near(one))
             fits += (Holding(line, strength=UNDECIDED) for line in islice(lines, 1))
         return sorted(fits, key=lambda fit: (fit.holds, fit.strength), reverse=True)
 
-    def _has_its_words(self, text: str) -> bool:
-        """That the model passed over such a text does not show that it lacks the fact."""
-        fit = compare(self._claim, text) if self._part.fact else None
-        return bool(fit and fit.holds and fit.is_clear)
+    def _comes_near(self, text: str, source: Utterance | None = None, cited: bool = False) -> bool:
+        """That the model passed over a text rules it out only if the word rules do so too."""
+        if not self._part.fact:
+            return False
+        fit = compare(self._claim, text, source=source.text if source else None, cited=cited)
+        return fit.says is not Says.NO
 
     @cached_property
     def _claim(self) -> Claim:

@@ -1,8 +1,10 @@
 import pytest
 
 from evals.errors import SetError
+from evals.runs.glued import Splitter
 from evals.runs.rejudging import verified
 from evals.runs.runner import Watched
+from evals.sets import Memory
 from evals.text import mentions
 from tests.evals.toy import Direct, Toy, one_case, run_set
 
@@ -77,6 +79,27 @@ def test_a_result_beyond_k_counts_against_a_target_and_never_for_it(expect, expe
     toy.search = lambda: [{"id": "m1", "text": "Lives in Porto"}, {"id": "m2", "text": "Lives in Ghent"}]
     run = run_set(one_case(expect, more="k: 1,"), Direct(toy))
     assert [run.results[0].outcome, verified(run, Watched())[0].outcome] == [expected] * 2
+
+
+@pytest.mark.parametrize(
+    ("texts", "expect", "expected"),
+    [
+        (["Known: LIVES IN PORTO; Lives in Ghent"], "recalled: [Porto]", "passed"),
+        (["Known: LIVES IN PORTO; Lives in Ghent"], "recalled: [Ghent]", "failed"),
+        (["Known: LIVES IN PORTO; Lives in Ghent"], "not_recalled: [Ghent]", "failed"),
+        (["[March] Lives in Ghent, near the station", "Lives in Porto"], "recalled: [station]", "passed"),
+    ],
+)
+def test_nor_does_joining_memories_into_one_result_get_them_past_k(texts, expect, expected):
+    toy = Toy()
+    toy.search = lambda: [{"text": text} for text in texts]
+    run = run_set(one_case(expect, more="k: 1,"), Direct(toy))
+    assert [run.results[0].outcome, verified(run, Watched())[0].outcome] == [expected] * 2
+
+
+def test_a_memory_that_is_a_part_of_another_is_not_counted_twice():
+    splitter = Splitter(Memory(text=text) for text in ("Likes tea", "Likes tea with milk", "Is tall"))
+    assert splitter.memories_in("- Is tall\n- Likes tea with milk") == ["Is tall", "Likes tea with milk"]
 
 
 def test_an_incomplete_list_cannot_show_absence():

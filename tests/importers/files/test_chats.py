@@ -81,6 +81,14 @@ def test_history_that_a_log_of_requests_repeats_is_stored_once():
     assert len(said(read(json_lines(log)))) == 4
 
 
+@pytest.mark.parametrize(("more", "filtered"), [({"user_id": "ines"}, None), ({"tags": ["food"]}, True)])
+def test_a_search_of_a_part_of_the_store_is_marked(more, filtered):
+    search = {"role": "assistant", "tool_calls": [call("1", "search_memory", query="city", **more)]}
+    reply = {"role": "tool", "tool_call_id": "1", "content": json.dumps(FOUND)}
+    found = read(json_lines([{"messages": [HELLO[0], search, reply, HELLO[1]]}]))
+    assert of("recall", found, "query", "filtered") == [("city", filtered)]
+
+
 def test_long_tool_output_is_cut_and_marked():
     [event] = read(json_lines([{"messages": [{"role": "tool", "content": "x" * 50_000}]}]))
     assert (len(event["text"]), event["trimmed"]) == (10_000, True)

@@ -8,6 +8,7 @@ from typing import Any
 from evals.hashing import hash64
 from triage.importers.files.request_logs import Logged, RequestLog
 from triage.importers.files.steps import ChatStep, ChatText, ToolCall, ToolReply, output_of
+from triage.importers.filters import is_filtered
 from triage.importers.libraries import library_of
 from triage.importers.libraries.shape import Fields, MemoryCall
 from triage.importers.records import SOLE_USER, ImportContext, Record
@@ -100,7 +101,8 @@ def _effects(call: MemoryCall) -> list[Fields]:
         return []
     call = replace(call, op=op)
     if op == "search":
-        return [{"type": "recall"} | library_of(call).recall(call)]
+        narrowed = {"filtered": True} if is_filtered(call.arguments) else {}
+        return [{"type": "recall"} | narrowed | library_of(call).recall(call)]
     return [{"type": "write"} | write for write in library_of(call).writes(call)]
 
 

@@ -3,12 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
+from triage.importers.filters import is_filtered, narrows
 from triage.importers.libraries import library_of
 from triage.importers.libraries.generic import records_in, refused
 from triage.importers.libraries.shape import Fields, MemoryCall
 from triage.importers.traces import dialogue
 from triage.importers.traces.conventions.calls import SpanCall
-from triage.importers.traces.filters import is_filtered, narrows
 from triage.importers.traces.messages import python_literal, tool_output
 from triage.importers.traces.spans import RawSpan, Span
 from triage.intake.payloads import Attributes, as_dict, as_id, at, decoded, first, first_text, number

@@ -84,10 +84,17 @@ def test_a_text_in_the_facts_own_words_is_not_surely_absent_because_the_model_le
     assert not read(case("Is vegan", OBOE, returned=[returned]), part()).suggestion.sure
 
 
+def test_nor_is_one_that_has_only_some_of_them():
+    fact = part(fact="I am vegan and cook at home")
+    assert outcome(read(case("Vegan since 2019", OBOE, returned=[OBOE]), fact)) == ("not_written", False)
+    assert outcome(read(case("Runs on Sundays", OBOE, returned=[OBOE]), fact)) == ("not_written", True)
+
+
 @pytest.mark.parametrize(("line", "reached"), [("- Is vegan", None), ("- Is tall", False)])
 def test_nor_is_such_a_line_of_the_prompt(line, reached):
     evidence = read(case(OBOE, prompt=Prompted(f"Be kind.\n{line}")), part())
     assert evidence.suggestion.reached_prompt is reached
+    assert outcome(evidence) == ("not_written", reached is False)
 
 
 def test_an_instruction_or_a_denial_in_the_facts_words_casts_no_doubt():
