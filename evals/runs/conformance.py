@@ -49,7 +49,11 @@ def check_target(target: Target, scope_log: ScopeLog) -> Iterator[Conformance]:
     plan = Plan(parse_set(_SET))
     results = {result.id: result for result in replay(plan, plan.set.cases, target, scope_log)}
     for case in plan.set.cases:
-        yield Conformance(case.id, results[case.id].outcome, "; ".join(results[case.id].reasons))
+        result = results[case.id]
+        # A skip is for a missing operation, whichever of this set's checks met with that.
+        skips = {one.detail for one in result.telling_attempt.checks if one.outcome is Outcome.SKIPPED}
+        reasons = sorted(skips) if result.outcome is Outcome.SKIPPED else result.reasons
+        yield Conformance(case.id, result.outcome, "; ".join(reasons))
     scopes = Scopes(target, scope_log, 2)
     try:
         yield from _Pair(target, scopes.take(), scopes.take()).findings()

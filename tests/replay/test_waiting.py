@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 from django.utils import timezone
 
@@ -20,6 +22,9 @@ def test_a_run_that_waits_says_what_for(project, version, target, reviewer, sign
     url = run.get_absolute_url()
     assert "No worker has been seen" in client.get(url).text
     Heartbeat.objects.create(time=timezone.now())
+    project.jobs.update(due=timezone.now() + timedelta(minutes=1))
+    assert "Waiting for" not in client.get(url).text
+    project.jobs.update(due=timezone.now() - timedelta(seconds=5))
     assert "Waiting for a free worker" in client.get(url).text
     job = leases.claim(experiments.jobs_of(sweep).get().pk, by_worker=True)
     page = client.get(url).text

@@ -1,10 +1,12 @@
 """Waiting for a run, a sweep, a probe or a fix's drafts, and why one is not moving."""
 
 import time
+from datetime import timedelta
 from typing import NamedTuple
 
 from django.db.models import QuerySet
 from django.urls import reverse
+from django.utils import timezone
 
 from evals.errors import Refused
 from triage.jobs import sweeper
@@ -13,6 +15,8 @@ from triage.jobs.queue import Work
 from triage.projects.models import Project
 
 _POLL_SECONDS = 0.05
+_TO_BE_TAKEN = timedelta(seconds=2)
+"""Even a free worker takes a moment, as it does between the turns of a long job."""
 # By the job's kind: what to call it, and its page with the payload's key for that.
 _TURNS = {
     "replay": ("run {run}", "replay:run", "run"),
@@ -53,7 +57,8 @@ def holdup(own: QuerySet[Job]) -> Holdup | None:
         )
     if jobs[0].error:
         return Holdup(f"Waiting to try again after this: {jobs[0].error}")
-    return _turn_of_another(jobs[0], own) or Holdup("Waiting for a free worker.")
+    is_overdue = jobs[0].due < timezone.now() - _TO_BE_TAKEN
+    return _turn_of_another(jobs[0], own) or (Holdup("Waiting for a free worker.") if is_overdue else None)
 
 
 def _turn_of_another(job: Job, own: QuerySet[Job]) -> Holdup | None:

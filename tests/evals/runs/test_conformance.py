@@ -94,6 +94,7 @@ def test_each_fault_is_named(system, lacking, check, reason):
 def test_what_cannot_be_seen_is_skipped_and_not_passed():
     assert findings(CapsOpenly())["lists every page"].outcome == "skipped"
     assert findings(Toy(), ["list", "search"])["keeps scopes apart"].outcome == "skipped"
+    assert findings(Toy(), ["forget"])["forgets one memory"].reason == "the target has no `forget` operation"
 
 
 def test_the_example_passes_with_no_packages_installed(monkeypatch):
