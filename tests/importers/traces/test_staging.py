@@ -365,6 +365,7 @@ def traffic():
     traces.append(exchange("n2", TALK[:5], TALK[5], start=40, session="s2"))
     del traces[2]  # It was sampled away.
     traces[3].pop()  # It lost its root.
+    traces += session("", user="jo", prefix="j")[::2] + session("", window=7, user="kim", prefix="k")[::3]
     return [one for trace in traces for one in trace] + [
         span("n0", "write", memory("create_memory", "Cooks at home"), start=4),
         span("n0", "extract", chat(["Anything to keep?"], "Cooks at home."), parent="write", start=4),
@@ -389,7 +390,8 @@ def test_any_order_batching_and_repetition_gives_the_same_state(with_token):
         return said(project), stored_state(project), set(project.users.values_list("tenant", "name"))
 
     expected = state_after("whole", [traffic()])
-    assert len(expected[1]["cases"]) >= 4
+    assert len(expected[1]["cases"]) >= 6
+    assert (expected[0][hex_id("j0")], expected[0][hex_id("k0")]) == (TALK, TALK[:8])
     for seed in range(SEEDS):
         chance = random.Random(seed)
         items = traffic() + chance.sample(traffic(), 6)

@@ -1,7 +1,7 @@
 """A trace that comes late may find that a later one's history has already told of its turns.
 
-While the later one has its spans, it is simply read again. This is for when they have expired, and for
-an answer that must stay because a member has worked on its case.
+While the later one has its spans, it is simply read again. This is for when they have expired, or its
+row too, and for an answer that must stay because a member has worked on its case.
 """
 
 import re
@@ -12,11 +12,12 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from triage.importers.traces.assembly import Event, Placed
+from triage.importers.traces.assembly import QUESTION, Event, Placed
 from triage.importers.traces.expiry import SPANS_KEPT
-from triage.importers.traces.interpreting import Interpreted
+from triage.importers.traces.likeness import likeness
+from triage.importers.traces.neighbours import StoredAnswer, copies_of, marks_in_place
 from triage.importers.traces.retraction import Stub
-from triage.importers.traces.spans import TraceTurn, nanoseconds_at, turn
+from triage.importers.traces.spans import nanoseconds_at, turn
 from triage.intake import events
 from triage.intake.identity import Occurrences, identify
 from triage.intake.models import Message, Trace
@@ -34,10 +35,7 @@ class _Retold(NamedTuple):
 
 
 def join_followers(
-    project: Project,
-    traces_read: Sequence[Interpreted],
-    placed: Mapping[str, Placed],
-    rows: Mapping[str, Trace],
+    project: Project, placed: Mapping[str, Placed], rows: Mapping[str, Trace], copies: Sequence[StoredAnswer]
 ) -> None:
     """An unnamed conversation moves to the late trace that starts it. If it cannot, the trace joins it."""
     joins = {
@@ -49,40 +47,55 @@ def join_followers(
         cases = project.cases.filter(conversation__key__in=joins.values()).worked_on()
         staying = set(cases.values_list("conversation__key", flat=True))
         joins = {new: old for new, old in joins.items() if old in staying}
-    joins |= _sealed_followers(project, traces_read, placed, rows)
+    joins |= _holding_copies(project, placed, rows, copies) | _left_behind(project, placed, rows)
     for here in placed.values() if joins else ():
         if joined := joins.get(here.owner.conversation):
             here.owner = here.owner._replace(conversation=joined)
 
 
-def _sealed_followers(
-    project: Project,
-    traces_read: Sequence[Interpreted],
-    placed: Mapping[str, Placed],
-    rows: Mapping[str, Trace],
+def _holding_copies(
+    project: Project, placed: Mapping[str, Placed], rows: Mapping[str, Trace], copies: Sequence[StoredAnswer]
 ) -> dict[str, str]:
-    """Many answers are alike, so the follower must have retold the question too."""
-    long_ago = nanoseconds_at(timezone.now() - SPANS_KEPT)
-    late: dict[int | None, list[tuple[Placed, TraceTurn | None]]] = defaultdict(list)
-    for one in traces_read:
-        if (here := placed[one.trace]).ending and one.start < long_ago and one.rounds[-1:]:
-            late[here.ending].append((here, one.rounds[-1].question))
-    if not late:
+    """For a trace's conversation, the one in which a trace that cannot be read again has told its turn."""
+    if not copies:
         return {}
-    joins = {}
-    followers = project.traces.filter(sealed=True, follows__in=late).order_by("-start")
-    for key, start, where, follows in followers.values_list("key", "start", "conversation", "follows"):
-        its = Message.objects.filter(conversation__project=project, conversation__key=where, key=f"{key}/h2")
-        asked = {turn(role, text).mark for role, text in its.values_list("role", "text")}
-        before = [
-            here
-            for here, question in late[follows]
-            if here.start < start
-            and (rows[here.trace].conversation == where or (question and question.mark in asked))
-        ]
-        if before:
-            joins[max(before, key=lambda here: here.start).owner.conversation] = where
-    return joins
+    read_again = {Stub(*stub).identity for row in rows.values() for stub in row.events}
+    pairs = list(copies_of(placed.values(), (copy for copy in copies if copy.identity not in read_again)))
+    marks = marks_in_place(project, {copy for _, copy in pairs})
+    best: dict[str, tuple[tuple[bool, int], str]] = {}
+    for here, copy in pairs:
+        told, where = marks[copy], here.owner.conversation
+        is_last = copy.id.endswith("/h1") and told.question == here.question
+        # Of small talk, nothing shows here whether it went on in another way too.
+        is_alike = likeness(told, here.marks, is_last=is_last) if told.topic or here.topic else 0
+        score = copy.id == here.answer, is_alike  # The first is true of a trace that was sent before.
+        if any(score) and (where not in best or score > best[where][0]):
+            best[where] = score, copy.owner.conversation
+    return {where: joined for where, (_, joined) in best.items()}
+
+
+def _left_behind(project: Project, placed: Mapping[str, Placed], rows: Mapping[str, Trace]) -> dict[str, str]:
+    """A trace that joined such a conversation stays in it when it is read again, though the copy is gone."""
+    long_ago = nanoseconds_at(timezone.now() - SPANS_KEPT)
+    moving = [
+        (here, row)
+        for key, here in placed.items()
+        if here.ending and here.start < long_ago and (row := rows[key]).ending == here.ending
+        if row.conversation != here.owner.conversation
+    ]
+    if not moving:
+        return {}
+    asked = Message.objects.filter(
+        conversation__in=project.conversations.filter(key__in={row.conversation for _, row in moving}),
+        key__endswith=QUESTION,
+    ).values_list("conversation__key", "identity", "seq")
+    read_again = {Stub(*stub).identity for row in rows.values() for stub in row.events}
+    last = {where: seq or 0 for where, identity, seq in asked.order_by("seq") if identity not in read_again}
+    return {
+        here.owner.conversation: row.conversation
+        for here, row in moving
+        if last.get(row.conversation, 0) > here.start
+    }
 
 
 def take_over(project: Project, placed: Mapping[str, Placed], rows: Mapping[str, Trace]) -> None:

@@ -1,5 +1,6 @@
 """Brings the event log into line with the events that some traces give now."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -36,23 +37,29 @@ class Revision:
         with Occurrences() as tally:
             made = {key: self._identified(here, tally) for key, here in placed.items()}
         had = {key: {Stub(*stub) for stub in rows[key].events} for key in made}
-        changed = [key for key in made if had[key] - made[key].keys()]
+        changed = {key for key in made if had[key] - made[key].keys()}
         if changed and not self._may_retract(stub for key in changed for stub in had[key]):
-            self._put_off(changed)
-            self.put_off = set(changed)
+            self._put_off(sorted(changed))
+            self.put_off = changed
             for key in changed:
                 del made[key]
 
-        outdated, new = list[Stub](), list[Identified]()
+        outdated, new = list[Stub](), defaultdict[int, list[Identified]](list)
         for key, items in made.items():
             outdated += had[key] - items.keys()
-            new += [item for stub, item in items.items() if stub not in had[key] or key in self.repeated]
+            # Events that only move stay their own import's, so that undoing this one leaves them.
+            origin = rows[key].origin_id if key in changed else self.origin.pk
+            new[origin] += [
+                item for stub, item in items.items() if stub not in had[key] or key in self.repeated
+            ]
             rows[key].events = [list(stub) for stub in items]
         retracted = retract(self.change, outdated) if outdated else 0
         is_alike = partial(differs_only_in_masking, Masker(project.settings))
-        for number, batch in enumerate(pages(new, BATCH)):
+        origins = {self.origin.pk: self.origin} | project.imports.in_bulk(new.keys() - {self.origin.pk})
+        batches = [(origins[pk], batch) for pk, some in new.items() for batch in pages(some, BATCH)]
+        for number, (theirs, batch) in enumerate(batches):
             change = begin_change(project, wait=self.change.wait) if number else self.change
-            self.outcome.add(storing.store(change, origin=self.origin, batch=batch, is_alike=is_alike))
+            self.outcome.add(storing.store(change, origin=theirs, batch=batch, is_alike=is_alike))
         self.outcome.accepted = max(0, self.outcome.accepted - retracted)
         return self.outcome
 

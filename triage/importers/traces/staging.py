@@ -33,7 +33,8 @@ Kept = dict[str, dict[str, Span]]
 MOST_NAMES = 200
 _REVISED = [
     *("origin", "conversation", "tenant", "user", "answer", "start"),
-    *("ending", "response", "follows", "spans", "events", "waiting", "sealed", "touched"),
+    *("ending", "question", "topic", "response", "follows"),
+    *("spans", "events", "waiting", "sealed", "touched"),
 ]
 
 
@@ -80,13 +81,16 @@ def revise_later(job: Job, work: ReviseTraces) -> None:
 def _revise(revision: Revision, rows: dict[str, Trace], kept: Kept) -> Receipt:
     project, tombstones = revision.origin.project, revision.change.tombstones
     traces_read = [interpret(key, _with_seal(row, kept[key].values())) for key, row in rows.items()]
-    affected, others = neighbours.around(project, traces_read, rows)
+    affected, before, owners, copies = neighbours.around(project, traces_read, rows)
     kept |= _spans_of(project, affected)
     for row in affected:
         rows[row.key] = row
         traces_read.append(interpret(row.key, _with_seal(row, kept[row.key].values())))
-    placed = assembly.place(map(assembly.marks_of, traces_read), others)
-    retold.join_followers(project, traces_read, placed, rows)
+    marks = [assembly.marks_of(interpreted) for interpreted in traces_read]
+    if affected:
+        before = neighbours.followed(project, marks, rows)
+    placed = assembly.place(marks, [*before.values(), *owners])
+    retold.join_followers(project, placed, rows, copies)
     known = neighbours.messages_around(project, traces_read, placed, rows.values())
     assembly.assemble(traces_read, placed, known)
     for interpreted in traces_read:
@@ -158,14 +162,15 @@ def _with_seal(row: Trace, spans: Iterable[Span]) -> list[Span]:
         row.key, "seal", kind="sealed", name=row.answer, start=row.start, tenant=row.tenant, user=row.user
     )
     seal.conversation = "" if row.conversation == row.key else row.conversation
-    seal.events = [{"ending": row.ending, "response": row.response}]
+    marks = ["ending", "question", "topic", "follows", "response"] if row.ending else ["response"]
+    seal.events = [{name: getattr(row, name) for name in marks}]
     return [seal, *spans]
 
 
 def _describe(row: Trace, here: Placed, spans: Iterable[Span]) -> None:
     row.conversation, row.user, row.tenant, _ = here.owner
     row.answer, row.start, row.spans, row.follows = here.answer, here.start, pack(spans), here.follows
-    row.ending, row.response = here.ending, here.response
+    row.ending, row.question, row.topic, row.response = here.ending, here.question, here.topic, here.response
 
 
 def _note_names(project: Project, spans: Sequence[Span]) -> None:

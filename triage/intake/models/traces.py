@@ -26,6 +26,8 @@ class Trace(models.Model):
     answer = models.CharField(max_length=ID_LENGTH, blank=True, help_text="The id of its last answer.")
     start = models.BigIntegerField(default=0, help_text="In nanoseconds since 1970.")
     ending = models.BigIntegerField(null=True, help_text="Marks its answer, if it names no conversation.")
+    question = models.BigIntegerField(null=True, help_text="With `ending`, marks what that answered.")
+    topic = models.BigIntegerField(null=True, help_text="Likewise, the user's last words of substance.")
     response = models.BigIntegerField(null=True, help_text="Marks the model's id for its answer.")
     follows = models.BigIntegerField(null=True, help_text="The ending or response that it goes on from.")
     spans = Text.APART(models.TextField(blank=True, help_text="As JSON."))
