@@ -141,6 +141,26 @@ def test_conversations_that_only_share_some_words_stay_apart(project, sender, sh
     assert sorted(said(project).values()) == sorted([first, second])
 
 
+@pytest.mark.parametrize("lost", [1, 2])
+@pytest.mark.parametrize("order", list(permutations(range(3))), ids=str)
+def test_an_opening_that_went_on_otherwise_is_another_conversation(project, sender, order, lost):
+    opening = ["Planea mi semana", LONG]
+    first, second = opening + about("owls", lost), opening + about("bats", lost)
+    traces = [traces_of(first)[0], traces_of(first)[lost], traces_of(second, "u", start=1000)[lost]]
+    for number in order:
+        post(sender, traces[number])
+    assert sorted(said(project).values()) == sorted([first, second])
+
+
+@pytest.mark.parametrize("next_one", [1, 2])
+def test_a_second_answer_that_was_regenerated_stays_in_its_conversation(project, sender, next_one):
+    talk = about("owls", 3)
+    again = traces_of([*talk[:3], "Owls hoot.", *talk[4:]], "u", start=10)
+    for trace in (*traces_of(talk)[:2], again[next_one]):
+        post(sender, trace)
+    assert list(said(project)) == [hex_id("t0")]
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_two_conversations_at_once_are_told_apart_by_what_came_before(project, sender, order):
     talks = [HELLO + about(subject, 1) + DONE + about(f"more {subject}", 1) for subject in ("owls", "bats")]

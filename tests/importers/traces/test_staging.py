@@ -21,7 +21,7 @@ from tests.support.traces import (
 )
 from tests.support.verdicts import judge
 from triage.harvest.dispatch import dispatch
-from triage.importers.traces import neighbours
+from triage.importers.traces import known
 from triage.importers.traces.spans import turn
 from triage.intake.changes import Harvest
 from triage.intake.models import Feedback, Message, Write
@@ -77,14 +77,14 @@ def test_history_is_stored_once_and_two_yes_turns_stay_two(project, sender, wind
 
 @pytest.mark.parametrize("late", [None, 1, 9])
 def test_only_the_turns_near_a_trace_are_read_of_a_long_conversation(project, sender, monkeypatch, late):
-    monkeypatch.setattr(neighbours, "TURNS_BEFORE", 6)
+    monkeypatch.setattr(known, "TURNS_BEFORE", 6)
     talk = [f"Turn {number}" for number in range(26)]
     *traces, last = session(window=5, talk=talk)
     post(sender, [one for number, trace in enumerate(traces) if number != late for one in trace])
     if late:
         post(sender, traces[late])
     read = []
-    monkeypatch.setattr(neighbours, "turn", lambda role, text: read.append(text) or turn(role, text))
+    monkeypatch.setattr(known, "turn", lambda role, text: read.append(text) or turn(role, text))
     post(sender, last)
     assert sorted(read) == talk[-8:-2]
     assert said(project) == {"s1": talk}

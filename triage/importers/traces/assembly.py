@@ -4,30 +4,23 @@ import re
 from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
-from itertools import chain, islice
-from operator import attrgetter, itemgetter
+from itertools import islice
+from operator import attrgetter
 from typing import Any, NamedTuple
 
-from evals.hashing import hash64
 from triage.importers.overlap import MOST_KNOWN, first_new
 from triage.importers.traces.interpreting import Interpreted, Round, interpret
-from triage.importers.traces.likeness import AnswerMarks, answers_in, likeness
+from triage.importers.traces.placing import Event, Placed, marks_of, place
 from triage.importers.traces.spans import Span, TraceTurn, moment_at
 from triage.importers.traces.tree import Owner
 
 QUESTION = "/q"
 """Ends the id of a message that is the question of a trace, and not a turn of its history."""
-MOST_ALIKE = 50
-"""How many of the latest traces with the same answer are compared."""
 
 _ONLY_A_CUE = re.compile(r"\W*+(?:\w+[>:：]\W*+)?")
 """Such as a closing tag, or "Title:"."""
 
-Event = dict[str, Any]
 _start = attrgetter("start")
-_in_order = attrgetter("start", "trace")
 
 
 class KnownTurn(NamedTuple):
@@ -37,66 +30,6 @@ class KnownTurn(NamedTuple):
     user: str
     turn: TraceTurn
     trace: str = ""
-
-
-@dataclass
-class Placed:
-    """A trace, where it belongs, and the marks by which traces that name no conversation find each other."""
-
-    trace: str
-    start: int
-    owner: Owner
-    answer: str = ""
-    ending: int | None = None
-    response: int | None = None
-    follows: int | None = None
-    question: int | None = None
-    topic: int | None = None
-    history: Sequence[TraceTurn] = ()
-    """Only of one that is being read and names no conversation."""
-    last_told: AnswerMarks | None = None
-    """The last answer in that history."""
-    events: list[Event] = field(default_factory=list)
-
-    @property
-    def marks(self) -> AnswerMarks:
-        """With several rounds, `follows` is not the answer before its last. 0 says that there was none."""
-        follows = (self.follows or 0) if self.answer == self.trace else None
-        return AnswerMarks(self.ending, self.question, self.topic, follows)
-
-
-class Endings:
-    """The traces that another may go on from. They are added in order."""
-
-    def __init__(self) -> None:
-        self._traces: dict[int | None, list[Placed]] = defaultdict(list)
-        self._continued: set[str] = set()
-
-    def add(self, one: Placed) -> None:
-        for before in self._latest(one.follows):
-            if before.owner.conversation == one.owner.conversation and before.trace not in self._continued:
-                self._continued.add(before.trace)
-                break
-        if one.ending:
-            self._traces[one.ending].append(one)
-
-    def before(self, one: Placed) -> Placed | None:
-        """The trace whose answer is latest in its history. Across a gap, only for a known user."""
-        earlier = islice(answers_in(one.owner, one.history), 1, None) if one.owner.user else ()
-        for gap, told in enumerate(chain([one.last_told], earlier) if one.last_told else ()):
-            alike = [
-                (score, before)
-                for before in self._latest(told.ending)
-                # Small talk that went on in two ways is two conversations, and not a regenerated answer.
-                if told.topic or (told.is_long and before.topic) or before.trace not in self._continued
-                if (score := likeness(told, before.marks, is_last=not gap))
-            ]
-            if alike:
-                return max(alike, key=itemgetter(0))[1]
-        return None
-
-    def _latest(self, ending: int | None) -> Iterator[Placed]:
-        return islice(reversed(self._traces.get(ending, ())), MOST_ALIKE)
 
 
 def events_of(spans: Iterable[Span]) -> list[Event]:
@@ -109,71 +42,6 @@ def events_of(spans: Iterable[Span]) -> list[Event]:
     placed = place(map(marks_of, traces_read), [])
     assemble(traces_read, placed, {})
     return [event for one in placed.values() for event in one.events]
-
-
-def marks_of(interpreted: Interpreted) -> Placed:
-    placed = Placed(interpreted.trace, interpreted.start, interpreted.owner)
-    answered = [round for round in interpreted.rounds if round.answer or round.span.kind == "sealed"]
-    if answered:
-        placed.answer = answered[-1].id
-        placed.response = _response(answered[-1].response) if answered[-1].response else None
-    if not interpreted.rounds:
-        named = [score.response for score in interpreted.scores if score.response and not score.parent]
-        placed.follows = _response(named[0]) if named else None
-    elif not placed.owner.conversation:
-        for last in answered[-1:]:
-            turns = [*last.history, *filter(None, [last.question, last.answer])] if last.answer else []
-            placed.ending, placed.question, placed.topic, *_ = next(
-                answers_in(placed.owner, turns), AnswerMarks()
-            )
-        placed.history = interpreted.rounds[0].history
-        placed.last_told = next(answers_in(placed.owner, placed.history), None)
-        placed.follows = placed.last_told.ending if placed.last_told else None
-    for seal in (span.events[0] for span in interpreted.tree.of_kind("sealed")):
-        vars(placed).update((name, mark) for name, mark in seal.items() if mark)
-    return placed
-
-
-@lru_cache(maxsize=4096)  # Each trace is placed more than once.
-def _response(id: str) -> int:
-    return hash64("response", id)
-
-
-def place(marks: Iterable[Placed], others: Sequence[Placed]) -> dict[str, Placed]:
-    """In place, gives each trace a conversation, and the user that its conversation's other traces agree on.
-
-    One that names no conversation goes on from a trace whose answer is in its history, or else starts one.
-    """
-    placed = {one.trace: one for one in sorted(marks, key=_in_order)}
-    everyone = sorted([*others, *placed.values()], key=_in_order)
-    responses = {one.response: one for one in everyone if one.response}
-    endings = Endings()
-    for one in everyone:
-        if one.trace in placed and not one.owner.conversation:
-            before = endings.before(one)
-            one.owner = one.owner._replace(conversation=before.owner.conversation if before else one.trace)
-        endings.add(one)
-
-    users: dict[str, set[str]] = defaultdict(set)
-    tenants: dict[str, set[str]] = defaultdict(set)
-    for one in everyone:
-        key, user, tenant, _ = one.owner
-        if user:
-            users[key].add(user)
-        if tenant:
-            tenants[key].add(tenant)
-    for one in placed.values():
-        key, user, tenant, release = one.owner
-        if (not user and key in users) or (not tenant and key in tenants):
-            one.owner = Owner(key, user or _only(users[key]), tenant or _only(tenants[key]), release)
-    for one in placed.values():
-        if one.follows and (rated := responses.get(one.follows)):
-            one.owner, one.answer = rated.owner._replace(release=""), rated.answer
-    return placed
-
-
-def _only(names: set[str]) -> str:
-    return min(names) if len(names) == 1 else ""
 
 
 def assemble(

@@ -37,6 +37,11 @@ class AnswerMarks(NamedTuple):
     """The answer before."""
     is_long: bool = False
 
+    @property
+    def asked(self) -> int | None:
+        """The question's own mark, whatever the answer was."""
+        return self.question ^ self.ending if self.question and self.ending else None
+
 
 def ending_of(owner: Owner, answer: TraceTurn | None) -> int | None:
     return hash64(owner.tenant, owner.user, answer.mark) if answer and not answer.trimmed else None

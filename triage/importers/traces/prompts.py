@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from triage.importers.traces.assembly import Placed
+from triage.importers.traces.placing import Placed
 from triage.importers.traces.spans import Span
 from triage.intake.passages import joined, load_passages, marks_of
 from triage.projects.models import Project

@@ -12,10 +12,11 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from triage.importers.traces.assembly import QUESTION, Event, Placed
+from triage.importers.traces.assembly import QUESTION
+from triage.importers.traces.copies import StoredAnswer, copies_of, marks_in_place
 from triage.importers.traces.expiry import SPANS_KEPT
 from triage.importers.traces.likeness import likeness
-from triage.importers.traces.neighbours import StoredAnswer, copies_of, marks_in_place
+from triage.importers.traces.placing import Event, Placed
 from triage.importers.traces.retraction import Stub
 from triage.importers.traces.spans import nanoseconds_at, turn
 from triage.intake import events

@@ -7,7 +7,7 @@ from functools import partial
 
 from triage.importers.records import Record
 from triage.importers.repeats.remasked import differs_only_in_masking
-from triage.importers.traces.assembly import Placed
+from triage.importers.traces.placing import Placed
 from triage.importers.traces.retraction import Stub, retract
 from triage.importers.traces.waiting import is_waiting
 from triage.intake import events, storing

@@ -11,9 +11,10 @@ from django.db.models import F
 from django.utils import timezone
 
 from triage.importers.records import Record
-from triage.importers.traces import assembly, erased, expiry, neighbours, retold, twins
-from triage.importers.traces.assembly import Placed
+from triage.importers.traces import assembly, erased, expiry, neighbours, placing, retold, twins
 from triage.importers.traces.interpreting import interpret
+from triage.importers.traces.known import messages_around
+from triage.importers.traces.placing import Placed
 from triage.importers.traces.prompts import restore_prompts, shorten_prompts
 from triage.importers.traces.revisions import Revision
 from triage.importers.traces.spans import Span, pack, unpack
@@ -86,12 +87,12 @@ def _revise(revision: Revision, rows: dict[str, Trace], kept: Kept) -> Receipt:
     for row in affected:
         rows[row.key] = row
         traces_read.append(interpret(row.key, _with_seal(row, kept[row.key].values())))
-    marks = [assembly.marks_of(interpreted) for interpreted in traces_read]
+    marks = [placing.marks_of(interpreted) for interpreted in traces_read]
     if affected:
         before = neighbours.followed(project, marks, rows)
-    placed = assembly.place(marks, [*before.values(), *owners])
+    placed = placing.place(marks, [*before.values(), *owners])
     retold.join_followers(project, placed, rows, copies)
-    known = neighbours.messages_around(project, traces_read, placed, rows.values())
+    known = messages_around(project, traces_read, placed, rows.values())
     assembly.assemble(traces_read, placed, known)
     for interpreted in traces_read:
         if interpreted.owner.conversation and any(round.history for round in interpreted.rounds):

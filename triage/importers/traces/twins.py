@@ -11,7 +11,8 @@ from datetime import datetime, timedelta
 
 from django.db.models import Q, QuerySet
 
-from triage.importers.traces.assembly import QUESTION, Event, Placed
+from triage.importers.traces.assembly import QUESTION
+from triage.importers.traces.placing import Event, Placed
 from triage.importers.traces.spans import nanoseconds_at
 from triage.importers.traces.tree import Owner
 from triage.intake import events

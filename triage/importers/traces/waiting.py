@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import Count, Max, Sum
 
-from triage.importers.traces.assembly import Event, Placed
+from triage.importers.traces.placing import Event, Placed
 from triage.projects.models import Project
 
 SHOWN = 5
