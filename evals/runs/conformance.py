@@ -6,6 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from evals.errors import TargetError
+from evals.runs.glued import Splitter
 from evals.runs.observing import Lacking, need
 from evals.runs.results import Outcome
 from evals.runs.runner import Plan, replay
@@ -109,7 +110,11 @@ class _Pair:
 
     def _search(self) -> str:
         results = self.target.search(self.scope, _MANY[0].text, k=3, time=None, options={})
-        return f"asked for 3 results, it gave {len(results)}" if len(results) > 3 else ""
+        if len(results) > 3:
+            return f"asked for 3 results, it gave {len(results)}"
+        splitter = Splitter(_MANY)
+        joined = max((len(splitter.memories_in(found.text)) for found in results), default=0)
+        return f"asked for 3 results, it joined {joined} memories into one" if joined > 3 else ""
 
     def _keep_apart(self) -> str:
         leaked_in = _has_neighbours(self._seen(self.scope, _NEIGHBOURS))

@@ -92,7 +92,10 @@ class LangGraphTarget:
                 break
             limit *= 4
         if own and all(item.score is None for item in own):
-            raise TargetError("the store gave no scores, so it ignored the query; check its index's fields")
+            raise TargetError(
+                "the store gave no scores, so it ignored the query; "
+                f"check that `text`, which is {self.settings.text!r}, is among its index's fields"
+            )
         if (floor := options.get("floor")) is not None:
             own = [item for item in own if item.score is not None and item.score >= floor]
         return {"results": [self._memory(item) for item in own[:k]]}

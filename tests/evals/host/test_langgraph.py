@@ -67,6 +67,12 @@ def test_with_no_index_a_search_is_skipped_rather_than_ranked():
     assert run_set(case_expecting("recalled: [Porto]"), transport).results[0].outcome == "skipped"
 
 
+def test_a_text_that_the_index_leaves_out_is_named(store):
+    store.put(("memories", "ines"), "m1", {"fact": "Lives in Ghent"})
+    with pytest.raises(TargetError, match="`text`, which is 'fact', is among its index's fields"):
+        adapter_over(store, text="fact").search("ines", "Ghent", 1, {})
+
+
 def test_the_namespace_and_the_path_of_the_text_are_the_apps(store):
     store.put(("acme", "ines@example_org", "facts"), "m1", {"content": {"content": "Lives in Ghent"}})
     layout = {"namespace": ["{scope}", "facts"], "separator": "/"}

@@ -47,6 +47,11 @@ class IgnoresK(Toy):
         return super().search(scope, query, 20, options)
 
 
+class JoinsAll(Toy):
+    def search(self, scope):
+        return [{"text": "\n".join(memory["text"] for memory in self.scopes.get(scope, []))}]
+
+
 class NeverDrops(Toy):
     def drop(self):
         pass
@@ -80,6 +85,7 @@ def test_a_sound_target_passes_and_is_left_empty():
         (SharesIds, [], "keeps scopes apart", "does not come back"),
         (CapsSilently, [], "lists every page", "claims to be complete has 100"),
         (IgnoresK, ["answer"], "returns no more than k", "it gave 20"),
+        (JoinsAll, ["answer"], "returns no more than k", "joined 120 memories into one"),
         (NeverDrops, [], "drops a scope, and only that one", "120 memories still come back"),
         (NeverDrops, ["list"], "drops a scope, and only that one", "still come back"),
         (DropsOnePage, [], "drops a scope, and only that one", "20 memories still come back"),
