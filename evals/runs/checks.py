@@ -5,13 +5,14 @@ This is the judge that `TEXT_JUDGE` pins. A change in what it accepts needs a ne
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from evals.reading.model.chat import ChatError
 from evals.runs.answers import brings_up, gives, is_empty
 from evals.runs.facts import holds_fact
 from evals.runs.facts.rivals import answers_otherwise
-from evals.runs.glued import Splitter
+from evals.runs.glued import Splitter, readings
 from evals.runs.results import CheckResult, Observation, Outcome
 from evals.runs.rubrics import RubricJudge
 from evals.sets import Case, Expect, ExpectedWrite, Memory, Wanted
@@ -84,6 +85,10 @@ class Checker:
 
     def check(self, seen: Observation) -> tuple[CheckResult, ...]:
         return tuple(self._check(key, expected, seen) for key, expected in _expectations(self.case.expect))
+
+    @cached_property
+    def _splitter(self) -> Splitter:
+        return Splitter(self.seeds.values())
 
     def _check(self, key: str, expected: Expected, seen: Observation) -> CheckResult:
         ranks: tuple[int, ...] = ()
@@ -170,9 +175,8 @@ class Checker:
         k, found = seen.overran, _within(seen.overran, found)
         if not (k and found.holds):
             return found
-        splitter = Splitter(self.seeds.values())
         for result in (seen.results or ())[:k]:
-            memories = splitter.memories_in(result.text)
+            memories = self._splitter.memories_in(result.text)
             first = result.model_copy(update={"text": "\n".join(memories[:k])})
             if self._is(first if len(memories) > k else result, wanted, True):
                 return found
@@ -205,10 +209,21 @@ class Checker:
 
     def _is(self, found: Found, wanted: Wanted, wish: bool) -> bool:
         if not wanted.id:
-            return self._says(found.text, wanted, wish)
+            return any(self._says(text, wanted, wish) for text in readings(found.text))
+        if not wish and wanted.id in self.seeds and self._carries(found, self.seeds[wanted.id]):
+            return True
         if found.id in self.seeds or wanted.id not in self.seeds:
             return found.id == wanted.id
         return fold(found.text) == fold(self.seeds[wanted.id].text)  # The target keeps ids of its own.
+
+    def _carries(self, found: Found, seed: Memory) -> bool:
+        """Whether a result has the memory inside it: joined to others, or behind a date or a bullet."""
+        sought, own = fold(seed.text), self.seeds.get(found.id or "")
+        texts = [text for text in readings(found.text) if sought in fold(text)]
+        if not texts or (own and fold(own.text) == sought):  # Only its id tells a copy from the memory.
+            return False
+        inside = [fold(text) for text in self._splitter.memories_in(found.text)]
+        return sought in inside and (len(inside) > 1 or any(mentions(text, seed.text) for text in texts))
 
     def _says(self, text: str, wanted: Wanted, wish: bool) -> bool:
         if wanted.fact:

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from evals.errors import SetError
@@ -95,6 +97,49 @@ def test_nor_does_joining_memories_into_one_result_get_them_past_k(texts, expect
     toy.search = lambda: [{"text": text} for text in texts]
     run = run_set(one_case(expect, more="k: 1,"), Direct(toy))
     assert [run.results[0].outcome, verified(run, Watched())[0].outcome] == [expected] * 2
+
+
+ABROAD = ["Lives in Zürich", "喜欢吃零食 🍿", 'Calls her bike "Bolt"', r"Saves to C:\new", "Has a bad knee"]
+
+
+def outcome_of_results(results, expect, texts=ABROAD):
+    toy = Toy()
+    toy.search = lambda: results
+    stores = {"a": {"memories": [{"id": f"m{n}", "text": text} for n, text in enumerate(texts)]}}
+    case = {"id": "c", "store": "a", "question": "Well?", "k": 4, "expect": expect}
+    run = run_set(json.dumps({"stores": stores, "cases": [case]}, ensure_ascii=False), Direct(toy))
+    assert verified(run, Watched())[0].outcome == run.results[0].outcome
+    return run.results[0].outcome
+
+
+@pytest.mark.parametrize("join", ["\n".join, json.dumps, lambda texts: json.dumps("\n".join(texts))])
+@pytest.mark.parametrize(
+    ("expect", "expected"),
+    [
+        ({"recalled": ["Zürich", "零食"]}, "passed"),
+        ({"recalled": ["bad knee"]}, "failed"),
+        ({"not_recalled": ["Zürich"]}, "failed"),
+        ({"not_recalled": [{"id": "m1"}]}, "failed"),
+        ({"not_recalled": [{"id": "m4"}]}, "failed"),
+    ],
+)
+def test_joined_memories_are_judged_alike_as_lines_and_as_json(join, expect, expected):
+    assert outcome_of_results([{"text": join(ABROAD)}], expect) == expected
+
+
+@pytest.mark.parametrize(
+    ("result", "expected"),
+    [
+        ({"text": "[5 January] Lives in Porto"}, "failed"),
+        ({"id": "m1", "text": "Moved to Ghent\nLives in Porto"}, "failed"),
+        ({"text": "- Sister lives in Porto"}, "passed"),
+        ({"text": "No longer lives in Porto"}, "passed"),
+        ({"id": "m3", "text": "- Lives in Porto"}, "passed"),
+    ],
+)
+def test_a_memory_kept_out_by_id_is_found_inside_a_result_and_its_lookalikes_are_not(result, expected):
+    texts = ["Lives in Porto", "Moved to Ghent", "Sister lives in Porto", "Lives in Porto"]
+    assert outcome_of_results([result], {"not_recalled": [{"id": "m0"}]}, texts) == expected
 
 
 def test_a_memory_that_is_a_part_of_another_is_not_counted_twice():
