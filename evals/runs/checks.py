@@ -175,12 +175,16 @@ class Checker:
         k, found = seen.overran, _within(seen.overran, found)
         if not (k and found.holds):
             return found
+        room = k
         for result in (seen.results or ())[:k]:
             memories = self._splitter.memories_in(result.text)
-            first = result.model_copy(update={"text": "\n".join(memories[:k])})
-            if self._is(first if len(memories) > k else result, wanted, True):
+            # A hit that comes with its neighbours names itself by its id, and counts whatever they take up.
+            own = [seed.text for seed in [self.seeds.get(result.id or "")] if seed and seed.text in memories]
+            first = result.model_copy(update={"text": "\n".join([*own, *memories[:room]])})
+            if self._is(first if len(memories) > room else result, wanted, True):
                 return found
-        return _Finding(False, f"only in a result that joins more memories than the {k} asked for")
+            room = max(0, room - max(1, len(memories)))
+        return _Finding(False, f"only beyond the {k} asked for: the target joins memories into one result")
 
     def _cited(self, source: str, results: Sequence[Found]) -> _Finding:
         cited = [self._sources_of(found) for found in results]

@@ -107,8 +107,7 @@ class Observer:
         )
         latency_ms = round((time.perf_counter() - started) * 1000, 2)
         self._seen.update(results=self._in_our_ids(results), latency_ms=latency_ms)
-        glued = (len(self.scratch.splitter.memories_in(found.text)) for found in results)
-        if max([len(results), *glued]) > self.k:
+        if sum(len(self.scratch.splitter.memories_in(found.text)) or 1 for found in results) > self.k:
             self._seen["overran"] = self.k
 
     def _ask(self) -> None:

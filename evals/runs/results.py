@@ -52,7 +52,7 @@ class Observation(Observed):
     """All that the target gave back for one attempt: enough to judge it again. Ids are the set's own."""
 
     results: tuple[Found, ...] | None = None
-    overran: int | None = None  # The k that was asked for, if the search, or one result, had more memories.
+    overran: int | None = None  # The k that was asked for, if the search returned more memories.
     listing: StoreListing | None = None
     writes: tuple[ReportedWrite, ...] | None = None
     answer: str | None = None

@@ -142,6 +142,19 @@ def test_a_memory_kept_out_by_id_is_found_inside_a_result_and_its_lookalikes_are
     assert outcome_of_results([result], {"not_recalled": [{"id": "m0"}]}, texts) == expected
 
 
+@pytest.mark.parametrize(
+    ("wanted", "id", "expected"),
+    [("oboe", None, "passed"), ("tea", None, "failed"), ("tea", "m3", "passed"), ("bees", "m3", "failed")],
+)
+def test_joined_memories_share_the_k_places_and_a_hit_keeps_its_own(wanted, id, expected):
+    toy = Toy()
+    toy.search = lambda: [{"text": "Is tall; Plays the oboe"}, {"id": id, "text": "Likes tea; Keeps bees"}]
+    texts = ["Is tall", "Plays the oboe", "Likes tea", "Keeps bees"]
+    memories = ", ".join(f"{{id: m{n}, text: {text}}}" for n, text in enumerate(texts, 1))
+    case = f"{{id: c, store: s, question: Any, k: 2, expect: {{recalled: [{wanted}]}}}}"
+    assert outcome(f"stores: {{s: {{memories: [{memories}]}}}}\ncases: [{case}]", Direct(toy)) == expected
+
+
 def test_a_memory_that_is_a_part_of_another_is_not_counted_twice():
     splitter = Splitter(Memory(text=text) for text in ("Likes tea", "Likes tea with milk", "Is tall"))
     assert splitter.memories_in("- Is tall\n- Likes tea with milk") == ["Is tall", "Likes tea with milk"]
