@@ -70,6 +70,7 @@ def test_a_run_under_another_interpreter_is_one_change_and_leaves_the_name_alone
     before, after = (project.runs.get(pk=run.pk) for run in (before, after))
     assert (before.description["name"], after.description["name"]) == ("base", "branch")
     after.revision = "another"
+    before.options = {"floor": None}  # The same as none at all.
     [difference] = differences(before, after)
     assert all(python in difference for python in pythons)
     registered = project.targets.get()

@@ -125,6 +125,7 @@ def _setting(run: Run) -> dict[str, str]:
     defaults = {
         one["name"]: one.get("default") for one in description.get("options", ()) if one["name"] != "k"
     }
+    options = defaults | run.options
     return {
         "target": run.address,
         # A branch has an environment of its own, so the two are one change.
@@ -132,5 +133,5 @@ def _setting(run: Run) -> dict[str, str]:
         "set": str(run.version),
         "the target's k": str(description.get("k") or ""),
         "rubric judge": run.rubric_judge,
-        **{f"option {name}": option_text(value) for name, value in (defaults | run.options).items()},
+        **{f"option {name}": option_text(value) for name, value in options.items() if value is not None},
     }
