@@ -29,7 +29,7 @@ class InPrompt:
 
     @property
     def may_have_it(self) -> bool:
-        return any(fit.says is Says.CANNOT_TELL for fit in self.near)
+        return _any_undecided(self.near)
 
     def shown(self) -> PromptSummary:
         held = self.holder.fit if self.holder else None
@@ -68,7 +68,7 @@ def look_in_prompt(
         for turns, one in earlier
         if turns <= (prompt.history or 0) + 1
     ]
-    may_paraphrase = not best and any(fit.says is Says.CANNOT_TELL for fit in near)
+    may_paraphrase = not best and _any_undecided(near)
     # The assistant may have repeated it in an earlier turn.
     may_paraphrase |= bool(prompt.turns) and reader.holds(prompt.turns, source=None, cited=False).is_clear
     lacks_it = prompt.is_whole and not (holders or may_paraphrase or (earlier and prompt.history is None))
@@ -103,6 +103,10 @@ def _places(memory: str, text: str) -> list[int]:
         if (" " in form or not form.isascii()) and form in text:
             return [found.start() for found in re.finditer(rf"{re.escape(form)}(?![a-z])", text)]
     return []
+
+
+def _any_undecided(fits: list[Holding]) -> bool:
+    return any(fit.says is Says.CANNOT_TELL for fit in fits)
 
 
 def _plain(text: str) -> str:

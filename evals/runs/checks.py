@@ -179,7 +179,8 @@ class Checker:
         for result in (seen.results or ())[:k]:
             memories = self._splitter.memories_in(result.text)
             # A hit that comes with its neighbours names itself by its id, and counts whatever they take up.
-            own = [seed.text for seed in [self.seeds.get(result.id or "")] if seed and seed.text in memories]
+            seed = self.seeds.get(result.id or "")
+            own = [seed.text] if seed and seed.text in memories else []
             first = result.model_copy(update={"text": "\n".join([*own, *memories[:room]])})
             if self._is(first if len(memories) > room else result, wanted, True):
                 return found

@@ -12,7 +12,7 @@ from triage.importers.overlap import MOST_KNOWN
 from triage.importers.traces.assembly import KnownTurn
 from triage.importers.traces.interpreting import Interpreted
 from triage.importers.traces.placing import Placed
-from triage.importers.traces.retraction import Stub
+from triage.importers.traces.retraction import identities_in
 from triage.importers.traces.spans import moment_at, nanoseconds, nanoseconds_at, turn
 from triage.intake.bulk import pages
 from triage.intake.models import Message, Trace
@@ -33,7 +33,7 @@ def messages_around(
             if round.history or round.may_be_an_aside:
                 named = interpreted.tree.owner_of(round.span).conversation
                 starts[named or placed[interpreted.trace].owner.conversation].append(round.start)
-    return known_around(project, starts, but={Stub(*stub).identity for row in rows for stub in row.events})
+    return known_around(project, starts, but=identities_in(rows))
 
 
 def known_around(

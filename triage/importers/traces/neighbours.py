@@ -11,7 +11,7 @@ from django.db.models import Count, Max, OuterRef, Q, Subquery
 from triage.importers.traces.copies import StoredAnswer, copies_of, find_copies, forgotten
 from triage.importers.traces.interpreting import Interpreted
 from triage.importers.traces.likeness import answers_in
-from triage.importers.traces.placing import Endings, Placed, marks_of, place
+from triage.importers.traces.placing import Endings, Placed, in_order, marks_of, place
 from triage.importers.traces.retraction import Stub
 from triage.importers.traces.tree import Owner
 from triage.intake.bulk import pages
@@ -115,7 +115,8 @@ def followed(project: Project, marks: Sequence[Placed], but: Collection[str]) ->
     for page in pages(earlier, 20_000):
         further = _placed(project, but, Q(ending__in=page))
         found |= further | _seconds(project, further.values(), but)
-    found = forgotten(project, _after_a_gap(marks, found) if lost else [], but) | found
+    if lost:
+        found = forgotten(project, _after_a_gap(marks, found), but) | found
     rivals = {one.follows for one in marks if _follows_small_talk(one)}
     return found | _placed(project, but, Q(follows__in=rivals))
 
@@ -140,11 +141,10 @@ def _follows_small_talk(one: Placed) -> bool:
 def _after_a_gap(marks: Sequence[Placed], found: Mapping[str, Placed]) -> list[Placed]:
     """Those of a known user that have a history, and go on from none of these traces."""
     endings, lost = Endings(), []
-    if any(one.history for one in marks):
-        for one in sorted([*marks, *found.values()], key=attrgetter("start", "trace")):
-            if one.history and one.owner.user and not endings.before(one):
-                lost.append(one)
-            endings.add(one)
+    for one in sorted([*marks, *found.values()], key=in_order):
+        if one.history and one.owner.user and not endings.before(one):
+            lost.append(one)
+        endings.add(one)
     return lost
 
 

@@ -18,7 +18,7 @@ Event = dict[str, Any]
 
 MOST_ALIKE = 50
 """How many of the latest traces with the same answer are compared."""
-_in_order = attrgetter("start", "trace")
+in_order = attrgetter("start", "trace")
 
 
 @dataclass
@@ -91,7 +91,9 @@ class Endings:
             return False
         told = chain([one.marks], answers_in(one.owner, one.history))
         asked = {marks.asked for marks in told if marks.follows == second.follows}
-        return not (asked if second.follows != opener.ending else second.marks.asked in asked - {None})
+        if second.follows != opener.ending:  # It came after a gap, so a later answer is shared or none is.
+            return not asked
+        return second.marks.asked not in asked - {None}
 
     def _latest(self, ending: int | None) -> Iterator[Placed]:
         return islice(reversed(self._traces.get(ending, ())), MOST_ALIKE)
@@ -130,8 +132,8 @@ def place(marks: Iterable[Placed], others: Sequence[Placed]) -> dict[str, Placed
 
     One that names no conversation goes on from a trace whose answer is in its history, or else starts one.
     """
-    placed = {one.trace: one for one in sorted(marks, key=_in_order)}
-    everyone = sorted([*others, *placed.values()], key=_in_order)
+    placed = {one.trace: one for one in sorted(marks, key=in_order)}
+    everyone = sorted([*others, *placed.values()], key=in_order)
     responses = {one.response: one for one in everyone if one.response}
     endings = Endings()
     for one in everyone:

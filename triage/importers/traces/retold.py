@@ -17,7 +17,7 @@ from triage.importers.traces.copies import StoredAnswer, copies_of, marks_in_pla
 from triage.importers.traces.expiry import SPANS_KEPT
 from triage.importers.traces.likeness import likeness
 from triage.importers.traces.placing import Event, Placed
-from triage.importers.traces.retraction import Stub
+from triage.importers.traces.retraction import Stub, identities_in
 from triage.importers.traces.spans import nanoseconds_at, turn
 from triage.intake import events
 from triage.intake.identity import Occurrences, identify
@@ -60,7 +60,7 @@ def _holding_copies(
     """For a trace's conversation, the one in which a trace that cannot be read again has told its turn."""
     if not copies:
         return {}
-    read_again = {Stub(*stub).identity for row in rows.values() for stub in row.events}
+    read_again = identities_in(rows.values())
     pairs = list(copies_of(placed.values(), (copy for copy in copies if copy.identity not in read_again)))
     marks = marks_in_place(project, {copy for _, copy in pairs})
     best: dict[str, tuple[tuple[bool, int], str]] = {}
@@ -90,7 +90,7 @@ def _left_behind(project: Project, placed: Mapping[str, Placed], rows: Mapping[s
         conversation__in=project.conversations.filter(key__in={row.conversation for _, row in moving}),
         key__endswith=QUESTION,
     ).values_list("conversation__key", "identity", "seq")
-    read_again = {Stub(*stub).identity for row in rows.values() for stub in row.events}
+    read_again = identities_in(rows.values())
     last = {where: seq or 0 for where, identity, seq in asked.order_by("seq") if identity not in read_again}
     return {
         here.owner.conversation: row.conversation

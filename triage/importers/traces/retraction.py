@@ -1,7 +1,7 @@
 """Takes back the events that a trace gave before a late span changed what it means."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import reduce
 from operator import or_
@@ -21,6 +21,7 @@ from triage.intake.models import (
     Message,
     Prompt,
     Recall,
+    Trace,
     Write,
 )
 from triage.intake.outdating import outdate
@@ -42,6 +43,11 @@ class Stub(NamedTuple):
     conversation: str
     tenant: str
     user: str
+
+
+def identities_in(rows: Iterable[Trace]) -> set[int]:
+    """Of the events that these traces have given."""
+    return {Stub(*stub).identity for row in rows for stub in row.events}
 
 
 def retract(change: Change, stubs: Sequence[Stub]) -> int:
