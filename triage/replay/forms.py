@@ -103,7 +103,7 @@ def _field_for(option: Option, chosen: Mapping[str, Any]) -> forms.Field:
     common: dict[str, Any] = {"label": option.name, "help_text": option.help, "required": False}
     value = chosen.get(option.name, option.default)
     if option.name == "k":
-        widget = forms.NumberInput({"placeholder": "each case's own"})
+        widget = forms.NumberInput({"placeholder": "per case"})
         return forms.IntegerField(min_value=1, initial=chosen.get("k"), widget=widget, **common)
     if isinstance(option.default, bool):
         return forms.BooleanField(initial=bool(value), **common)
